@@ -1,0 +1,1 @@
+"""Runs the conformance corpus against any exporter. Only the command line is public."""

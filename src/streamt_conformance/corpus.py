@@ -1,0 +1,159 @@
+"""Reads the corpus: its rules and its cases."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from streamt_conformance import shapes
+
+CASE_FILE = "case.json"
+GOLDEN_FILE = "expected.json"
+PROJECT_FOLDER = "project"
+RULES_FILE = "rules.json"
+
+
+class CannotRun(Exception):
+    """The suite itself is at fault, or how it was called. Each argument is one problem."""
+
+    def __str__(self) -> str:
+        return "\n".join(self.args)
+
+
+class Level(str, Enum):
+    CONTRACT = "contract"
+    READER = "reader"
+
+
+@dataclass(frozen=True)
+class Rule:
+    level: Level
+    statement: str
+    tests: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    location: str
+    message: str
+    twin: str
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    folder: Path
+    why: str
+    rules: tuple[str, ...]
+    level: Level
+    options: Mapping[str, str]
+    environ: Mapping[str, str]
+    hex_files: Mapping[str, bytes]
+    existing_output: bytes | None
+    sentinels: tuple[str, ...]
+    claims: Mapping[str, Any]  # empty in an invalid case
+    error: Refusal | None
+    golden: bytes | None  # the content of expected.json, once the case is blessed
+
+    @property
+    def valid(self) -> bool:
+        return self.error is None
+
+    @property
+    def topic(self) -> str:
+        return self.id.split("/")[1]
+
+
+def read_json(corpus: Path, name: str, shape: shapes.Shape) -> Any:
+    """Read one of the corpus's files, which must have the given shape."""
+    try:
+        text = (corpus / name).read_text(encoding="utf-8")
+        value = json.loads(text, object_pairs_hook=without_repeated_keys)
+    except OSError as error:
+        raise CannotRun(f"{name}: cannot be read: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise CannotRun(f"{name}: is not JSON in UTF-8: {error}") from None
+    if problems := [f"{name}: {problem}" for problem in shape(value, "$")]:
+        raise CannotRun(*problems)
+    return value
+
+
+def without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook`: by default, json keeps the last value and says nothing."""
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {key!r} is written twice")
+    return members
+
+
+def load_rules(corpus: Path) -> dict[str, Rule]:
+    if not (corpus / RULES_FILE).is_file():
+        raise CannotRun(f"{corpus} is not a corpus: it has no {RULES_FILE}. Set --corpus.")
+    return {
+        name: Rule(Level(rule["level"]), rule["statement"], tuple(rule.get("tests", ())))
+        for name, rule in read_json(corpus, RULES_FILE, shapes.RULES).items()
+    }
+
+
+def case_ids(corpus: Path) -> list[str]:
+    """List by folder, so that a case which lost its case.json fails instead of vanishing."""
+    return sorted(
+        folder.relative_to(corpus).as_posix()
+        for kind in ("valid", "invalid")
+        for folder in (corpus / kind).glob("*/*")
+        if folder.is_dir()
+    )
+
+
+def matching(ids: Sequence[str], pattern: str) -> list[str]:
+    """The IDs that a pattern names: one ID, a folder of cases, or a glob."""
+    stem = pattern.rstrip("/")
+    return [name for name in ids if fnmatchcase(name, stem) or fnmatchcase(name, f"{stem}/*")]
+
+
+def load_case(corpus: Path, case_id: str, rules: Mapping[str, Rule]) -> Case:
+    name = f"{case_id}/{CASE_FILE}"
+    valid = case_id.startswith("valid/")
+    data = read_json(corpus, name, shapes.VALID_CASE if valid else shapes.INVALID_CASE)
+    if unknown := [rule for rule in data["rules"] if rule not in rules]:
+        raise CannotRun(*(f"{name}: cites the unknown rule {rule!r}" for rule in unknown))
+    folder = corpus.absolute() / case_id
+    if not (folder / PROJECT_FOLDER).is_dir():
+        raise CannotRun(f"{case_id}: has no {PROJECT_FOLDER}/ folder")
+    binds_all = all(rules[rule].level is Level.CONTRACT for rule in data["rules"])
+    golden = folder / GOLDEN_FILE
+    return Case(
+        id=case_id,
+        folder=folder,
+        why=data["why"],
+        rules=tuple(data["rules"]),
+        level=Level.CONTRACT if binds_all else Level.READER,
+        options=data["options"],
+        environ=data.get("environ", {}),
+        hex_files={path: bytes.fromhex(text) for path, text in data.get("hex_files", {}).items()},
+        existing_output=data["existing_output"].encode() if "existing_output" in data else None,
+        sentinels=tuple(data.get("sentinels", ())),
+        claims=data.get("claims", {}),
+        error=None if valid else Refusal(**data["error"]),
+        golden=golden.read_bytes() if valid and golden.is_file() else None,
+    )
+
+
+def load_cases(corpus: Path, patterns: Sequence[str] = ()) -> list[Case]:
+    """Load, in order of ID, the cases that the patterns name, or else all of them."""
+    rules = load_rules(corpus)
+    ids = case_ids(corpus)
+    chosen: set[str] = set()
+    for pattern in patterns or ["*"]:
+        if not (found := matching(ids, pattern)):
+            raise CannotRun(
+                f"No case matches {pattern!r}. An ID is a path under {corpus}, "
+                "of the form valid/<topic>/<behaviour> or invalid/<topic>/<behaviour>."
+            )
+        chosen.update(found)
+    return [load_case(corpus, case_id, rules) for case_id in sorted(chosen)]
