@@ -71,10 +71,14 @@ class Case:
 def read_json(corpus: Path, name: str, shape: shapes.Shape) -> Any:
     """Read one of the corpus's files, which must have the given shape."""
     try:
-        text = (corpus / name).read_text(encoding="utf-8")
-        value = json.loads(text, object_pairs_hook=without_repeated_keys)
+        return parse_json(name, (corpus / name).read_bytes(), shape)
     except OSError as error:
         raise CannotRun(f"{name}: cannot be read: {error.strerror}") from None
+
+
+def parse_json(name: str, content: bytes, shape: shapes.Shape) -> Any:
+    try:
+        value = json.loads(content.decode("utf-8"), object_pairs_hook=without_repeated_keys)
     except (ValueError, RecursionError) as error:
         raise CannotRun(f"{name}: is not JSON in UTF-8: {error}") from None
     if problems := [f"{name}: {problem}" for problem in shape(value, "$")]:

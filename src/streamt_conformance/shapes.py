@@ -140,6 +140,12 @@ INVALID_CASE = _record(
     },
     _CASE_EXTRAS,
 )
+GOLDEN = _list_of(
+    _record(
+        dict.fromkeys(("aspectName", "changeType", "entityType", "entityUrn"), _WORDS)
+        | {"aspect": _scalar(lambda value: isinstance(value, dict), "an object")}
+    )
+)
 RULES = _map_of(
     _matching(r"[a-z0-9]+\.[a-z0-9-]+", "a rule ID such as urn.case-kept"),
     _record(

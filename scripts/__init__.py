@@ -1,0 +1,1 @@
+"""Tools for contributors. Run each as `python -m scripts.NAME`, or through nox."""

@@ -1,0 +1,5 @@
+import sys
+
+from streamt_conformance.cli import main
+
+sys.exit(main())

@@ -1,0 +1,32 @@
+"""The entry point of `streamt-conformance`."""
+
+import io
+import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+from streamt_conformance.corpus import CannotRun
+
+_MISSING_EXTRA = (
+    "streamt-conformance needs the extra `conformance`. "
+    'In a clone of streamt-datahub, run: pip install ".[conformance]"'
+)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # The script is installed with or without the extra, so import nothing of it until here.
+    if find_spec("deepdiff") is None:
+        print(_MISSING_EXTRA, file=sys.stderr)
+        return 2
+    from streamt_conformance.commands import app
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # cases hold text in every script
+    try:
+        app(argv, prog_name="streamt-conformance")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except (CannotRun, OSError) as error:
+        print(error, file=sys.stderr)
+        return 2
+    return 0

@@ -1,0 +1,191 @@
+"""Finds what would make the corpus prove less than it seems to."""
+
+import ast
+import json
+import re
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from streamt_conformance import shapes
+from streamt_conformance.corpus import (
+    GOLDEN_FILE,
+    PROJECT_FOLDER,
+    RULES_FILE,
+    CannotRun,
+    Case,
+    Level,
+    Rule,
+    case_ids,
+    load_case,
+    load_rules,
+    parse_json,
+    read_json,
+)
+from streamt_conformance.explain import first_differing_byte
+from streamt_conformance.lint_files import file_problems
+from streamt_conformance.streams import shown_sentinels
+from streamt_conformance.workspace import input_files
+
+PLACEHOLDER = "TODO"
+PROJECT_FILE = "stream_project.yml"
+_SENTINEL_ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+
+
+def lint_corpus(corpus: Path) -> list[str]:
+    """Every problem, each as `<path under the corpus>: <what is wrong>`."""
+    rules = load_rules(corpus)
+    ids = case_ids(corpus)
+    problems = [] if ids else [f"{corpus}: holds no case"]
+    cases = []
+    for case_id in ids:
+        try:
+            cases.append(load_case(corpus, case_id, rules))
+        except CannotRun as error:
+            problems += error.args
+    for case in cases:
+        found = [*case_problems(case), *_twin_problems(case, ids)]
+        if case.valid:
+            found += golden_problems(case, case.golden)
+        problems += [f"{case.id}: {problem}" for problem in found]
+    problems += _repeats(((case.id, _input_of(case)) for case in cases), "input")
+    problems += _repeats(((case.id, case.why) for case in cases), "`why`")
+    problems += _rule_problems(rules, cases, corpus.absolute().parent)
+    problems += _vector_problems(corpus, rules)
+    problems += file_problems(corpus)
+    return problems
+
+
+def case_problems(case: Case) -> Iterator[str]:
+    """What is wrong with a case in itself, leaving its golden and its twin aside."""
+    texts = [case.why, *((case.error.location, case.error.message) if case.error else ())]
+    if any(text.startswith(PLACEHOLDER) for text in texts):
+        yield f"case.json still holds a {PLACEHOLDER}"
+    if len(set(case.rules)) < len(case.rules):
+        yield "cites a rule twice"
+    for name in case.hex_files:
+        if (case.folder / PROJECT_FOLDER / name).exists():
+            yield f"{name} is both in hex_files and in {PROJECT_FOLDER}/"
+    yield from _absent_sentinels(case)
+    yield from _claim_problems(case.claims)
+    if case.level is Level.CONTRACT:
+        yield from (f"is at level contract, so {need}" for need in _unfair(case))
+
+
+def _absent_sentinels(case: Case) -> Iterator[str]:
+    files = input_files(case)
+    texts = [*files, *case.options.values(), *case.environ.values()]
+    contents = [*files.values(), case.existing_output or b""]
+    for sentinel in case.sentinels:
+        spellings = [sentinel.encode(encoding) for encoding in _SENTINEL_ENCODINGS]
+        in_files = any(spelling in content for spelling in spellings for content in contents)
+        if not in_files and not any(sentinel in text for text in texts):
+            yield f"the sentinel {sentinel!r} is not in the input, so its absence shows nothing"
+
+
+def _claim_problems(claims: Mapping[str, Any]) -> Iterator[str]:
+    for name, job in claims.get("jobs", {}).items():
+        outputs = [] if job["kind"] == "connect" else [name]
+        for dataset in [*job["inputs"], *outputs]:
+            if dataset not in claims["datasets"]:
+                yield f"the job {name!r} needs the dataset {dataset!r}, which is not claimed"
+        if len(set(job["inputs"])) < len(job["inputs"]):
+            yield f"the job {name!r} claims an input twice"
+
+
+def _unfair(case: Case) -> Iterator[str]:
+    """Where a case leans on our reader, which the contract does not bind others to."""
+    files = input_files(case)
+    if list(files) != [PROJECT_FILE]:
+        yield f"its project must be one file, {PROJECT_FILE}"
+        return
+    try:
+        project = yaml.load(files[PROJECT_FILE], yaml.CBaseLoader)  # builds no objects
+    except yaml.YAMLError:
+        return  # broken on purpose, and so equally for every exporter
+    match project:
+        case {"runtime": {"kafka": {"bootstrap_servers": _}}}:
+            models = project.get("models") or []
+            if not all(isinstance(model, dict) and "materialized" in model for model in models):
+                yield "each model must set `materialized`"
+        case _:
+            yield "its project must set runtime.kafka.bootstrap_servers"
+
+
+def _twin_problems(case: Case, ids: Sequence[str]) -> Iterator[str]:
+    if case.error and not (case.error.twin.startswith("valid/") and case.error.twin in ids):
+        yield f"its twin {case.error.twin!r} is not a valid case of this corpus"
+
+
+def golden_problems(case: Case, golden: bytes | None) -> Iterator[str]:
+    if golden is None:
+        yield f"has no {GOLDEN_FILE}; make one with `nox -s bless -- {case.id}`"
+        return
+    try:
+        document = parse_json(GOLDEN_FILE, golden, shapes.GOLDEN)
+        text = json.dumps(document, indent=2, ensure_ascii=False, sort_keys=True)
+        canonical = f"{text}\n".encode()
+    except (CannotRun, UnicodeEncodeError) as error:
+        yield str(error).partition("\n")[0]
+        return
+    if golden != canonical:
+        yield f"{GOLDEN_FILE} is not canonical: {first_differing_byte(canonical, golden)}"
+    for sentinel in shown_sentinels(case.sentinels, golden):
+        yield f"{GOLDEN_FILE} shows the sentinel {sentinel!r}"
+
+
+def _input_of(case: Case) -> Hashable:
+    """All that the exporter is given. Naming the project after the case makes no new input."""
+    own_name = re.compile(rb"name: ([\w-]*-)?%b\b" % re.escape(case.folder.name).encode())
+    files = {
+        name: own_name.sub(b"", content, count=1) for name, content in input_files(case).items()
+    }
+    given = (files, case.options, case.environ)
+    return (*(frozenset(part.items()) for part in given), case.existing_output)
+
+
+def _repeats(keyed: Iterable[tuple[str, Hashable]], what: str) -> Iterator[str]:
+    first: dict[Hashable, str] = {}
+    for place, key in keyed:
+        if first.setdefault(key, place) != place:
+            yield f"{place}: has the same {what} as {first[key]}"
+
+
+def _rule_problems(rules: Mapping[str, Rule], cases: Sequence[Case], root: Path) -> Iterator[str]:
+    cited = {rule for case in cases for rule in case.rules}
+    for name, rule in rules.items():
+        if name not in cited and not rule.tests:
+            yield f"{RULES_FILE}: {name} has neither a case nor a named test"
+        for test in rule.tests:
+            path, _, function = test.partition("::")
+            if function not in _functions_in(root / path):
+                yield f"{RULES_FILE}: {name} names the test {test}, which does not exist"
+
+
+def _functions_in(path: Path) -> set[str]:
+    try:
+        module = ast.parse(path.read_bytes())
+    except (OSError, SyntaxError, ValueError):
+        return set()
+    return {node.name for node in module.body if isinstance(node, ast.FunctionDef)}
+
+
+def _vector_problems(corpus: Path, rules: Mapping[str, Rule]) -> Iterator[str]:
+    inputs = []
+    for path in sorted(corpus.glob("urns/*.json")):
+        name = path.relative_to(corpus).as_posix()
+        try:
+            vectors = read_json(corpus, name, shapes.VECTORS)
+        except CannotRun as error:
+            yield from error.args
+            continue
+        if len(path.read_bytes().splitlines()) != len(vectors) + 2:
+            yield f"{name}: must have one vector a line, between a line [ and a line ]"
+        for line, vector in enumerate(vectors, start=2):
+            if vector["rule"] not in rules:
+                yield f"{name}:{line}: cites the unknown rule {vector['rule']!r}"
+            parts = vector.keys() - {"why", "rule", "urn", "refused"}
+            inputs.append((f"{name}:{line}", frozenset((part, vector[part]) for part in parts)))
+    yield from _repeats(inputs, "input")

@@ -1,0 +1,150 @@
+"""Runs one case against an exporter, once in each of its modes."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from streamt_conformance import shapes, streams, workspace
+from streamt_conformance.corpus import GOLDEN_FILE, CannotRun, Case, Level, parse_json
+from streamt_conformance.envelope import envelope_problems
+from streamt_conformance.explain import brief, explain, printable
+from streamt_conformance.exporter import Exporter, Outcome, Stopped
+
+OUTPUT_FILE = "catalog.json"
+
+# Path under the working folder -> content; None for a folder, a link or the like.
+Tree = Mapping[str, bytes | None]
+
+
+@dataclass(frozen=True)
+class Replay:
+    name: str
+    global_options: tuple[str, ...] = ()
+
+
+STDOUT = Replay("stdout")
+FILE = Replay("file")
+JSON = Replay("json", ("--output", "json"))
+QUIET = Replay("quiet", ("--quiet",))
+REPLAYS = (STDOUT, FILE, JSON, QUIET)
+
+
+@dataclass(frozen=True)
+class Failure:
+    replay: str
+    arguments: tuple[str, ...]
+    problems: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Observation:
+    outcome: Outcome
+    before: Tree
+    after: Tree
+
+
+def check_case(case: Case, exporter: Exporter, level: Level = Level.READER) -> Failure | None:
+    """Return the first replay that fails. Later ones would mostly repeat it."""
+    if case.golden is not None:
+        parse_json(GOLDEN_FILE, case.golden, shapes.GOLDEN)  # a broken one is not their fault
+    elif case.valid:
+        raise CannotRun(f"it has no {GOLDEN_FILE}; make one with `nox -s bless -- {case.id}`")
+    for replay in REPLAYS:
+        try:
+            problems = list(_problems(case, level, replay, observe(case, exporter, replay)))
+        except Stopped as reason:
+            problems = [str(reason)]
+        if problems:
+            return Failure(replay.name, _arguments(case, replay), tuple(map(printable, problems)))
+    return None
+
+
+def observe(case: Case, exporter: Exporter, replay: Replay) -> Observation:
+    """Run the exporter once, on a fresh copy of the case."""
+    with tempfile.TemporaryDirectory(
+        prefix="streamt-conformance-", ignore_cleanup_errors=True
+    ) as scratch:
+        folder, home = Path(scratch, "work"), Path(scratch, "home")
+        temporary = folder / "tmp"  # inside the working folder, so that litter there is seen
+        workspace.prepare(case, folder)
+        home.mkdir()
+        temporary.mkdir()
+        if case.existing_output is not None:
+            (folder / OUTPUT_FILE).write_bytes(case.existing_output)
+        before = _tree(folder)
+        environment = workspace.environment(case, home, temporary)
+        outcome = exporter(_arguments(case, replay), folder, environment)
+        return Observation(outcome, before, _tree(folder))
+
+
+def _output_file(case: Case, replay: Replay) -> str | None:
+    """The --output-file that the replay adds, if any."""
+    # A case about an existing file also shows that JSON and quiet modes write, or keep, it.
+    adds = replay is FILE or (replay is not STDOUT and case.existing_output is not None)
+    return OUTPUT_FILE if adds and "output-file" not in case.options else None
+
+
+def _arguments(case: Case, replay: Replay) -> tuple[str, ...]:
+    words = (*replay.global_options, *workspace.arguments(case))
+    output_file = _output_file(case, replay)
+    return (*words, "--output-file", output_file) if output_file else words
+
+
+def _tree(folder: Path) -> Tree:
+    return {
+        path.relative_to(folder).as_posix(): (
+            path.read_bytes() if path.is_file() and not path.is_symlink() else None
+        )
+        for path in sorted(folder.rglob("*"))
+    }
+
+
+def _problems(case: Case, level: Level, replay: Replay, seen: Observation) -> Iterator[str]:
+    outcome = seen.outcome
+    output_file = _output_file(case, replay)
+    written = output_file if case.valid else None
+    yield from _leaks(case, seen)
+    yield from _litter(seen, written)
+    if wrong_status := list(streams.status_problems(case, level, outcome)):
+        yield from wrong_status  # whatever else is wrong follows from this
+        return
+    if replay is JSON:
+        yield from envelope_problems(case, level, outcome.stdout, output_file)
+    elif replay is STDOUT and case.golden:
+        yield from _mismatch("stdout", case.golden, outcome.stdout)
+    elif outcome.stdout:
+        yield f"stdout should be empty, not {brief(outcome.stdout)}"
+    if written and case.golden:
+        yield from _mismatch("the output file", case.golden, seen.after.get(written))
+    yield from streams.stderr_problems(case, level, outcome.stderr, warns=replay in (STDOUT, FILE))
+
+
+def _mismatch(surface: str, golden: bytes, actual: bytes | None) -> Iterator[str]:
+    if actual is None:
+        yield f"{surface} was not written"
+    elif actual != golden:
+        yield f"{surface} differs from {GOLDEN_FILE}:"
+        yield from (f"  {line}" for line in explain(golden, actual))
+
+
+def _litter(seen: Observation, written: str | None) -> Iterator[str]:
+    for path in sorted({*seen.before, *seen.after} - {written}):
+        if path not in seen.before:
+            yield f"left {path} behind"
+        elif path not in seen.after:
+            yield f"removed {path}"
+        elif seen.before[path] != seen.after[path]:
+            yield f"changed {path}"
+
+
+def _leaks(case: Case, seen: Observation) -> Iterator[str]:
+    if not case.sentinels:
+        return
+    surfaces = {"stdout": seen.outcome.stdout, "stderr": seen.outcome.stderr}
+    for path, content in seen.after.items():
+        if content and content != seen.before.get(path):
+            surfaces[path] = content
+    for surface, content in surfaces.items():
+        for sentinel in streams.shown_sentinels(case.sentinels, content):
+            yield f"{surface} shows the sentinel {brief(sentinel)}"

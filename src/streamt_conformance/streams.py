@@ -1,0 +1,84 @@
+"""Checks an exporter's exit status, stdout and stderr."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from streamt_conformance.corpus import Case, Level, Refusal
+from streamt_conformance.envelope import ERROR_CODE, contract_codes
+from streamt_conformance.explain import brief
+from streamt_conformance.exporter import Outcome
+
+# Shells keep 126 and up for a failed start or a signal. Windows reports crashes far above it.
+_ORDINARY_STATUSES = range(126)
+_STACK_TRACE = re.compile(
+    rb"Traceback \(most recent call last\)"  # Python
+    rb"|^goroutine \d+ \["  # Go
+    rb"|^thread .* panicked at"  # Rust
+    rb"|^Exception in thread "  # Java
+    rb"|^[ \t]+at \S.*:(line )?\d+\)?\r?$",  # a frame of Java, Node.js or .NET
+    re.MULTILINE,
+)
+_WARNING_CODE = re.compile(rb"\bW(000_WARNING|11[5-8])")
+
+
+def status_problems(case: Case, level: Level, outcome: Outcome) -> Iterator[str]:
+    said = b"".join(outcome.stderr.splitlines()[-1:]).decode("utf-8", "backslashreplace")
+    because = f"; stderr ends: {said[:400]}" if said else ""
+    if outcome.status not in _ORDINARY_STATUSES:
+        yield f"crashed with status {outcome.status}{because}"
+    elif _STACK_TRACE.search(outcome.stderr) or (
+        not case.valid and _STACK_TRACE.search(outcome.stdout)
+    ):
+        yield f"crashed with a stack trace{because}"
+    elif case.valid and outcome.status != 0:
+        yield f"should succeed, but exited with {outcome.status}{because}"
+    elif not case.valid and outcome.status == 0:
+        yield "should be refused, but exited with 0"
+    elif not case.valid and level is Level.READER and outcome.status != 1:
+        yield f"should exit with 1, not {outcome.status}{because}"
+
+
+def stderr_problems(case: Case, level: Level, stderr: bytes, *, warns: bool) -> Iterator[str]:
+    """`warns` tells whether this mode prints warnings at all."""
+    warnings = case.claims.get("warnings", []) if warns else []
+    if level is Level.CONTRACT:
+        if warns and not stderr.strip() and (contract_codes(warnings) or not case.valid):
+            yield f"stderr should give the {'warnings' if case.valid else 'error'}, but is empty"
+        if not warns and _WARNING_CODE.search(stderr):
+            yield f"stderr should hold no warning in this mode: {brief(stderr)}"
+        return
+    # Split the bytes: str.splitlines() would also cut a name that holds U+2028.
+    lines = [line.decode("utf-8", "backslashreplace") for line in stderr.splitlines()]
+    if case.error:
+        yield from _error_line_problems(case.error, lines)
+        return
+    starts = [f"WARNING: {each['code']} {each['location']}: " for each in warnings]
+    if len(lines) != len(starts) or not all(map(str.startswith, lines, starts)):
+        yield f"stderr should have lines that start {starts}, not {[line[:400] for line in lines]}"
+
+
+def _error_line_problems(refusal: Refusal, lines: list[str]) -> Iterator[str]:
+    start = f"ERROR: {ERROR_CODE} {refusal.location}: "
+    if len(lines) != 1:
+        yield f"stderr should be one ERROR line, but has {len(lines)}: {brief(lines)}"
+    elif not lines[0].startswith(start):
+        yield f"stderr should start {brief(start)}, but is: {lines[0][:400]}"
+    elif refusal.message not in lines[0].removeprefix(start):
+        yield f"the error should say {brief(refusal.message)}, but is: {lines[0][:400]}"
+
+
+def shown_sentinels(sentinels: Sequence[str], content: bytes) -> list[str]:
+    """The sentinels in an output, in any letter case and behind JSON's escapes too."""
+    text = content.decode("utf-8", "replace")
+    try:
+        unescaped = json.dumps(json.loads(text), ensure_ascii=False)
+    except (ValueError, RecursionError):
+        unescaped = ""
+    text, unescaped = text.casefold(), unescaped.casefold()
+    return [
+        sentinel
+        for sentinel in sentinels
+        if sentinel.casefold() in text
+        or json.dumps(sentinel, ensure_ascii=False)[1:-1].casefold() in unescaped
+    ]
