@@ -28,7 +28,7 @@ _ADDRESS_ARGUMENT = {
 }
 
 # The SDK swallows many exceptions, so each refusal is also kept here and fails the run at its end.
-refused_sockets: list[str] = []
+_refused_sockets: list[str] = []
 
 
 class IsolationError(Exception):
@@ -43,6 +43,11 @@ def isolate(*, allow_loopback: bool = False) -> None:
     _guard_sockets(allow_loopback)
     _require_our_packages_absent()
     _require_pinned_sdk()
+
+
+def require_no_socket_was_refused() -> None:
+    if _refused_sockets:
+        raise IsolationError(f"something reached for a socket: {_refused_sockets[0]}")
 
 
 def _scrub_environment() -> None:
@@ -64,8 +69,8 @@ def _guard_sockets(allow_loopback: bool) -> None:
         address = arguments[_ADDRESS_ARGUMENT[event]]
         if allow_loopback and is_loopback(address):
             return
-        refused_sockets.append(f"{event} {address!r}")
-        raise IsolationError(f"the oracle refuses sockets: {refused_sockets[-1]}")
+        _refused_sockets.append(f"{event} {address!r}")
+        raise IsolationError(f"the oracle refuses sockets: {_refused_sockets[-1]}")
 
     sys.addaudithook(refuse)
 

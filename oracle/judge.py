@@ -1,6 +1,7 @@
 """The verdict on exports of corpus cases: the claims, the canonical bytes and the SDK's checks."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from oracle.claims import ClaimError, Json, proposals_from_claims
 from oracle.official import check_file, check_proposal
 from oracle.problems import differences, disagreement, label
+from oracle.verdict import Verdict
 
 
 def find_exports(folder: Path) -> dict[str, Path]:
@@ -17,8 +19,17 @@ def find_exports(folder: Path) -> dict[str, Path]:
     return {path.relative_to(folder).as_posix().removesuffix(".json"): path for path in paths}
 
 
-def judge(case_file: Path, export: Path) -> list[str]:
-    """Every problem with one export. None means that the SDK agrees with each of its bytes."""
+def judge_exports(verdict: Verdict, corpus: Path, folder: Path) -> None:
+    exports = find_exports(folder)
+    if not exports:
+        verdict.add(str(folder), ["file: there is no export to judge"])
+    for case, export in exports.items():
+        verdict.add(case, _judge(corpus / case / "case.json", export, verdict.counts))
+
+
+def _judge(case_file: Path, export: Path, counts: Counter[str]) -> list[str]:
+    """Every problem with one export. An empty list means that the SDK agrees with each byte."""
+    counts["exports"] += 1
     content = export.read_bytes()
     try:
         records = json.loads(content.decode("utf-8"))
@@ -27,6 +38,7 @@ def judge(case_file: Path, export: Path) -> list[str]:
     if not isinstance(records, list):
         return ["file: not a JSON array"]
 
+    counts["proposals"] += len(records)
     problems = [problem for record in records for problem in check_proposal(record)]
     problems = problems or check_file(export, records)
     try:
