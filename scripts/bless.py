@@ -115,12 +115,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         cases = load_cases(options.corpus, options.ids)
         refused = bless(cases, run_in_process, judge, overwrite=options.overwrite)
-        print(f"Cases: {len(cases)}. Refused: {refused}.")
-        if refused < len(cases):
-            rule_index.write_page(options.corpus)
     except (CannotRun, OSError) as error:
         print(error, file=sys.stderr)
         return 2
+    print(f"Cases: {len(cases)}. Refused: {refused}.")
+    if refused < len(cases) and rule_index.main(["--corpus", str(options.corpus)]):
+        print("So docs/rules.md was not brought up to date.", file=sys.stderr)
     return 1 if refused else 0
 
 

@@ -21,10 +21,6 @@ cases.
 """
 
 
-def page_of(corpus: Path) -> Path:
-    return corpus.absolute().parent / "docs" / "rules.md"
-
-
 def render(corpus: Path) -> bytes:
     rules = load_rules(corpus)
     cases = load_cases(corpus)
@@ -54,12 +50,6 @@ def render(corpus: Path) -> bytes:
     return "\n".join([*lines, ""]).encode()
 
 
-def write_page(corpus: Path) -> None:
-    content = render(corpus)
-    page_of(corpus).parent.mkdir(exist_ok=True)
-    page_of(corpus).write_bytes(content)
-
-
 def _section(name: str, rule: Rule, cases: Sequence[Case], vectors: int) -> Iterator[str]:
     statement = re.sub(r"[\\`*<\[]|(?<!\w)_", r"\\\g<0>", rule.statement)
     yield from ("", f"### `{name}` ({rule.level.value})", "", statement, "")
@@ -76,11 +66,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--check", action="store_true", help="fail if the page is out of date")
     parser.add_argument("--corpus", type=Path, default=Path("fixtures"))
     options = parser.parse_args(argv)
-    page = page_of(options.corpus)
+    page = options.corpus.absolute().parent / "docs" / "rules.md"
     try:
+        content = render(options.corpus)
         if not options.check:
-            write_page(options.corpus)
-        elif not page.is_file() or page.read_bytes() != render(options.corpus):
+            page.parent.mkdir(exist_ok=True)
+            page.write_bytes(content)
+        elif not page.is_file() or page.read_bytes() != content:
             print(f"docs/rules.md is out of date. Run: {parser.prog}", file=sys.stderr)
             return 1
     except (CannotRun, OSError) as error:

@@ -79,10 +79,11 @@ def run(
 
     Exit status: 0 when all pass, 1 when any fails, 2 when the suite could not run.
     """
-    reports = {json_report: report.as_json, junit_report: report.as_junit}
+    formats = ((json_report, report.as_json), (junit_report, report.as_junit))
+    reports = {path: render for path, render in formats if path}
     if json_report and json_report == junit_report:
         raise CannotRun("--json-report and --junit-report name the same file.")
-    for path in filter(None, reports):
+    for path in reports:
         _write_report(path, b"")  # fail early, and never leave an earlier run's verdict
     cases = _select(corpus, patterns or (), level)
     exporter = Command(OWN_COMMAND if command is None else parse_command(command), timeout)
@@ -106,8 +107,7 @@ def run(
     results += [Result(case, Status.NOT_RUN) for case in cases[len(results) :]]
     finished = report.Run(level, exporter.words, rerun_options, results, known.stale_entries)
     for path, render in reports.items():
-        if path:
-            _write_report(path, render(finished))
+        _write_report(path, render(finished))
     print(*report.summary(finished), sep="\n")
     raise typer.Exit(finished.exit_status)
 
