@@ -1,0 +1,6 @@
+"""Export a streamt project as a DataHub metadata file. Only the names below are public."""
+
+from streamt_datahub.api import Export, export
+from streamt_datahub.errors import ExportError, ExportWarning
+
+__all__ = ["Export", "ExportError", "ExportWarning", "export"]

@@ -1,0 +1,82 @@
+"""Gives each dataset and process its URN, and refuses any two that would share one."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from streamt_datahub.catalog import Dataset, Process
+from streamt_datahub.errors import ExportError, error_at
+from streamt_datahub.mcp import urns
+from streamt_datahub.mcp.options import Options
+from streamt_datahub.text import quote
+
+Declared = TypeVar("Declared", Dataset, Process)
+
+
+def jobs_by_urn(processes: Iterable[Process], options: Options) -> dict[str, Process]:
+    jobs: dict[str, Process] = {}
+    for process in processes:
+        try:
+            urn = urns.job_urn(options.flow_urn, process.name)
+        except urns.UrnError as error:
+            problem = f"the name {quote(process.name)} is a job ID, which {error}"
+            raise error_at("models", problem, process.place) from None
+        if urn in jobs:
+            cause = "DataHub encodes their names alike; rename one"
+            raise _collision(jobs[urn], process, "DataJob", cause)
+        jobs[urn] = process
+    return jobs
+
+
+def datasets_by_urn(datasets: Iterable[Dataset], options: Options) -> dict[str, Dataset]:
+    found: dict[str, Dataset] = {}
+    for dataset in datasets:
+        home = namespace_of(dataset, options)
+        try:
+            urn = urns.dataset_urn(home, dataset.physical_name, options.fabric)
+        except urns.UrnError as error:
+            problem = f"the topic {quote(dataset.physical_name)} {error}"
+            raise error_at(dataset.location, problem, dataset.place) from None
+        if urn in found:
+            raise _collision(found[urn], dataset, "Dataset", _shared_urn_cause(found[urn], dataset))
+        found[urn] = dataset
+    if options.instances_collide and any(d.transport == "gateway" for d in found.values()):
+        raise ExportError(
+            "gateway_platform",
+            "the Gateway instance and the Kafka instance differ, but DataHub encodes them alike; "
+            "make them equal or change one",
+        )
+    return found
+
+
+def namespace_of(dataset: Dataset, options: Options) -> urns.Namespace:
+    if dataset.transport == "kafka":
+        return options.kafka
+    if options.gateway is None:
+        raise ExportError(
+            "gateway_platform",
+            f"the model {quote(dataset.name)} is a Gateway virtual topic, and DataHub has no "
+            "platform for those; name yours with --gateway-platform-id and "
+            "--gateway-platform-instance",
+            (dataset.place,),
+        )
+    return options.gateway
+
+
+def _shared_urn_cause(one: Dataset, other: Dataset) -> str:
+    topics = " and ".join(sorted({quote(one.physical_name), quote(other.physical_name)}))
+    if one.transport != other.transport:
+        return f"with Gateway on the kafka platform, the instance prefixes and {topics} read alike"
+    if one.physical_name != other.physical_name:
+        return f"DataHub encodes the topics {topics} alike; rename one"
+    return (
+        f"both are the topic {topics}; declare it once, or export each cluster on its own, "
+        "since one export covers one instance"
+    )
+
+
+def _collision(one: Declared, other: Declared, entity: str, cause: str) -> ExportError:
+    # The same declaration is blamed whichever was read first.
+    first, second = sorted((one, other), key=lambda declared: declared.location)
+    both = f"{quote(first.location)} and {quote(second.location)}"
+    problem = f"{both} would share one {entity} URN: {cause}"
+    return error_at(second.location, problem, second.place, first.place)

@@ -1,0 +1,95 @@
+"""URNs, byte for byte as DataHub 1.7.0 builds them, within limits that its SDK leaves unchecked."""
+
+from typing import NamedTuple
+
+from streamt_datahub.text import FLAW_WORDING, name_flaw, utf16_length
+
+FABRICS = (
+    *("DEV", "TEST", "QA", "UAT", "EI", "PRE", "STG", "NON_PROD", "PROD", "CORP", "RVW"),
+    *("PRD", "TST", "SIT", "SBX", "SANDBOX", "CERT"),
+)
+
+# In UTF-16 code units, after encoding. Parts within these limits cannot break DataHub's limits
+# on a whole platform, dataset, flow or job URN.
+_PLATFORM_LIMIT = 25
+_INSTANCE_URN_LIMIT = 100
+_DATASET_NAME_LIMIT = 210
+_ID_LIMIT = 200
+
+
+class UrnError(ValueError):
+    """A raw part cannot stand in a URN. The text completes a sentence about that part."""
+
+    def __init__(self, reason: str, problem: str) -> None:
+        super().__init__(problem)
+        self.reason = reason
+
+
+class Namespace(NamedTuple):
+    """Where one transport's datasets live: a platform, and perhaps an instance of it."""
+
+    platform_urn: str
+    instance_urn: str | None
+    name_prefix: str
+
+
+def platform_urn(platform: str) -> str:
+    return f"urn:li:dataPlatform:{_within(_PLATFORM_LIMIT, _encode_bare_id(platform))}"
+
+
+def namespace(platform: str, instance: str | None) -> Namespace:
+    urn = platform_urn(platform)
+    if instance is None:
+        return Namespace(urn, None, "")
+    opening = f"urn:li:dataPlatformInstance:({urn},"
+    encoded = _within(
+        _INSTANCE_URN_LIMIT - utf16_length(f"{opening})"),
+        _encode_bare_id(instance),
+        f", since the instance's whole URN may have {_INSTANCE_URN_LIMIT}",
+    )
+    return Namespace(urn, f"{opening}{encoded})", f"{encoded}.")
+
+
+def dataset_urn(home: Namespace, name: str, fabric: str) -> str:
+    note = ", instance prefix included" if home.name_prefix else ""
+    composed = _within(_DATASET_NAME_LIMIT, home.name_prefix + _encode(name), note)
+    return f"urn:li:dataset:({home.platform_urn},{composed},{_known(fabric)})"
+
+
+def flow_urn(flow_id: str, fabric: str) -> str:
+    return f"urn:li:dataFlow:(streamt,{_within(_ID_LIMIT, _encode(flow_id))},{_known(fabric)})"
+
+
+def job_urn(flow: str, job_id: str) -> str:
+    return f"urn:li:dataJob:({flow},{_within(_ID_LIMIT, _encode(job_id))})"
+
+
+def _encode(raw: str) -> str:
+    if flaw := name_flaw(raw):
+        raise UrnError(flaw, FLAW_WORDING[flaw])
+    # DataHub leaves "%" alone, so "a,b" and "a%2Cb" meet. The renderer looks for such collisions.
+    encoded = raw.replace(",", "%2C").replace("(", "%28").replace(")", "%29")
+    return encoded.replace("\u241f", "%E2%90%9F")
+
+
+def _encode_bare_id(raw: str) -> str:
+    encoded = _encode(raw)
+    if raw.startswith("urn:"):
+        raise UrnError("urn-prefix", "starts with 'urn:'; give the bare ID")
+    return encoded
+
+
+def _within(limit: int, encoded: str, note: str = "") -> str:
+    length = utf16_length(encoded)
+    if length > limit:
+        raise UrnError(
+            "too-long",
+            f"has {length} UTF-16 code units once encoded, and the limit is {limit}{note}",
+        )
+    return encoded
+
+
+def _known(fabric: str) -> str:
+    if fabric not in FABRICS:
+        raise UrnError("fabric", f"must be exactly one of {', '.join(FABRICS)}")
+    return fabric

@@ -1,0 +1,72 @@
+"""The five aspects: their exact keys, and what each may hold."""
+
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+from streamt_datahub.text import description_flaw, name_flaw, quote
+
+_STATUSES = [{}, {"streamt.contract.status": "declared"}, {"streamt.contract.status": "enforced"}]
+_KINDS = [{"string": "flink"}, {"string": "gateway"}, {"string": "connect"}]
+_SHOWN_KEYS = 5
+
+
+class Rule(NamedTuple):
+    holds: Callable[[Any], bool]
+    expected: str
+
+
+def _is_edge_list(edges: object) -> bool:
+    if type(edges) is not list:
+        return False
+    for edge in edges:
+        if type(edge) is not dict or len(edge) != 1 or type(edge.get("destinationUrn")) is not str:
+            return False
+    return True
+
+
+_TEXT = Rule(lambda value: type(value) is str, "text")
+_NAME = Rule(
+    lambda value: type(value) is str and not name_flaw(value),
+    "text that is not blank and has no control character or surrogate",
+)
+_DESCRIPTION = Rule(
+    lambda value: type(value) is str and not description_flaw(value),
+    "text that is not blank and has no surrogate, nor any control but tab, LF and CR",
+)
+_EMPTY_LIST = Rule(lambda value: value == [], "[]")
+_EMPTY_OBJECT = Rule(lambda value: value == {}, "{}")
+_EDGES = Rule(_is_edge_list, "an array of objects that hold only destinationUrn, as text")
+_STATUS = Rule(_STATUSES.__contains__, "{}, or only streamt.contract.status: declared or enforced")
+_KIND = Rule(_KINDS.__contains__, '{"string": KIND}, where KIND is flink, gateway or connect')
+
+_INFO = {"name": _NAME, "description": _DESCRIPTION, "customProperties": _EMPTY_OBJECT}
+
+# Entity types and their aspects, both in the order of a file. Only description is optional.
+ASPECTS: dict[str, dict[str, dict[str, Rule]]] = {
+    "dataFlow": {"dataFlowInfo": {**_INFO, "env": _TEXT}},
+    "dataset": {
+        "datasetProperties": {**_INFO, "customProperties": _STATUS, "tags": _EMPTY_LIST},
+        "dataPlatformInstance": {"instance": _TEXT, "platform": _TEXT},
+    },
+    "dataJob": {
+        "dataJobInfo": {**_INFO, "env": _TEXT, "flowUrn": _TEXT, "type": _KIND},
+        "dataJobInputOutput": {
+            "inputDatasetEdges": _EDGES,
+            "inputDatasets": _EMPTY_LIST,
+            "outputDatasetEdges": _EDGES,
+            "outputDatasets": _EMPTY_LIST,
+        },
+    },
+}
+
+
+def keys_problem(value: object, allowed: Collection[str]) -> str | None:
+    """Say how a value differs from an object with these keys, if it does."""
+    if type(value) is not dict:
+        return "must be an object"
+    missing = [key for key in allowed if key not in value and key != "description"]
+    extra = [quote(key) for key in value if key not in allowed]
+    problems = [f"lacks {', '.join(missing)}"] if missing else []
+    if extra:
+        problems.append(f"may not hold {', '.join(extra[:_SHOWN_KEYS])}")
+    return ", and ".join(problems) or None
