@@ -1,0 +1,47 @@
+"""Checks that a wheel or an sdist neither requires nor ships DataHub's SDK."""
+
+import email
+import re
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+_PACKAGES = ("streamt_datahub", "streamt_conformance")
+_SDK_IMPORT = re.compile(rb"^\s*(from|import)\s+datahub\b", re.MULTILINE)
+
+
+def archive_problems(archive: Path) -> list[str]:
+    files = _read(archive)
+    problems = [*_requirements(files), *_contents(files, is_wheel=archive.suffix == ".whl")]
+    return [f"{archive.name}: {problem}" for problem in problems]
+
+
+def _read(archive: Path) -> dict[PurePosixPath, bytes]:
+    if archive.suffix == ".whl":
+        with zipfile.ZipFile(archive) as wheel:
+            return {PurePosixPath(name): wheel.read(name) for name in wheel.namelist()}
+    with tarfile.open(archive) as sdist:
+        streams = ((member.name, sdist.extractfile(member)) for member in sdist)
+        return {PurePosixPath(name): stream.read() for name, stream in streams if stream}
+
+
+def _requirements(files: dict[PurePosixPath, bytes]) -> Iterator[str]:
+    names = [p for p in files if p.name in ("METADATA", "PKG-INFO") and len(p.parts) == 2]
+    if not names:
+        yield "has no metadata"
+    for name in names:
+        for requirement in email.message_from_bytes(files[name]).get_all("Requires-Dist", []):
+            if re.match(r"(acryl|datahub)", requirement, re.IGNORECASE):
+                yield f"requires {requirement}"
+
+
+def _contents(files: dict[PurePosixPath, bytes], *, is_wheel: bool) -> Iterator[str]:
+    for path, content in files.items():
+        ours = any(package in path.parts for package in _PACKAGES)
+        if any(part == "datahub" or part.startswith("acryl") for part in path.parts):
+            yield f"ships {path}"
+        elif is_wheel and not ours and not path.parts[0].endswith(".dist-info"):
+            yield f"installs {path}, which is outside our packages"
+        elif ours and path.suffix == ".py" and _SDK_IMPORT.search(content):
+            yield f"{path} imports the SDK"

@@ -1,0 +1,72 @@
+"""Reads what a release's step left behind. A step that cannot show its counts did not run."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+Json = dict[str, Any]
+
+
+class EvidenceError(Exception):
+    """The step did not do all of its work, whatever its exit status."""
+
+
+def read_evidence(folder: Path, names: Sequence[str], corpus: Path) -> Json:
+    """The counts, versions and skipped tests in nox's report and the step's own files."""
+    evidence: Json = {"counts": {}, "versions": {}, "skipped_tests": {}}
+    try:
+        results = [session["result"] for session in _json(folder / "nox.json")["sessions"]]
+        if results != ["success"]:
+            raise EvidenceError(f"nox reports {', '.join(results) or 'no session'}")
+        for name in names:
+            for key, values in _read_one(folder / name, corpus).items():
+                evidence[key] |= values
+    except FileNotFoundError as error:
+        raise EvidenceError(f"left no {Path(error.filename).name}") from None
+    if nothing := [name for name, count in evidence["counts"].items() if not count]:
+        raise EvidenceError(f"counted 0 {nothing[0]}")
+    return evidence
+
+
+def _read_one(path: Path, corpus: Path) -> Json:
+    if path.suffix == ".xml":
+        return _pytest_results(path)
+    if path.name == "conformance.json":
+        passed = _json(path)["counts"]["passed"]
+        folders = sum(each.is_dir() for each in corpus.glob("*valid/*/*"))
+        if passed != folders:
+            raise EvidenceError(f"{passed} cases passed, but the corpus has {folders}")
+        return {"counts": {"conformance cases": passed}}
+    return _json(path)
+
+
+def _pytest_results(junit: Path) -> Json:
+    passed, skipped = 0, {}
+    for test in ElementTree.parse(junit).iter("testcase"):
+        name = f"{test.get('classname')}::{test.get('name')}"
+        if test.find("failure") is not None or test.find("error") is not None:
+            raise EvidenceError(f"{name} failed")
+        if (skip := test.find("skipped")) is not None:
+            skipped[name] = skip.get("message")
+        else:
+            passed += 1
+    return {"counts": {"tests": passed}, "skipped_tests": skipped}
+
+
+def _json(path: Path) -> Json:
+    content: Json = json.loads(path.read_bytes())
+    return content
+
+
+def file_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def folder_digest(folder: Path) -> str:
+    """The SHA-256 of what `sha256sum` prints for every file, in the byte order of their paths."""
+    files = {p.relative_to(folder).as_posix(): p for p in folder.rglob("*") if p.is_file()}
+    listing = "".join(f"{file_digest(files[name])}  {name}\n" for name in sorted(files))
+    return hashlib.sha256(listing.encode("utf-8")).hexdigest()

@@ -1,0 +1,73 @@
+"""Writes the exporter's side of the comparison, afresh, as files for `python -m oracle`."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from scripts import identities
+from scripts.exports import CORPUS, ExportFailedError, export_case, valid_cases
+from scripts.identities import Identity
+from streamt_datahub.mcp import urns
+
+
+def write_exports(folder: Path) -> None:
+    for case in valid_cases():
+        path = folder / f"{case.id}.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            path.write_bytes(export_case(case))
+        except ExportFailedError as error:
+            # The oracle fails each case that has no export, and its other findings may say why.
+            print(error, file=sys.stderr)
+
+
+def write_answers(path: Path, questions: Iterable[Identity]) -> None:
+    with path.open("w", encoding="ascii") as lines:
+        for identity in questions:
+            try:
+                answer = {"urn": _our_urn(identity)}
+            except urns.UrnError as error:
+                answer = {"refused": error.reason}
+            lines.write(json.dumps(identity | answer) + "\n")
+
+
+def vector_questions() -> list[Identity]:
+    """The corpus's vectors without their expectations."""
+    paths = sorted(CORPUS.glob("urns/*.json"))
+    vectors = [vector for path in paths for vector in json.loads(path.read_bytes())]
+    return [{key: v[key] for key in v if key not in ("urn", "refused")} for v in vectors]
+
+
+def _our_urn(identity: Identity) -> str | None:
+    kind = identity["kind"]
+    if kind == "dataPlatform":
+        return urns.platform_urn(identity["platform"])
+    if kind in ("dataFlow", "dataJob"):
+        flow = urns.flow_urn(identity["flow_id"], identity["fabric"])
+        return flow if kind == "dataFlow" else urns.job_urn(flow, identity["job_id"])
+    namespace = urns.namespace(identity["platform"], identity["instance"])
+    if kind == "dataPlatformInstance":
+        return namespace.instance_urn
+    return urns.dataset_urn(namespace, identity["name"], identity["fabric"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="Where to write. It must not exist yet.")
+    parser.add_argument("--exports-only", action="store_true", help="Leave out the identities.")
+    options = parser.parse_args()
+    folder = options.folder.resolve()
+    folder.mkdir(parents=True)
+    write_exports(folder / "exports")
+    if not options.exports_only:
+        fabrics = list(urns.FABRICS)
+        (folder / "fabrics.json").write_text(json.dumps(fabrics), encoding="ascii")
+        write_answers(folder / "vectors.jsonl", vector_questions())
+        write_answers(folder / "sweep.jsonl", identities.sweep())
+        write_answers(folder / "random.jsonl", identities.random_identities(sorted(fabrics)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,145 @@
+"""Small edits of the payments golden that break the contract, and who must notice each."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tests.oracle.support import payments_golden
+
+FLOW = "urn:li:dataFlow:(streamt,payments,PROD)"
+JOB = f"urn:li:dataJob:({FLOW},valid_charges)"
+TOPIC = "urn:li:dataset:(urn:li:dataPlatform:kafka,main.{},PROD)"
+INPUT = TOPIC.format("checkout.charges.v1")
+OUTPUT = TOPIC.format("payments.charges.valid.v1")
+
+FLOW_INFO = (FLOW, "dataFlowInfo")
+PROPERTIES = (INPUT, "datasetProperties")
+INSTANCE = (INPUT, "dataPlatformInstance")
+JOB_INFO = (JOB, "dataJobInfo")
+LINEAGE = (JOB, "dataJobInputOutput")
+
+
+@dataclass(frozen=True)
+class Corruption:
+    edit: Callable[[list], None]
+    # The code that our own validator must report.
+    validator: str
+    # The official check that must reject it, and a fragment of what it says. None: all accept it.
+    official: tuple[str, str] | None = None
+
+    def document(self):
+        document = payments_golden()
+        self.edit(document)
+        assert json.dumps(document) != json.dumps(payments_golden()), "the edit changed nothing"
+        return document
+
+
+def find(document, target):
+    (record,) = (r for r in document if (r["entityUrn"], r["aspectName"]) == target)
+    return record
+
+
+def proposal(target, **keys):
+    return lambda document: find(document, target).update(keys)
+
+
+def aspect(target, **fields):
+    return lambda document: find(document, target)["aspect"]["json"].update(fields)
+
+
+def without(target, field):
+    return lambda document: find(document, target)["aspect"]["json"].pop(field)
+
+
+def inputs(*urns):
+    return aspect(LINEAGE, inputDatasetEdges=[{"destinationUrn": urn} for urn in urns])
+
+
+def everywhere(old, new):
+    def edit(document):
+        document[:] = json.loads(json.dumps(document).replace(old, new))
+
+    return edit
+
+
+def dropped(target):
+    return lambda document: document.remove(find(document, target))
+
+
+def repeated(target):
+    def edit(document):
+        record = find(document, target)
+        document.insert(document.index(record), record)
+
+    return edit
+
+
+C = Corruption
+CORRUPTIONS = {
+    "entity type of another kind": C(
+        proposal(PROPERTIES, entityType="dataJob"), "?", ("wrapper", "does not match")
+    ),
+    "change type DELETE": C(
+        proposal(PROPERTIES, changeType="DELETE"), "?", ("wrapper", "is no UPSERT")
+    ),
+    "unknown aspect": C(
+        proposal(PROPERTIES, aspectName="datasetProperty"), "?", ("wrapper", "that the SDK knows")
+    ),
+    "job without a name": C(without(JOB_INFO, "name"), "?", ("wrapper", "name")),
+    "process kind as a bare string": C(aspect(JOB_INFO, type="flink"), "?", ("reprint", "type")),
+    "unknown fabric in an aspect": C(aspect(FLOW_INFO, env="LIVE"), "?", ("wrapper", "LIVE")),
+    "property that is no string": C(
+        aspect(PROPERTIES, customProperties={"streamt.contract.status": True}),
+        "?",
+        ("wrapper", "True"),
+    ),
+    "misspelt edge array": C(
+        everywhere("inputDatasetEdges", "inputDatasetEdge"), "?", ("reprint", "inputDatasetEdge")
+    ),
+    "entity type in the wrong case": C(
+        proposal(JOB_INFO, entityType="datajob"), "?", ("reprint", "entityType")
+    ),
+    "unknown key on a proposal": C(proposal(FLOW_INFO, run="1"), "?", ("reprint", "run")),
+    "null description": C(aspect(PROPERTIES, description=None), "?", ("reprint", "description")),
+    "legacy tags left out": C(without(PROPERTIES, "tags"), "?", ("reprint", "tags")),
+    "unescaped comma": C(
+        everywhere("checkout.charges", "checkout,charges"), "?", ("key-aspect", "3 parts, got 4")
+    ),
+    "unescaped parentheses": C(
+        everywhere("checkout.charges", "checkout(charges)"), "?", ("key-aspect", "reserved")
+    ),
+    "lower-case fabric in a URN": C(
+        everywhere("charges.v1,PROD", "charges.v1,prod"), "?", ("key-aspect", "does not fit")
+    ),
+    "aspect on the wrong entity": C(
+        proposal(JOB_INFO, entityType="dataset", entityUrn=INPUT),
+        "?",
+        ("key-aspect", "no aspect of a dataset"),
+    ),
+    "dataset name over 210": C(everywhere("checkout.charges.v1", "c" * 206), "?"),
+    "flow ID over 200": C(everywhere("streamt,payments", "streamt," + "p" * 201), "?"),
+    "platform over 25": C(everywhere("conduktor", "c" * 26), "?"),
+    "control character in a URN": C(everywhere("checkout.charges", r"checkout.\u001f"), "?"),
+    "another orchestrator": C(everywhere("(streamt,", "(airflow,"), "?"),
+    "dangling edge": C(inputs(TOPIC.format("absent")), "?"),
+    "edge that is no URN": C(inputs("checkout.charges.v1"), "?"),
+    "duplicate edge": C(inputs(INPUT, INPUT), "?"),
+    "self edge": C(inputs(INPUT, OUTPUT), "?"),
+    "edges out of order": C(inputs(TOPIC.format("checkout.refunds.v1"), INPUT), "?"),
+    "lineage in a deprecated array": C(aspect(LINEAGE, inputDatasets=[INPUT]), "?"),
+    "sink with an output": C(aspect(JOB_INFO, type={"string": "connect"}), "?"),
+    "unknown process kind": C(aspect(JOB_INFO, type={"string": "spark"}), "?"),
+    "flowUrn of another flow": C(aspect(JOB_INFO, flowUrn=FLOW.replace("payments", "x")), "?"),
+    "instance that is not the prefix": C(
+        aspect(INSTANCE, instance="urn:li:dataPlatformInstance:(urn:li:dataPlatform:kafka,eu)"),
+        "?",
+    ),
+    "custom property of our own": C(aspect(PROPERTIES, customProperties={"owner": "pay"}), "?"),
+    "aspect outside the contract": C(
+        proposal(INSTANCE, aspectName="status", aspect={"json": {"removed": True}}), "?"
+    ),
+    "repeated proposal": C(repeated(PROPERTIES), "?"),
+    "no flow": C(dropped(FLOW_INFO), "?"),
+    "job without lineage": C(dropped(LINEAGE), "?"),
+    "proposals out of order": C(list.reverse, "?"),
+}

@@ -1,0 +1,153 @@
+"""The release gate over a project of stand-in sessions, and the evidence that it demands."""
+
+import hashlib
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from scripts import interpreters
+from scripts.evidence import EvidenceError, folder_digest, read_evidence
+from scripts.release import STEPS, Step, release
+
+THIS_PYTHON = "{}.{}".format(*sys.version_info)
+NOXFILE = """
+import os, pathlib, nox
+
+nox.options.default_venv_backend = "venv"
+
+@nox.session
+def works(session):
+    evidence = pathlib.Path(os.environ["RELEASE_EVIDENCE"], "work.json")
+    evidence.write_text('{"counts": {"things": 1234}}')
+    pathlib.Path("dist/a.whl").write_bytes(b"wheel")
+
+@nox.session
+def skips(session):
+    session.skip()
+
+@nox.session
+def fails(session):
+    session.error()
+
+@nox.session
+def idles(session):
+    pass
+
+@nox.session
+def blesses(session):
+    works(session)
+    pathlib.Path("fixtures/expected.json").write_text("[]")
+"""
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    (tmp_path / "noxfile.py").write_text(NOXFILE)
+    (tmp_path / "fixtures").mkdir()
+    (tmp_path / "dist").mkdir()
+    (tmp_path / "dist/release-evidence.json").write_text("from an earlier run")
+    monkeypatch.setattr(interpreters, "find", {THIS_PYTHON: Path(sys.executable)}.get)
+    return tmp_path
+
+
+def step(session, python=THIS_PYTHON):
+    return Step(session, python, ("work.json",))
+
+
+@pytest.mark.slow
+def test_a_green_release_writes_its_evidence(project, capsys):
+    assert release(project, [step("works")]) == 0
+    assert "passed, 1,234 things" in capsys.readouterr().out
+    evidence = json.loads((project / "dist/release-evidence.json").read_text())
+    assert evidence["sha256"]["a.whl"] == hashlib.sha256(b"wheel").hexdigest()
+    assert evidence["steps"][0]["counts"] == {"things": 1234}
+    assert evidence["steps"][0]["python"].startswith(THIS_PYTHON)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("steps", "reason"),
+    [
+        ([step("skips")], "FAILED: nox reports skipped"),
+        ([step("fails")], "FAILED: exit status 1"),
+        ([step("idles")], "FAILED: left no work.json"),
+        ([step("blesses")], "the corpus changed"),
+        ([step("works"), step("works", "3.99")], "Python 3.99 is missing"),
+    ],
+)
+def test_a_red_release_leaves_no_evidence(project, capsys, steps, reason):
+    assert release(project, steps) == 1
+    assert reason in capsys.readouterr().out
+    assert not (project / "dist/release-evidence.json").exists()
+
+
+def test_the_gate_holds_every_step_that_the_contract_asks_for():
+    pythons = {}
+    for each in STEPS:
+        pythons.setdefault(each.session, []).append(each.python)
+    assert pythons == {
+        "lint": ["3.11"],
+        "tests": ["3.10", "3.11", "3.12", "3.13"],
+        "oracle": ["3.10", "3.11", "3.12"],
+        "oracle-cli": ["3.11"],
+        "package": ["3.11"],
+    }
+
+
+def read(folder, name, text):
+    (folder / "nox.json").write_text('{"sessions": [{"result": "success"}]}')
+    (folder / name).write_text(text)
+    (folder / "valid/topic/one").mkdir(parents=True)
+    (folder / "invalid/topic/two").mkdir(parents=True)
+    return read_evidence(folder, [name], folder)
+
+
+def junit(*bodies):
+    tests = (f'<testcase classname="c" name="t{n}">{b}</testcase>' for n, b in enumerate(bodies))
+    return f"<testsuites><testsuite>{''.join(tests)}</testsuite></testsuites>"
+
+
+def test_skipped_tests_are_named_and_not_counted(tmp_path):
+    evidence = read(tmp_path, "pytest.xml", junit("", '<skipped message="Windows only"/>'))
+    assert evidence["counts"] == {"tests": 1}
+    assert evidence["skipped_tests"] == {"c::t1": "Windows only"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [
+        ("pytest.xml", junit(), "counted 0 tests"),
+        ("pytest.xml", junit("<skipped/>"), "counted 0 tests"),
+        ("pytest.xml", junit("", "<failure/>"), "c::t1 failed"),
+        ("oracle.json", '{"counts": {"exports": 0}}', "counted 0 exports"),
+        ("conformance.json", '{"counts": {"passed": 1}}', "1 cases passed, but the corpus has 2"),
+    ],
+)
+def test_work_left_undone_is_no_evidence(tmp_path, name, text, reason):
+    with pytest.raises(EvidenceError, match=reason):
+        read(tmp_path, name, text)
+
+
+def test_the_corpus_digest_is_that_of_a_sha256sum_listing(tmp_path):
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a/x").write_bytes(b"")
+    (tmp_path / "a-b").write_bytes(b"")
+    empty = hashlib.sha256().hexdigest()
+    listing = f"{empty}  a-b\n{empty}  a/x\n"
+    assert folder_digest(tmp_path) == hashlib.sha256(listing.encode()).hexdigest()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the shim is a shell script")
+def test_a_broken_shim_is_passed_over(tmp_path, monkeypatch):
+    shim = tmp_path / f"python{THIS_PYTHON}"
+    shim.write_text("#!/bin/sh\nexit 127\n")
+    shim.chmod(0o755)
+    working = tmp_path / f"versions/{THIS_PYTHON}.0/bin" / shim.name
+    working.parent.mkdir(parents=True)
+    working.symlink_to(Path(sys.executable).resolve())
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("PYENV_ROOT", str(tmp_path))
+    assert interpreters.find(THIS_PYTHON).samefile(working)
+    assert interpreters.find("3.99") is None
