@@ -21,7 +21,7 @@ def render(catalog: Catalog, options: Options) -> list[Json]:
     datasets = datasets_by_urn(catalog.datasets, options)
     urn_of = {dataset.name: urn for urn, dataset in datasets.items()}
 
-    flow_info = _described(catalog, {"customProperties": {}, "env": options.fabric})
+    flow_info = {**_described(catalog, {}), "env": options.fabric, "name": catalog.name}
     proposals = [_proposal("dataFlow", options.flow_urn, "dataFlowInfo", flow_info)]
     # Python orders text by code point, which is also the order of its UTF-8 bytes.
     for urn in sorted(datasets):
@@ -46,7 +46,7 @@ def omissions(catalog: Catalog) -> Iterator[ExportWarning]:
 
 def _dataset_proposals(urn: str, dataset: Dataset, options: Options) -> list[Json]:
     custom = {"streamt.contract.status": dataset.contract} if dataset.contract else {}
-    properties = _described(dataset, {"customProperties": custom, "tags": []})
+    properties = {**_described(dataset, custom), "name": dataset.name, "tags": []}
     proposals = [_proposal("dataset", urn, "datasetProperties", properties)]
     home = namespace_of(dataset, options)
     if home.instance_urn:
@@ -57,9 +57,10 @@ def _dataset_proposals(urn: str, dataset: Dataset, options: Options) -> list[Jso
 
 def _job_proposals(urn: str, job: Process, urn_of: dict[str, str], options: Options) -> list[Json]:
     info = {
-        "customProperties": {},
+        **_described(job, {}),
         "env": options.fabric,
         "flowUrn": options.flow_urn,
+        "name": job.name,
         "type": {"string": job.kind},
     }
     inputs = sorted([urn_of[name] for name in job.inputs])
@@ -72,16 +73,16 @@ def _job_proposals(urn: str, job: Process, urn_of: dict[str, str], options: Opti
         "outputDatasets": [],
     }
     return [
-        _proposal("dataJob", urn, "dataJobInfo", _described(job, info)),
+        _proposal("dataJob", urn, "dataJobInfo", info),
         _proposal("dataJob", urn, "dataJobInputOutput", lineage),
     ]
 
 
-def _described(subject: Catalog | Dataset | Process, aspect: Json) -> Json:
-    aspect["name"] = subject.name
-    if subject.description is not None:
-        aspect["description"] = subject.description
-    return aspect
+def _described(subject: Catalog | Dataset | Process, custom: Json) -> Json:
+    """Keys are added in sorted order, so that the proposals print as the file does."""
+    if subject.description is None:
+        return {"customProperties": custom}
+    return {"customProperties": custom, "description": subject.description}
 
 
 def _proposal(entity_type: str, urn: str, aspect_name: str, aspect: Json) -> Json:

@@ -1,0 +1,67 @@
+"""Assembles the commands, and turns whatever happens into an exit status."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from streamt_datahub.cli.export import docs
+from streamt_datahub.cli.settings import OutputOption, QuietOption, VerboseOption, settle
+from streamt_datahub.cli.streams import stdout_error, write_stderr
+from streamt_datahub.version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+app.add_typer(docs, name="docs")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"streamt-datahub {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def streamt(
+    context: typer.Context,
+    output: OutputOption = None,
+    quiet: QuietOption = False,
+    verbose: VerboseOption = False,
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Export a streamt project to DataHub, offline, and review the file before you ingest it.
+
+    Start with: streamt docs datahub --help
+    """
+    settle(context, output, quiet, verbose)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # A run builds millions of objects and no cycles, so collecting garbage would only cost time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        # On Windows, typer would expand * and $VAR in the arguments, and an ID must stay exact.
+        typer.main.get_command(app).main(argv, prog_name="streamt", windows_expand_args=False)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except OSError as error:  # The commands report their own, so this is --help or --version.
+        write_stderr(f"ERROR: {stdout_error(error)}\n")
+        with suppress(OSError):  # Or Python would try the buffered text again when it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    finally:
+        if was_collecting:
+            gc.enable()
+    return 0

@@ -1,0 +1,1 @@
+"""The reader: files to snapshot. The only code that knows YAML, SQL or Jinja."""

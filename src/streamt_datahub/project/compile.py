@@ -1,0 +1,58 @@
+"""Compiles the declarations into the neutral snapshot."""
+
+from streamt_datahub.catalog import Catalog, Dataset
+from streamt_datahub.errors import ExportWarning, error_at, ignored
+from streamt_datahub.project import graph
+from streamt_datahub.project.declarations import Model, Source
+from streamt_datahub.project.load import Project
+from streamt_datahub.project.materialize import materialize
+from streamt_datahub.project.sql import Dependency, find_dependencies
+
+_STRAY_SINK_BLOCK = "a sink or connector block is ignored, because this model is not a sink"
+
+
+def compile_project(project: Project) -> tuple[Catalog, list[ExportWarning]]:
+    """The snapshot, and one warning for each location and cause of ignored input."""
+    named = graph.by_name([*project.sources, *project.models])
+    dependencies = {model.header.name: _dependencies(model) for model in project.models}
+
+    datasets = [_source_dataset(source) for source in project.sources]
+    processes = []
+    warnings = list(project.ignored)
+    for model in project.models:
+        header = model.header
+        dataset, process = materialize(model, dependencies[header.name], project.has_gateway)
+        if process:
+            processes.append(process)
+        if dataset:
+            datasets.append(dataset)
+        if dataset and model.has_sink_block:
+            warnings.append(ignored(header.location, _STRAY_SINK_BLOCK, header.place))
+    graph.check_dependencies(named, dependencies)
+
+    headers = [declared.header for declared in named.values()]
+    catalog = Catalog(
+        project.name,
+        project.description,
+        tuple(datasets),
+        tuple(processes),
+        owned_locations=tuple(header.location for header in headers if header.has_owner),
+        tagged_locations=tuple(header.location for header in headers if header.has_tags),
+        exposure_count=project.exposure_count,
+    )
+    return catalog, list(dict.fromkeys(warnings))
+
+
+def _source_dataset(source: Source) -> Dataset:
+    name, description, _, _, location, place = source.header
+    return Dataset(name, "kafka", source.topic, description, None, location, place)
+
+
+def _dependencies(model: Model) -> tuple[Dependency, ...]:
+    if model.sql is None:
+        return model.from_entries
+    found = find_dependencies(model.sql)
+    if found is None:
+        problem = 'source() and ref() take one quoted name and stand alone, as in {{ ref("NAME") }}'
+        raise error_at(f"{model.header.location}/{model.sql_key}", problem, model.header.place)
+    return found

@@ -1,0 +1,159 @@
+"""Reads sources, models and exposures as they are declared, before anything is inferred."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from streamt_datahub.catalog import ContractStatus
+from streamt_datahub.errors import Place, error_at
+from streamt_datahub.project import keys
+from streamt_datahub.project.fields import Fields
+from streamt_datahub.project.sql import Dependency
+from streamt_datahub.text import quote
+
+Materialization = Literal["topic", "virtual_topic", "flink", "sink"]
+# Renders the macro that a model names, and gives its SQL.
+MacroRenderer = Callable[[Fields], str]
+
+_MATERIALIZATIONS: tuple[Materialization, ...] = ("topic", "virtual_topic", "flink", "sink")
+_TOPIC_SHAPE = "a mapping such as {name: my-topic}"
+
+
+class Header(NamedTuple):
+    """What sources and models have in common."""
+
+    name: str
+    description: str | None
+    has_owner: bool
+    has_tags: bool
+    location: str
+    place: Place
+
+
+class Source(NamedTuple):
+    header: Header
+    topic: str
+
+
+class Model(NamedTuple):
+    header: Header
+    sql: str | None
+    sql_key: Literal["sql", "macro"]
+    # Empty when there is SQL, which then says it all.
+    from_entries: tuple[Dependency, ...]
+    # Set where the declaration decides it, and None where the SQL does.
+    materialized: Materialization | None
+    runs_on_flink: bool
+    topic: str | None
+    has_gateway: bool
+    has_virtual_topic: bool
+    virtual_topic: str | None
+    has_sink_block: bool
+    contract: ContractStatus | None
+
+
+def read_source(entry: Fields) -> Source:
+    fields, header = _read_header(entry, keys.SOURCE)
+    return Source(header, fields.name("topic"))
+
+
+def read_exposure(entry: Fields) -> str:
+    return _read_name(entry, None)
+
+
+def read_model(entry: Fields, render_macro: MacroRenderer) -> Model:
+    fields, header = _read_header(entry, keys.MODEL)
+    runs_on_flink = _read_executor(fields)
+    sql = fields.text("sql")
+    if has_macro := fields.has("macro"):
+        if sql:
+            raise fields.error("macro", "a model has either macro or sql, not both")
+        sql = render_macro(fields)
+    from_entries = () if sql else _read_from(fields)
+
+    materialized = fields.choice("materialized", _MATERIALIZATIONS)
+    if materialized is None and runs_on_flink:
+        materialized = "flink"
+    elif materialized is None and from_entries:
+        materialized = "sink"
+
+    advanced = fields.mapping("advanced", keys.ADVANCED)
+    gateway = fields.mapping("gateway", keys.GATEWAY)
+    virtual = gateway and gateway.mapping("virtual_topic", keys.VIRTUAL_TOPIC, _TOPIC_SHAPE)
+    has_old_connector = advanced is not None and advanced.has("connector")
+    return Model(
+        header,
+        sql or None,
+        "macro" if has_macro else "sql",
+        from_entries,
+        materialized,
+        runs_on_flink,
+        _read_topic(fields, advanced),
+        gateway is not None,
+        virtual is not None,
+        _optional_name(virtual),
+        fields.has("sink") or fields.has("connector") or has_old_connector,
+        None if materialized == "sink" else _read_contract(fields),
+    )
+
+
+def _read_header(entry: Fields, known: keys.Keys) -> tuple[Fields, Header]:
+    name = _read_name(entry, known)
+    location = f"{entry.location}/{name}"
+    fields = Fields(entry.members, entry.node, entry.file, location, location, entry.warnings)
+    fields.check_keys(known)
+    owner = fields.text("owner")
+    if fields.holds_text("tags"):
+        tags = fields.get("tags", str).strip()
+    else:
+        tags = fields.get("tags", list, "a list, or one tag as text")
+    has_owner = bool(owner and owner.strip())
+    return fields, Header(name, fields.description(), has_owner, bool(tags), location, fields.place)
+
+
+def _read_name(entry: Fields, known: keys.Keys | None) -> str:
+    if known and "name" not in entry.members:
+        entry.check_keys(known)
+    return entry.name("name")
+
+
+def _read_executor(fields: Fields) -> bool:
+    executor = fields.choice("executor", ("flink", "kafka_streams"))
+    if executor == "kafka_streams":
+        problem = "kafka_streams cannot be exported: a job is flink, gateway or connect"
+        raise fields.error("executor", problem)
+    return executor == "flink"
+
+
+def _read_from(fields: Fields) -> tuple[Dependency, ...]:
+    if fields.holds_text("from"):
+        return (Dependency("ref", fields.name("from")),)
+    dependencies = []
+    for entry in fields.entries("from", "source: NAME"):
+        entry.check_keys(keys.FROM_ENTRY)
+        if entry.has("source") == entry.has("ref"):
+            problem = "each entry of from needs exactly one of source and ref"
+            raise error_at(entry.location, problem, entry.place)
+        kind = "source" if entry.has("source") else "ref"
+        dependencies.append(Dependency(kind, entry.name(kind)))
+    return tuple(dict.fromkeys(dependencies))
+
+
+def _read_topic(fields: Fields, advanced: Fields | None) -> str | None:
+    topic = fields.mapping("topic", keys.TOPIC, _TOPIC_SHAPE)
+    name = _optional_name(topic)
+    older = _optional_name(advanced and advanced.mapping("topic", keys.TOPIC, _TOPIC_SHAPE))
+    if topic and name and older and name != older:
+        problem = f"topic and advanced.topic give different names, {quote(name)} and {quote(older)}"
+        raise topic.error("name", f"{problem}; keep one")
+    return name or older
+
+
+def _optional_name(topic: Fields | None) -> str | None:
+    return topic.name("name") if topic and topic.text("name") else None
+
+
+def _read_contract(fields: Fields) -> ContractStatus | None:
+    contract = fields.mapping("contract", keys.CONTRACT, "a mapping such as {enforced: true}")
+    if contract is None:
+        return None
+    return "declared" if contract.boolean("enforced") is False else "enforced"

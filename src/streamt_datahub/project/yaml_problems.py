@@ -1,0 +1,74 @@
+"""Says in our own words why libyaml stopped. Its own words may quote the file."""
+
+from typing import Any
+
+from yaml.reader import ReaderError
+
+from streamt_datahub.errors import ExportError, Place, error_at
+from streamt_datahub.project.content import place_after
+
+_TAB = "a tab is used to indent; use spaces"
+_BRACES = "a value that starts with {{ must be quoted, or written as a | block"
+_INDENT = "check the indentation here and on the line above"
+_QUOTE_IT = "quote the value"
+
+# The first entry whose fragment occurs in libyaml's context and problem gives the wording.
+_WORDINGS = {
+    "tab character": _TAB,
+    "cannot start any token": f"a value cannot start with this character; {_QUOTE_IT}",
+    "mapping values are not allowed": (
+        f"a colon stands where no key can; {_INDENT}, put a space after each key's colon, "
+        "and quote text that holds ': '"
+    ),
+    "could not find expected ':'": "this line is no 'key: value'; check its colon and indentation",
+    "sequence entries are not allowed": f"a list cannot start here; use a new line, or {_QUOTE_IT}",
+    "escape code": "an escape names no character; write an emoji as itself or as \\U0001F600",
+    "escape character": "a backslash starts an unknown escape; double it, or use single quotes",
+    "hexdecimal": "a backslash starts an incomplete escape; double it, or use single quotes",
+    "quoted scalar": "a quote is never closed",
+    "flow sequence": "a [ list lacks a comma or its closing bracket",
+    "flow mapping": "a { mapping lacks a comma or its closing brace",
+    "block scalar": f"the text of a | or > block starts on the next line; move it, or {_QUOTE_IT}",
+    "an alias": "text that starts with * must be quoted, or it is read as an alias",
+    "an anchor": "text that starts with & must be quoted, or it is read as an anchor",
+    "tag": "text that starts with ! must be quoted, or it is read as a tag",
+    "block mapping": f"a key was expected; {_INDENT}, and that no text follows a closing quote",
+    "block collection": f"a list entry was expected; {_INDENT}",
+    "document start": f"text follows the end of the document; {_INDENT}",
+}
+# libyaml notices these only further on. The fault is where the construct began.
+_BLAME_THE_START = ("quoted scalar", "could not find expected ':'", "flow sequence", "flow mapping")
+_CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>")
+
+
+def syntax_error(error: Any, content: bytes, file: str, location: str) -> ExportError:
+    if isinstance(error, ReaderError):
+        place = place_after(content[: error.position].decode(errors="replace"), file)
+        return error_at(location, "invalid YAML: a control character; remove it", place)
+    report = f"{error.context} {error.problem}"
+    fragment = next((fragment for fragment in _WORDINGS if fragment in report), "")
+    mark = error.context_mark if fragment in _BLAME_THE_START else error.problem_mark
+    wording = _cause_on_line(_line(content, mark.line), mark.column) or _WORDINGS.get(fragment)
+    problem = f"invalid YAML: {wording}" if wording else "invalid YAML"
+    return error_at(location, problem, Place(file, mark.line + 1, mark.column + 1))
+
+
+def _line(content: bytes, number: int) -> bytes:
+    lines = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n").split(b"\n", number + 1)
+    return lines[number] if number < len(lines) else b""
+
+
+def _cause_on_line(line: bytes, column: int) -> str | None:
+    """Common slips that libyaml reports as something else."""
+    content = line.lstrip(b" ")
+    if content.startswith(b"\t"):
+        return _TAB
+    if line[column : column + 1] == b"\t":
+        return "a tab stands where a space is needed"
+    if content.startswith("\xa0".encode()):
+        return "a no-break space is used to indent; use ordinary spaces"
+    if line.startswith(_CONFLICT_MARKERS):
+        return "a merge conflict is still marked here; resolve it"
+    if content.partition(b": ")[2].lstrip().startswith(b"{{"):
+        return _BRACES
+    return None
