@@ -65,12 +65,12 @@ def namespace_of(dataset: Dataset, options: Options) -> urns.Namespace:
 def _shared_urn_cause(one: Dataset, other: Dataset) -> str:
     topics = " and ".join(sorted({quote(one.physical_name), quote(other.physical_name)}))
     if one.transport != other.transport:
-        return f"with Gateway on the kafka platform, the instance prefixes and {topics} read alike"
+        return f"Gateway shares the kafka platform, where {topics} with an instance prefix coincide"
     if one.physical_name != other.physical_name:
         return f"DataHub encodes the topics {topics} alike; rename one"
     return (
-        f"both are the topic {topics}; declare it once, or export each cluster on its own, "
-        "since one export covers one instance"
+        f"both are the topic {topics}; give each a topic of its own or, if their clusters differ, "
+        "export them separately, since one export covers one instance"
     )
 
 

@@ -28,7 +28,7 @@ def compile_project(project: Project) -> tuple[Catalog, list[ExportWarning]]:
             datasets.append(dataset)
         if dataset and model.has_sink_block:
             warnings.append(ignored(header.location, _STRAY_SINK_BLOCK, header.place))
-    graph.check_dependencies(named, dependencies)
+    graph.check_dependencies(named, dependencies, project.has_skipped_files)
 
     headers = [declared.header for declared in named.values()]
     catalog = Catalog(

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from streamt_datahub.errors import ExportError, ExportWarning, Place, error_at, ignored
 from streamt_datahub.project.keys import Keys, intended_key
+from streamt_datahub.project.yaml_problems import ODD_INDENT, ODD_SPACES
 from streamt_datahub.project.yaml_reader import Node, Unreadable
 from streamt_datahub.text import FLAW_WORDING, description_flaw, name_flaw
 
@@ -52,9 +53,13 @@ class Fields:
                 self.warnings.append(ignored(self.owner, _UNKNOWN_KEY, node.place(self.file)))
 
     def refuse_misspelling(self, key: str, candidates: tuple[str, ...]) -> None:
-        if meant := intended_key(key, candidates):
+        if key.startswith(ODD_SPACES):  # YAML takes them for part of the key, at the wrong depth.
+            problem = ODD_INDENT
+        elif meant := intended_key(key, candidates):
             problem = f"a key looks misspelt; did you mean '{meant}'?"
-            raise error_at(self.location or self.owner, problem, self.members[key].place(self.file))
+        else:
+            return
+        raise error_at(self.location or self.owner, problem, self.members[key].place(self.file))
 
     def has(self, key: str) -> bool:
         return key in self.members and self.members[key].value is not None

@@ -13,6 +13,8 @@ Declarations = dict[str, Source | Model]
 # A model's name, and what it depends on.
 Dependencies = dict[str, tuple[Dependency, ...]]
 
+_SKIPPED_FILES = "; only .yml and .yaml files directly in sources and models are read"
+
 
 def by_name(declarations: Iterable[Source | Model]) -> Declarations:
     named: Declarations = {}
@@ -34,11 +36,14 @@ def _name_clash(first: Header, second: Header) -> str:
     )
 
 
-def check_dependencies(named: Declarations, dependencies: Dependencies) -> None:
+def check_dependencies(named: Declarations, dependencies: Dependencies, skipped: bool) -> None:
+    """`skipped` says that files were passed over, which an error's reader would not know."""
     for name, wanted in dependencies.items():
         for dependency in wanted:
             if problem := _dependency_problem(name, dependency, named):
                 header = named[name].header
+                if skipped and dependency.name not in named and not problem.endswith("?"):
+                    problem += _SKIPPED_FILES
                 raise error_at(header.location, problem, header.place)
     _refuse_cycle(named, dependencies)
 

@@ -10,6 +10,7 @@ YAML_DEPTH = 100
 OVER_BUDGET = (
     f"the project is larger than {PROJECT_BYTES // MIB} MiB with its aliases and macros expanded"
 )
+TOO_DEEP = f"the YAML nests deeper than {YAML_DEPTH} levels"
 
 
 @dataclass

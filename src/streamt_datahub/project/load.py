@@ -32,6 +32,7 @@ class Project(NamedTuple):
     models: list[Model]
     exposure_count: int
     ignored: list[ExportWarning]
+    has_skipped_files: bool
 
 
 def load_project(folder: Path, env: str | None) -> Project:
@@ -64,7 +65,9 @@ def load_project(folder: Path, env: str | None) -> Project:
     for section in SECTIONS:
         for file in layout.section_files[section]:
             collect(_section_file(read(file, section), section))
-    return Project(name, description, gateway, sources, models, len(exposures), warnings)
+    return Project(
+        name, description, gateway, sources, models, len(exposures), warnings, bool(layout.skipped)
+    )
 
 
 def _checked_top(top: Fields, known: keys.Keys) -> Fields:

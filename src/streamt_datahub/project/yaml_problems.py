@@ -6,6 +6,10 @@ from yaml.reader import ReaderError
 
 from streamt_datahub.errors import ExportError, Place, error_at
 from streamt_datahub.project.content import place_after
+from streamt_datahub.project.limits import TOO_DEEP
+
+ODD_SPACES = tuple("\xa0\u2002\u2003\u2007\u2009\u202f\u3000")
+ODD_INDENT = "a no-break or wide space is used to indent; use ordinary spaces"
 
 _TAB = "a tab is used to indent; use spaces"
 _BRACES = "a value that starts with {{ must be quoted, or written as a | block"
@@ -14,6 +18,7 @@ _QUOTE_IT = "quote the value"
 
 # The first entry whose fragment occurs in libyaml's context and problem gives the wording.
 _WORDINGS = {
+    "maximum nesting": TOO_DEEP,
     "tab character": _TAB,
     "cannot start any token": f"a value cannot start with this character; {_QUOTE_IT}",
     "mapping values are not allowed": (
@@ -65,8 +70,8 @@ def _cause_on_line(line: bytes, column: int) -> str | None:
         return _TAB
     if line[column : column + 1] == b"\t":
         return "a tab stands where a space is needed"
-    if content.startswith("\xa0".encode()):
-        return "a no-break space is used to indent; use ordinary spaces"
+    if content[:4].decode(errors="ignore").startswith(ODD_SPACES):
+        return ODD_INDENT
     if line.startswith(_CONFLICT_MARKERS):
         return "a merge conflict is still marked here; resolve it"
     if content.partition(b": ")[2].lstrip().startswith(b"{{"):

@@ -13,7 +13,7 @@ from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, Se
 
 from streamt_datahub.errors import ExportError, Place, error_at
 from streamt_datahub.project.keys import EVERY_KEY
-from streamt_datahub.project.limits import OVER_BUDGET, YAML_DEPTH, Budget
+from streamt_datahub.project.limits import OVER_BUDGET, TOO_DEEP, YAML_DEPTH, Budget
 from streamt_datahub.project.yaml_problems import syntax_error
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
@@ -97,7 +97,7 @@ class _Composer:
         if type(event) is ScalarEvent:
             return _scalar(event), event
         if depth > YAML_DEPTH:
-            raise self.error(f"the YAML nests deeper than {YAML_DEPTH} levels", event)
+            raise self.error(TOO_DEEP, event)
         is_mapping = type(event) is MappingStartEvent
         value, last = self.mapping(depth + 1) if is_mapping else self.sequence(depth + 1)
         is_known = event.tag in (_MAPPING_TAGS if is_mapping else _LIST_TAGS)

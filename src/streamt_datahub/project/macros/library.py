@@ -57,7 +57,8 @@ class MacroLibrary:
         if not os.path.lexists(path):
             problem = f"the macros folder has no {_SUFFIX} file for the macro {quote(name)}"
             raise model.error("macro", problem + did_you_mean(name, self.names()))
-        content = read_utf8(path, f"macros/{name}{_SUFFIX}", model.path("macro"), self.budget)
+        file, subject = f"macros/{name}{_SUFFIX}", f"the template of {quote(name)}"
+        content = read_utf8(path, file, model.path("macro"), self.budget, subject)
         return compile_template(content.decode(), self.meter)
 
     def names(self) -> list[str]:

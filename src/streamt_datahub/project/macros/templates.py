@@ -16,6 +16,12 @@ from streamt_datahub.project.macros.sandbox import Sandbox
 _TEMPLATE_CHARACTERS = 4 * MIB
 _STEPS_PER_TOKEN = 50
 
+_SYNTAX_HINTS = {
+    "end of template": ": a block or an expression is never closed",
+    "unknown tag": ": a tag is unknown, or closes a block that is not open",
+    "end of comment": ": a comment is never closed",
+}
+
 # Filters that no template can spell. Taking the context keeps Jinja from folding them away.
 _VALUE, _TEXT, _BODY = "metered value", "metered text", "metered body"
 
@@ -39,7 +45,7 @@ def compile_template(source: str, meter: Meter) -> Callable[[dict[str, str]], st
         tree.set_environment(sandbox)
         return partial(_render, sandbox.from_string(tree), meter)
     except TemplateSyntaxError as error:
-        raise MacroError("has a syntax error", error.lineno) from None
+        raise MacroError(_syntax_problem(error), error.lineno) from None
     except (RecursionError, SyntaxError, MemoryError):  # Python's compiler gives up in three ways.
         raise MacroError("nests too deeply, or is not valid") from None
     except ValueError:
@@ -60,6 +66,12 @@ def _render(template: Template, meter: Meter, params: dict[str, str]) -> str:
         lines = [line for frame, line in frames if frame.f_code.co_filename == "<template>"]
         raise MacroError(_cause(error), lines[-1] if lines else 0) from None
     return "".join(pieces)
+
+
+def _syntax_problem(error: TemplateSyntaxError) -> str:
+    report = str(error.message).lower()
+    hint = next((hint for sign, hint in _SYNTAX_HINTS.items() if sign in report), "")
+    return f"has a syntax error{hint}"
 
 
 def _cause(error: Exception) -> str:
