@@ -17,7 +17,7 @@ from pathlib import Path
 
 from scripts import rule_index
 from scripts.in_process import run_in_process
-from streamt_conformance.corpus import GOLDEN_FILE, CannotRun, Case, Level, load_cases
+from streamt_conformance.corpus import GOLDEN_FILE, Case, Level, SuiteError, load_cases
 from streamt_conformance.explain import printable
 from streamt_conformance.exporter import Exporter
 from streamt_conformance.lint import case_problems, golden_problems
@@ -100,7 +100,7 @@ def ask_oracle(python: str, corpus: Path, exports: Mapping[str, bytes]) -> dict[
         verdicts: dict[str, list[str]] = json.loads(report.read_bytes()) if report.exists() else {}
     if not verdicts or done.returncode != int(any(verdicts.values())):
         said = done.stderr.decode("utf-8", "replace").strip()
-        raise CannotRun(f"The oracle could not judge (exit status {done.returncode}).", said)
+        raise SuiteError(f"The oracle could not judge (exit status {done.returncode}).", said)
     return verdicts
 
 
@@ -115,7 +115,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         cases = load_cases(options.corpus, options.ids)
         refused = bless(cases, run_in_process, judge, overwrite=options.overwrite)
-    except (CannotRun, OSError) as error:
+    except (SuiteError, OSError) as error:
         print(error, file=sys.stderr)
         return 2
     print(f"Cases: {len(cases)}. Refused: {refused}.")

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from streamt_conformance.corpus import CASE_FILE, PROJECT_FOLDER, CannotRun, load_rules
+from streamt_conformance.corpus import CASE_FILE, PROJECT_FOLDER, SuiteError, load_rules
 from streamt_conformance.lint import PLACEHOLDER, PROJECT_FILE
 from streamt_conformance.lint_files import CASE_ID
 
@@ -54,13 +54,13 @@ def scaffold(corpus: Path, case_id: str) -> list[Path]:
     """Write a new case's files, and return their paths."""
     load_rules(corpus)  # refuses a folder that is no corpus
     if not re.fullmatch(CASE_ID, case_id):
-        raise CannotRun(
+        raise SuiteError(
             f"{case_id!r} is not a case ID. Write valid/<topic>/<behaviour> or "
             "invalid/<topic>/<behaviour>, in lower-case letters, digits and hyphens."
         )
     folder = corpus / case_id
     if folder.exists():
-        raise CannotRun(f"{folder} already exists.")
+        raise SuiteError(f"{folder} already exists.")
     verdict = _CLAIMS if case_id.startswith("valid/") else _ERROR
     files = {
         folder / PROJECT_FOLDER / PROJECT_FILE: _PROJECT,
@@ -79,7 +79,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = parser.parse_args(argv)
     try:
         paths = scaffold(options.corpus, options.id)
-    except (CannotRun, OSError) as error:
+    except (SuiteError, OSError) as error:
         print(error, file=sys.stderr)
         return 2
     print("Edit these:", *paths, sep="\n  ")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from streamt_conformance import shapes
-from streamt_conformance.corpus import CannotRun, Case, Rule, load_cases, load_rules, read_json
+from streamt_conformance.corpus import Case, Rule, SuiteError, load_cases, load_rules, read_json
 
 _INTRODUCTION = """\
 # Rules and their cases
@@ -75,7 +75,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         elif not page.is_file() or page.read_bytes() != content:
             print(f"docs/rules.md is out of date. Run: {parser.prog}", file=sys.stderr)
             return 1
-    except (CannotRun, OSError) as error:
+    except (SuiteError, OSError) as error:
         print(error, file=sys.stderr)
         return 2
     return 0

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-from streamt_conformance.corpus import CannotRun
+from streamt_conformance.corpus import SuiteError
 
 _MISSING_EXTRA = (
     "streamt-conformance needs the extra `conformance`. "
@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         app(argv, prog_name="streamt-conformance")
     except SystemExit as stop:
         return int(stop.code or 0)
-    except (CannotRun, OSError) as error:
+    except (SuiteError, OSError) as error:
         print(error, file=sys.stderr)
         return 2
     return 0

@@ -1,5 +1,6 @@
 """The commands `run` and `lint`."""
 
+import io
 import os
 import sys
 from collections.abc import Generator, Sequence
@@ -10,7 +11,7 @@ from typing import Annotated
 import typer
 
 from streamt_conformance import report
-from streamt_conformance.corpus import CannotRun, Case, Level, case_ids, load_cases
+from streamt_conformance.corpus import Case, Level, SuiteError, case_ids, load_cases
 from streamt_conformance.explain import printable
 from streamt_conformance.exporter import OWN_COMMAND, Command, parse_command
 from streamt_conformance.lint import lint_corpus
@@ -82,7 +83,7 @@ def run(
     formats = ((json_report, report.as_json), (junit_report, report.as_junit))
     reports = {path: render for path, render in formats if path}
     if json_report and json_report == junit_report:
-        raise CannotRun("--json-report and --junit-report name the same file.")
+        raise SuiteError("--json-report and --junit-report name the same file.")
     for path in reports:
         _write_report(path, b"")  # fail early, and never leave an earlier run's verdict
     cases = _select(corpus, patterns or (), level)
@@ -128,7 +129,7 @@ def lint(corpus: Corpus = DEFAULT_CORPUS) -> None:
 def _select(corpus: Path, patterns: Sequence[str], level: Level) -> list[Case]:
     cases = [case for case in load_cases(corpus, patterns) if level in (Level.READER, case.level)]
     if not cases:
-        raise CannotRun("None of these cases is at level contract.")
+        raise SuiteError("None of these cases is at level contract.")
     return cases
 
 
@@ -141,7 +142,8 @@ def _follow(
     """Collect the results, printing each bad one as it arrives."""
     results = []
     on_terminal = sys.stderr.isatty()
-    bar = typer.progressbar(length=total, show_pos=True, file=sys.stderr, hidden=not on_terminal)
+    screen = sys.stderr if on_terminal else io.StringIO()
+    bar = typer.progressbar(length=total, show_pos=True, file=screen)
     with closing(pending), bar:
         for result in pending:
             results.append(result)
@@ -160,4 +162,4 @@ def _write_report(path: Path, content: bytes) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
     except OSError as error:
-        raise CannotRun(f"The report {path} cannot be written: {error.strerror}.") from None
+        raise SuiteError(f"The report {path} cannot be written: {error.strerror}.") from None

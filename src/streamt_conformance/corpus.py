@@ -17,7 +17,7 @@ PROJECT_FOLDER = "project"
 RULES_FILE = "rules.json"
 
 
-class CannotRun(Exception):
+class SuiteError(Exception):
     """The suite itself is at fault, or how it was called. Each argument is one problem."""
 
     def __str__(self) -> str:
@@ -73,16 +73,16 @@ def read_json(corpus: Path, name: str, shape: shapes.Shape) -> Any:
     try:
         return parse_json(name, (corpus / name).read_bytes(), shape)
     except OSError as error:
-        raise CannotRun(f"{name}: cannot be read: {error.strerror}") from None
+        raise SuiteError(f"{name}: cannot be read: {error.strerror}") from None
 
 
 def parse_json(name: str, content: bytes, shape: shapes.Shape) -> Any:
     try:
         value = json.loads(content.decode("utf-8"), object_pairs_hook=without_repeated_keys)
     except (ValueError, RecursionError) as error:
-        raise CannotRun(f"{name}: is not JSON in UTF-8: {error}") from None
+        raise SuiteError(f"{name}: is not JSON in UTF-8: {error}") from None
     if problems := [f"{name}: {problem}" for problem in shape(value, "$")]:
-        raise CannotRun(*problems)
+        raise SuiteError(*problems)
     return value
 
 
@@ -97,7 +97,7 @@ def without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def load_rules(corpus: Path) -> dict[str, Rule]:
     if not (corpus / RULES_FILE).is_file():
-        raise CannotRun(f"{corpus} is not a corpus: it has no {RULES_FILE}. Set --corpus.")
+        raise SuiteError(f"{corpus} is not a corpus: it has no {RULES_FILE}. Set --corpus.")
     return {
         name: Rule(Level(rule["level"]), rule["statement"], tuple(rule.get("tests", ())))
         for name, rule in read_json(corpus, RULES_FILE, shapes.RULES).items()
@@ -125,10 +125,10 @@ def load_case(corpus: Path, case_id: str, rules: Mapping[str, Rule]) -> Case:
     valid = case_id.startswith("valid/")
     data = read_json(corpus, name, shapes.VALID_CASE if valid else shapes.INVALID_CASE)
     if unknown := [rule for rule in data["rules"] if rule not in rules]:
-        raise CannotRun(*(f"{name}: cites the unknown rule {rule!r}" for rule in unknown))
+        raise SuiteError(*(f"{name}: cites the unknown rule {rule!r}" for rule in unknown))
     folder = corpus.absolute() / case_id
     if not (folder / PROJECT_FOLDER).is_dir():
-        raise CannotRun(f"{case_id}: has no {PROJECT_FOLDER}/ folder")
+        raise SuiteError(f"{case_id}: has no {PROJECT_FOLDER}/ folder")
     binds_all = all(rules[rule].level is Level.CONTRACT for rule in data["rules"])
     golden = folder / GOLDEN_FILE
     return Case(
@@ -155,7 +155,7 @@ def load_cases(corpus: Path, patterns: Sequence[str] = ()) -> list[Case]:
     chosen: set[str] = set()
     for pattern in patterns or ["*"]:
         if not (found := matching(ids, pattern)):
-            raise CannotRun(
+            raise SuiteError(
                 f"No case matches {pattern!r}. An ID is a path under {corpus}, "
                 "of the form valid/<topic>/<behaviour> or invalid/<topic>/<behaviour>."
             )

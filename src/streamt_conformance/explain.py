@@ -1,7 +1,6 @@
 """Says in a few lines how an output differs from what was expected. It never decides."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -38,7 +37,9 @@ def explain(expected: bytes, actual: bytes) -> list[str]:
 
 
 def first_differing_byte(expected: bytes, actual: bytes) -> str:
-    offset = len(os.path.commonprefix([expected, actual]))
+    pairs = enumerate(zip(expected, actual, strict=False))
+    shorter = min(len(expected), len(actual))
+    offset = next((index for index, (ours, theirs) in pairs if ours != theirs), shorter)
     line = expected.count(b"\n", 0, offset) + 1
 
     def excerpt(content: bytes) -> str:

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from streamt_conformance.corpus import CannotRun
+from streamt_conformance.corpus import SuiteError
 
 OWN_COMMAND = (sys.executable, "-m", "streamt_datahub")
 OUTPUT_LIMIT = 32 * 2**20
@@ -29,7 +29,7 @@ class Outcome:
     stderr: bytes
 
 
-class Stopped(Exception):
+class StoppedError(Exception):
     """The exporter had to be stopped. The argument says why."""
 
 
@@ -44,11 +44,11 @@ def parse_command(text: str) -> tuple[str, ...]:
     try:
         words = shlex.split(text)
     except ValueError as error:
-        raise CannotRun(f"--command cannot be split into words: {error}.") from None
+        raise SuiteError(f"--command cannot be split into words: {error}.") from None
     if not words:
-        raise CannotRun("--command is empty.")
+        raise SuiteError("--command is empty.")
     if (program := shutil.which(words[0])) is None:
-        raise CannotRun(f"--command: {words[0]!r} is not a program that can be run.")
+        raise SuiteError(f"--command: {words[0]!r} is not a program that can be run.")
     # Not resolve(): a virtual environment's python is a link that must be called by that name.
     return (
         os.path.abspath(program),
@@ -88,11 +88,11 @@ class Command:
         deadline = time.monotonic() + self.timeout
         while process.poll() is None:
             if self.cancelled.wait(_POLL_SECONDS):
-                raise Stopped("was cancelled")
+                raise StoppedError("was cancelled")
             if time.monotonic() > deadline:
-                raise Stopped(f"did not finish within {self.timeout:g} seconds")
+                raise StoppedError(f"did not finish within {self.timeout:g} seconds")
             if sum(os.fstat(stream.fileno()).st_size for stream in streams) > OUTPUT_LIMIT:
-                raise Stopped(f"printed more than {OUTPUT_LIMIT // 2**20} MiB")
+                raise StoppedError(f"printed more than {OUTPUT_LIMIT // 2**20} MiB")
 
 
 def captured(status: int, stdout: IO[bytes], stderr: IO[bytes]) -> Outcome:

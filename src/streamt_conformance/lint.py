@@ -14,10 +14,10 @@ from streamt_conformance.corpus import (
     GOLDEN_FILE,
     PROJECT_FOLDER,
     RULES_FILE,
-    CannotRun,
     Case,
     Level,
     Rule,
+    SuiteError,
     case_ids,
     load_case,
     load_rules,
@@ -43,7 +43,7 @@ def lint_corpus(corpus: Path) -> list[str]:
     for case_id in ids:
         try:
             cases.append(load_case(corpus, case_id, rules))
-        except CannotRun as error:
+        except SuiteError as error:
             problems += error.args
     for case in cases:
         found = [*case_problems(case), *_twin_problems(case, ids)]
@@ -127,7 +127,7 @@ def golden_problems(case: Case, golden: bytes | None) -> Iterator[str]:
         document = parse_json(GOLDEN_FILE, golden, shapes.GOLDEN)
         text = json.dumps(document, indent=2, ensure_ascii=False, sort_keys=True)
         canonical = f"{text}\n".encode()
-    except (CannotRun, UnicodeEncodeError) as error:
+    except (SuiteError, UnicodeEncodeError) as error:
         yield str(error).partition("\n")[0]
         return
     if golden != canonical:
@@ -178,7 +178,7 @@ def _vector_problems(corpus: Path, rules: Mapping[str, Rule]) -> Iterator[str]:
         name = path.relative_to(corpus).as_posix()
         try:
             vectors = read_json(corpus, name, shapes.VECTORS)
-        except CannotRun as error:
+        except SuiteError as error:
             yield from error.args
             continue
         if len(path.read_bytes().splitlines()) != len(vectors) + 2:

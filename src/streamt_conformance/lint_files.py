@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from streamt_conformance.corpus import CannotRun
+from streamt_conformance.corpus import SuiteError
 
 NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
 CASE_ID = rf"(?:valid|invalid)/{NAME}/{NAME}"
@@ -68,5 +68,5 @@ def _git(folder: Path, command: Sequence[str], files: Sequence[str]) -> list[str
         check=False,
     )
     if done.returncode not in (0, 1):  # check-ignore exits with 1 when nothing is ignored
-        raise CannotRun(f"git {command[0]} failed: {os.fsdecode(done.stderr).strip()}")
+        raise SuiteError(f"git {command[0]} failed: {os.fsdecode(done.stderr).strip()}")
     return [os.fsdecode(field) for field in done.stdout.split(b"\0")[:-1]]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamt_conformance import shapes, streams, workspace
-from streamt_conformance.corpus import GOLDEN_FILE, CannotRun, Case, Level, parse_json
+from streamt_conformance.corpus import GOLDEN_FILE, Case, Level, SuiteError, parse_json
 from streamt_conformance.envelope import envelope_problems
 from streamt_conformance.explain import brief, explain, printable
-from streamt_conformance.exporter import Exporter, Outcome, Stopped
+from streamt_conformance.exporter import Exporter, Outcome, StoppedError
 
 OUTPUT_FILE = "catalog.json"
 
@@ -49,11 +49,11 @@ def check_case(case: Case, exporter: Exporter, level: Level = Level.READER) -> F
     if case.golden is not None:
         parse_json(GOLDEN_FILE, case.golden, shapes.GOLDEN)  # a broken one is not their fault
     elif case.valid:
-        raise CannotRun(f"it has no {GOLDEN_FILE}; make one with `nox -s bless -- {case.id}`")
+        raise SuiteError(f"it has no {GOLDEN_FILE}; make one with `nox -s bless -- {case.id}`")
     for replay in REPLAYS:
         try:
             problems = list(_problems(case, level, replay, observe(case, exporter, replay)))
-        except Stopped as reason:
+        except StoppedError as reason:
             problems = [str(reason)]
         if problems:
             return Failure(replay.name, _arguments(case, replay), tuple(map(printable, problems)))

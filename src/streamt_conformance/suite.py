@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from streamt_conformance.corpus import CannotRun, Case, Level, matching
+from streamt_conformance.corpus import Case, Level, SuiteError, matching
 from streamt_conformance.exporter import Command
 from streamt_conformance.replay import Failure, check_case
 
@@ -41,9 +41,9 @@ def read_expected_failures(path: Path, ids: Sequence[str]) -> ExpectedFailures:
     try:
         lines = path.read_text(encoding="utf-8-sig").splitlines()
     except OSError as error:
-        raise CannotRun(f"{path} cannot be read: {error.strerror}.") from None
+        raise SuiteError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise CannotRun(f"{path} is not UTF-8 text.") from None
+        raise SuiteError(f"{path} is not UTF-8 text.") from None
     entries = [entry for line in lines if (entry := line.partition("#")[0].strip())]
     found = {entry: matching(ids, entry) for entry in entries}
     return ExpectedFailures(
@@ -66,7 +66,7 @@ def run_cases(
 def _run(case: Case, command: Command, level: Level, should_fail: bool) -> Result:
     try:
         failure = check_case(case, command, level)
-    except (CannotRun, OSError) as error:
+    except (SuiteError, OSError) as error:
         return Result(case, Status.ERRORED, (str(error),))
     if failure:
         status = Status.EXPECTED_FAILURE if should_fail else Status.FAILED

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from streamt_conformance.exporter import Command, Stopped, parse_command
+from streamt_conformance.exporter import Command, StoppedError, parse_command
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX processes")
 
@@ -37,5 +37,5 @@ def test_stopping_an_exporter_stops_its_children(tmp_path):
             command.cancelled.set()
             assert select.select([alive], [], [], 60)[0], "the child still holds the pipe"
             assert alive.read() == b""
-        with pytest.raises(Stopped, match="cancelled"):
+        with pytest.raises(StoppedError, match="cancelled"):
             running.result()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from scripts.in_process import run_in_process
-from streamt_conformance.corpus import CannotRun, Level, load_cases
+from streamt_conformance.corpus import Level, SuiteError, load_cases
 from streamt_conformance.replay import check_case
 from tests.conformance.small_corpus import INVALID, READER, SENTINEL, VALID
 from tests.conformance.wrong_exporters import (
@@ -176,5 +176,5 @@ def test_an_exporters_escapes_do_not_reach_the_terminal(cases):
 
 @pytest.mark.parametrize("golden", [None, b"", b"[]\n", b"[1]\n"])
 def test_a_case_without_a_usable_golden_cannot_be_judged(cases, golden):
-    with pytest.raises(CannotRun, match=r"expected\.json"):
+    with pytest.raises(SuiteError, match=r"expected\.json"):
         check_case(replace(cases[VALID], golden=golden), run_in_process)
