@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from streamt_datahub.cli.export import docs
+from streamt_datahub.cli.review import datahub
 from streamt_datahub.cli.settings import OutputOption, QuietOption, VerboseOption, settle
 from streamt_datahub.cli.streams import stdout_error, write_stderr
 from streamt_datahub.version import __version__
@@ -21,6 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(docs, name="docs")
+app.add_typer(datahub, name="datahub")
 
 
 def _show_version(asked: bool) -> None:

@@ -1,0 +1,1 @@
+"""`streamt datahub`: check, diff, select and graph. Works on exported files alone."""

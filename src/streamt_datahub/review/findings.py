@@ -1,0 +1,34 @@
+"""What `check` finds beyond the validator. The codes are public."""
+
+from streamt_datahub.mcp.validate import Finding
+
+ERROR_MENDS = {
+    "malformed-json": "export again with --output-file, and do not edit the file",
+    "json-envelope": "write the file with --output-file; the array here is at data.proposals",
+    "shared-catalog-id": "give each project and environment a --catalog-id of its own",
+    "strict-warnings": "mend the warnings, or leave out --strict",
+}
+WARNING_MENDS = {
+    "long-urn": "shorten the name; punctuation counts 3, and a non-ASCII character 6 to 12",
+    "case-collision": "correct the misspelt one; if both are real, keep the Kafka source's "
+    "convert_urns_to_lowercase off",
+    "impossible-topic": "write the real topic in the project; ${VAR} in a topic stays as it is",
+    "skipped-suffix": "rename the file to end in .json, in lower case",
+    "not-canonical": "export again with --output-file, and keep editors and Git from converting it",
+    "shared-dataset": "ingest the project that only reads it through "
+    "`streamt datahub select --skip-inputs`",
+    "near-miss": "export with the Kafka source's env and platform_instance",
+    "no-match": "check that the dump comes from this project's cluster, and not from a dry run",
+    "overwrites-properties": "ingest the output of `streamt datahub select --jobs-only` instead",
+}
+_MENDS = ERROR_MENDS | WARNING_MENDS
+
+
+def review_finding(code: str, place: str | int, message: str, mend: str = "") -> Finding:
+    """A `place` that is a number is a proposal's position in the array."""
+    where = f"$[{place}]" if isinstance(place, int) else place
+    return Finding(code, where, message, mend or _MENDS[code])
+
+
+def is_warning(finding: Finding) -> bool:
+    return finding.code in WARNING_MENDS

@@ -1,0 +1,72 @@
+"""What is legal in one file, and will still hurt."""
+
+import re
+import string
+from collections.abc import Iterator
+
+from streamt_datahub.mcp.canonical import canonical_bytes
+from streamt_datahub.mcp.validate import Finding
+from streamt_datahub.review.artifact import Artifact, Dataset, Flow, Job, Json
+from streamt_datahub.review.findings import review_finding
+from streamt_datahub.review.jsonfile import encoding_of
+from streamt_datahub.text import quote
+
+_SERVER_URN_LIMIT = 512
+# Java's URLEncoder, which the server measures with, keeps these bytes and spends 3 on any other.
+_KEPT_BYTES = f"{string.ascii_letters}{string.digits} .-*_".encode()
+_KAFKA_TOPIC = re.compile(r"(?!\.\.?\Z)[A-Za-z0-9._-]+")
+
+
+def name_hazards(artifact: Artifact) -> Iterator[Finding]:
+    entities: list[Flow | Dataset | Job] = [
+        *artifact.flows.values(),
+        *artifact.datasets.values(),
+        *artifact.jobs.values(),
+    ]
+    for entity in entities:
+        if (length := server_length(entity.urn)) > _SERVER_URN_LIMIT:
+            message = (
+                f"the URN has {length} characters once URL-encoded, "
+                f"and DataHub's server refuses more than {_SERVER_URN_LIMIT}"
+            )
+            yield review_finding("long-urn", entity.position, message)
+    for dataset in artifact.datasets.values():
+        if dataset.parts.platform == "kafka" and not _kafka_can_have(dataset):
+            message = (
+                f"Kafka cannot have a topic {quote(dataset.topic)}: "
+                "a topic is ASCII letters, digits, '.', '_' and '-', and is not '.' or '..'"
+            )
+            yield review_finding("impossible-topic", dataset.position, message)
+
+
+def server_length(urn: str) -> int:
+    encoded = urn.encode()
+    return len(encoded) + 2 * len(encoded.translate(None, _KEPT_BYTES))
+
+
+def _kafka_can_have(dataset: Dataset) -> bool:
+    topic = dataset.topic
+    if dataset.instance is None and "${" not in topic:
+        topic = topic.partition(".")[2] or topic  # What precedes may be an instance.
+    return bool(_KAFKA_TOPIC.fullmatch(topic))
+
+
+def suffix_hazards(path: str) -> Iterator[Finding]:
+    if not path.endswith(".json"):
+        message = "DataHub skips a file whose name does not end in .json, and reports success"
+        yield review_finding("skipped-suffix", "$", message)
+
+
+def byte_hazards(content: bytes, proposals: list[Json]) -> Iterator[Finding]:
+    if content == canonical_bytes(proposals):
+        return
+    encoding = encoding_of(content)
+    if encoding == "utf-8-sig":
+        cause = "it starts with a byte order mark"
+    elif encoding != "utf-8":
+        cause = f"it is {encoding.upper()}, not UTF-8"
+    elif b"\r\n" in content:
+        cause = "its lines end in CRLF"
+    else:
+        cause = "its spacing, key order or escapes differ"
+    yield review_finding("not-canonical", "$", f"these are not the exporter's bytes: {cause}")
