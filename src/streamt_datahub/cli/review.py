@@ -1,5 +1,6 @@
 """`streamt datahub`. Each command imports its own code, so that an export never pays for it."""
 
+from enum import Enum
 from typing import Annotated
 
 import typer
@@ -14,10 +15,26 @@ from streamt_datahub.cli.settings import (
     settle,
 )
 from streamt_datahub.mcp.canonical import canonical_bytes
+from streamt_datahub.system import as_typed
 
 datahub = command_group("Review an exported file: check, diff, select, graph.")
 
 ExportArgument = Annotated[str, typer.Argument(metavar="FILE", help="An exported file.")]
+
+
+class ReportFormat(str, Enum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+
+
+class FailOn(str, Enum):
+    CHANGE = "change"
+    REMOVAL = "removal"
+
+
+class GraphFormat(str, Enum):
+    MERMAID = "mermaid"
+    DOT = "dot"
 
 
 @datahub.command(short_help="Validate exported files, and warn of what will hurt in DataHub.")
@@ -57,6 +74,43 @@ def check(
     with stopping_cleanly("check", settings):
         outcome = check_outcome(check(files, subset, against), strict)
         show("check", outcome, settings)
+    raise typer.Exit(outcome.exit_status)
+
+
+@datahub.command(short_help="Say what an ingest of a new export would change.")
+def diff(
+    context: typer.Context,
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The file that was ingested last.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The file to ingest next.")],
+    report_format: Annotated[
+        ReportFormat, typer.Option("--format", help="markdown suits a pull-request comment.")
+    ] = ReportFormat.TEXT,
+    fail_on: Annotated[
+        FailOn, typer.Option(help="removal exits 1 only when an entity or an edge is gone.")
+    ] = FailOn.CHANGE,
+    output: OutputOption = None,
+    quiet: QuietOption = False,
+    verbose: VerboseOption = False,
+) -> None:
+    """Say what an ingest of NEW would change after OLD, and what would stay behind in DataHub.
+
+    \b
+    Example:
+      streamt datahub diff main.json catalog.json --format markdown
+
+    Exit status: 0 the same meaning; 1 different; 2 a file is unreadable or invalid.
+    """
+    from streamt_datahub.cli.review_run import show, stopping_cleanly
+    from streamt_datahub.review.artifact import load
+    from streamt_datahub.review.diff import diff
+    from streamt_datahub.review.diff_report import diff_outcome
+
+    settings = settle(context, output, quiet, verbose)
+    with stopping_cleanly("diff", settings):
+        difference = diff(load(old, subset=True), load(new, subset=True))
+        as_markdown = report_format is ReportFormat.MARKDOWN
+        outcome = diff_outcome(difference, as_markdown, fail_on is FailOn.REMOVAL)
+        show("diff", outcome, settings)
     raise typer.Exit(outcome.exit_status)
 
 
@@ -103,3 +157,47 @@ def select(
             write_atomically(output_file, content)
         text = content.decode() if output_file is None else ""
         show("select", Outcome(text, export_data(proposals, output_file)), settings)
+
+
+@datahub.command(short_help="Draw an export's lineage for Mermaid or Graphviz.")
+def graph(
+    context: typer.Context,
+    file: ExportArgument,
+    graph_format: Annotated[
+        GraphFormat, typer.Option("--format", help="dot is the language of Graphviz.")
+    ] = GraphFormat.MERMAID,
+    focus: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            parser=as_typed,
+            help="Draw only what is upstream and downstream of this source, model, topic or URN.",
+        ),
+    ] = None,
+    depth: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, help="With --focus, stop after N jobs each way."),
+    ] = None,
+    output: OutputOption = None,
+    quiet: QuietOption = False,
+    verbose: VerboseOption = False,
+) -> None:
+    """Draw topics, jobs and the lineage between them.
+
+    \b
+    Example:
+      streamt datahub graph catalog.json --format dot | dot -Tsvg > lineage.svg
+
+    Exit status: 0 done; 2 the file is unreadable or invalid, or does not hold the focus.
+    """
+    from streamt_datahub.cli.review_run import show, stopping_cleanly, warn
+    from streamt_datahub.review.artifact import load
+    from streamt_datahub.review.graph import graph
+
+    if depth is not None and focus is None:
+        context.fail("--depth needs --focus.")
+    settings = settle(context, output, quiet, verbose)
+    with stopping_cleanly("graph", settings):
+        outcome = graph(load(file, subset=True), graph_format is GraphFormat.DOT, focus, depth)
+        show("graph", outcome, settings)
+        warn(outcome, settings)

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 import typer
 
-from streamt_datahub.cli.report import envelope, report_error
+from streamt_datahub.cli.report import envelope, report_error, report_warnings
 from streamt_datahub.cli.settings import Settings
 from streamt_datahub.cli.streams import write_stdout
-from streamt_datahub.errors import ExportError
+from streamt_datahub.errors import ExportError, ExportWarning
 from streamt_datahub.review.errors import ReviewError
 from streamt_datahub.review.outcome import Outcome
 
@@ -33,6 +33,12 @@ def show(command: str, outcome: Outcome, settings: Settings) -> None:
         write_stdout(envelope(f"datahub {command}", outcome.data, errors, warnings))
     elif outcome.text:
         write_stdout(outcome.text.encode())
+
+
+def warn(outcome: Outcome, settings: Settings) -> None:
+    """For a command whose standard output is a document, which a warning must not spoil."""
+    if not settings.as_json and not settings.quiet:
+        report_warnings([ExportWarning(**warning) for warning in outcome.warnings], settings)
 
 
 def _as_review_error(error: Exception) -> ReviewError:

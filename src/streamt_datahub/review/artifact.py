@@ -27,6 +27,10 @@ class Flow(NamedTuple):
     info: Json
 
     @property
+    def name(self) -> str:
+        return str(self.info["name"])
+
+    @property
     def facts(self) -> Facts:
         return _described(self.info)
 
@@ -50,6 +54,14 @@ class Dataset(NamedTuple):
     @property
     def name(self) -> str:
         return str(self.properties.get("name", self.topic))
+
+    @property
+    def is_named_for_topic(self) -> bool:
+        return grammar.spells(self.topic, self.name)
+
+    @property
+    def kind(self) -> str:
+        return "virtual topic" if self.is_virtual else "topic"
 
     @property
     def facts(self) -> Facts:
