@@ -83,11 +83,11 @@ def oracle(session: nox.Session) -> None:
     """Have DataHub's SDK judge our URNs and every valid case; show that it can fail."""
     install(session, "test")
     sdk, inputs = sdk_python(session), scratch(session, "inputs")
-    script(session, "oracle_inputs", inputs)
+    script(session, "oracle_inputs", inputs, *session.posargs)
     files = ["--corpus=fixtures", f"--inputs={inputs}"]
     report = f"--evidence={evidence(session, 'oracle.json')}"
-    session.run(sdk, "-m", "oracle", "verify", *files, report, external=True)
-    pytest(session, "tests/oracle/sdk", sdk=sdk)
+    session.run(sdk, "-m", "oracle", "verify", *files, report, *session.posargs, external=True)
+    pytest(session, "-n", "auto", "--dist=loadfile", "tests/oracle/sdk", sdk=sdk)
 
 
 @nox.session(name="oracle-cli", python="3.11")
@@ -95,7 +95,7 @@ def oracle_cli(session: nox.Session) -> None:
     """Put every valid case through `datahub ingest run`, offline."""
     install(session, "test")
     sdk, inputs = sdk_python(session), scratch(session, "inputs")
-    script(session, "oracle_inputs", "--exports-only", inputs)
+    script(session, "oracle_inputs", inputs, "--no-sweeps")
     files = [f"--exports={inputs / 'exports'}", f"--evidence={evidence(session, 'oracle.json')}"]
     session.run(sdk, "-m", "oracle", "ingest", *files, external=True)
     pytest(session, "tests/oracle/cli", sdk=sdk)

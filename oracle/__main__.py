@@ -29,7 +29,8 @@ def verify(options: argparse.Namespace) -> int:
     """Judge all that scripts.oracle_inputs wrote, and require that nothing is left out."""
     from oracle.verify import verify_all
 
-    return _conclude(verify_all(options.corpus, options.inputs), options.evidence)
+    verdict = verify_all(options.corpus, options.inputs, sweeps=not options.no_sweeps)
+    return _conclude(verdict, options.evidence)
 
 
 def ingest(options: argparse.Namespace) -> int:
@@ -84,7 +85,9 @@ def _parser() -> argparse.ArgumentParser:
         return command
 
     add(judge, "--corpus", "--exports", "--report")
-    add(verify, "--corpus", "--inputs", "--evidence")
+    add(verify, "--corpus", "--inputs", "--evidence").add_argument(
+        "--no-sweeps", action="store_true"
+    )
     add(ingest, "--exports", "--evidence")
     add(datahub).add_argument("arguments", nargs=argparse.REMAINDER)
     add(cluster).add_argument("arguments", nargs="+", metavar="TOPIC")

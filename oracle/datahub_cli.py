@@ -1,4 +1,4 @@
-"""The official `datahub` command, without the version check that makes it reach for the internet."""
+"""The official `datahub` command, without the version check that reaches for the internet."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -7,7 +7,7 @@ from typing import Any
 from datahub.emitter.mce_builder import make_dataset_urn_with_platform_instance
 from datahub.metadata.schema_classes import FabricTypeClass
 from datahub.metadata.urns import DataFlowUrn, DataJobUrn, DataPlatformInstanceUrn, DataPlatformUrn
-from datahub.utilities.urn_encoder import UrnEncoder
+from datahub.utilities.urn_encoder import RESERVED_CHARS, UrnEncoder
 
 # A `kind` and that kind's raw parts, as in a URN vector.
 Identity = Mapping[str, Any]
@@ -27,6 +27,7 @@ SURROGATE = re.compile("[\ud800-\udfff]")
 _ENCODED_LIMITS = {"platform": 25, "name": 210, "flow_id": 200, "job_id": 200}
 _INSTANCE_URN_LIMIT = 100
 _INSTANCE_URN_FRAME = len(DataPlatformInstanceUrn("p", "i").urn()) - len("pi")
+_GROWTH = [(char, len(UrnEncoder.encode_char(char)) - 1) for char in RESERVED_CHARS]
 
 
 def official_urn(identity: Identity) -> str:
@@ -53,12 +54,13 @@ def text_parts(identity: Identity) -> dict[str, str]:
 def refusals(identity: Identity) -> set[str]:
     """Every reason for which the contract bars this identity. The SDK accepts most of them."""
     parts = text_parts(identity)
+    bare_ids = parts.get("platform", ""), parts.get("instance", "")
     joined = "".join(parts.values())
     faults = {
-        "blank": not all(text.strip() for text in parts.values()),
+        "blank": not all(map(str.strip, parts.values())),
         "control": CONTROL.search(joined),
         "surrogate": SURROGATE.search(joined),
-        "urn-prefix": any(parts.get(p, "").startswith("urn:") for p in ("platform", "instance")),
+        "urn-prefix": bare_ids[0].startswith("urn:") or bare_ids[1].startswith("urn:"),
         "fabric": "fabric" in identity and identity["fabric"] not in FABRICS,
         "too-long": _too_long(parts),
     }
@@ -66,7 +68,7 @@ def refusals(identity: Identity) -> set[str]:
 
 
 def _too_long(parts: Mapping[str, str]) -> bool:
-    units = {name: _java_length(UrnEncoder.encode_string(text)) for name, text in parts.items()}
+    units = {name: _encoded_length(text) for name, text in parts.items()}
     if "instance" in units:
         if _INSTANCE_URN_FRAME + units["platform"] + units["instance"] > _INSTANCE_URN_LIMIT:
             return True
@@ -76,5 +78,9 @@ def _too_long(parts: Mapping[str, str]) -> bool:
     return any(length > _ENCODED_LIMITS[name] for name, length in units.items())
 
 
-def _java_length(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+def _encoded_length(text: str) -> int:
+    """In UTF-16 units, as Java counts. Much faster than encoding the text a second time."""
+    length = len(text.encode("utf-16-le", "surrogatepass")) // 2
+    for char, growth in _GROWTH:
+        length += text.count(char) * growth
+    return length

@@ -1,4 +1,4 @@
-"""The oracle's surroundings: a scrubbed environment, no sockets, the pinned SDK and nothing of ours.
+"""The oracle's surroundings: a scrubbed environment, no sockets, the pinned SDK, nothing of ours.
 
 This module imports the SDK only after the scrub, because the SDK reads its settings on import.
 """

@@ -1,4 +1,4 @@
-"""A Kafka cluster and an empty schema registry on loopback, for the official Kafka source to crawl."""
+"""A Kafka cluster and an empty schema registry on loopback, for the Kafka source to crawl."""
 
 import json
 import socketserver

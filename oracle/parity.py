@@ -1,4 +1,4 @@
-"""URN parity: the exporter's answer for each identity, against the SDK's constructors and parser."""
+"""URN parity: the exporter's answer for each identity, against the SDK's builders and parser."""
 
 import json
 import sys
@@ -55,22 +55,21 @@ def check_vectors(verdict: Verdict, corpus: Path, answers: Path) -> None:
 
 def check_sweep(verdict: Verdict, answers: Path) -> None:
     """Each part of each kind of URN must have been built from every scalar but the controls."""
-    barred = bytearray(sys.maxunicode + 1)
-    for code in range(0xE000):
-        barred[code] = bool(CONTROL.match(chr(code)) or SURROGATE.match(chr(code)))
-    met = {(kind, part): barred.copy() for kind, parts in TEXT_PARTS.items() for part in parts}
+    met: dict[str, list[str]] = {f"{k} {p}": [] for k, parts in TEXT_PARTS.items() for p in parts}
     for answer in _read(answers):
         verdict.add("Unicode sweep", check_answer(answer))
         if "urn" in answer:
             for part, text in text_parts(answer).items():
-                flags = met[answer["kind"], part]
-                for code in map(ord, text):
-                    flags[code] = True
-    for (kind, part), flags in met.items():
-        if 0 in flags:
-            gap = f"{flags.count(0):,} scalars, from U+{flags.index(0):04X}"
-            verdict.add("Unicode sweep", [f"coverage: {kind} {part} never held {gap}"])
-    verdict.counts.update({"Unicode scalars": barred.count(0), "URN parts swept": len(met)})
+                met[f"{answer['kind']} {part}"].append(text)
+    everything = "".join(map(chr, range(sys.maxunicode + 1)))
+    scalars = CONTROL.sub("", SURROGATE.sub("", everything))
+    for place, texts in met.items():
+        held = "".join(texts)
+        # The first test is only a fast path, for a sweep that came in order.
+        if scalars not in held and (gap := set(scalars).difference(held)):
+            missed = f"{len(gap):,} scalars, from U+{ord(min(gap)):04X}"
+            verdict.add("Unicode sweep", [f"coverage: {place} never held {missed}"])
+    verdict.counts.update({"Unicode scalars": len(scalars), "URN parts swept": len(met)})
 
 
 def check_random(verdict: Verdict, answers: Path) -> None:

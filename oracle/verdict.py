@@ -21,6 +21,11 @@ class Verdict:
     def add(self, subject: str, problems: Iterable[str]) -> None:
         self.problems.setdefault(subject, []).extend(problems)
 
+    def include(self, other: "Verdict") -> None:
+        for subject, problems in other.problems.items():
+            self.add(subject, problems)
+        self.counts.update(other.counts)
+
     @property
     def failed(self) -> dict[str, list[str]]:
         return {subject: found for subject, found in self.problems.items() if found}
@@ -34,8 +39,8 @@ class Verdict:
             if len(found) > _SHOWN_PER_SUBJECT:
                 print(f"  and {len(found) - _SHOWN_PER_SUBJECT:,} more")
         looked_at = ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
-        outcome = f"disagrees on {len(failed):,} subjects" if failed else "agrees"
-        print(f"DataHub {SDK_VERSION} {outcome}: {looked_at}")
+        outcome = f"disagrees (failures: {len(failed):,})" if failed else "agrees"
+        print(f"DataHub {SDK_VERSION} {outcome}. Checked: {looked_at or 'nothing'}.")
 
     def write_evidence(self, path: Path) -> None:
         versions = {"python": platform.python_version(), "acryl-datahub": SDK_VERSION}

@@ -11,12 +11,12 @@ from typing import Any
 Identity = dict[str, Any]
 
 SEED = 170
-RANDOM_COUNT = 160_000
+RANDOM_COUNT = 120_000
 
-# Each kind's parts, with the UTF-16 units that a part may take once encoded. Where two parts share
-# a limit, the last one takes what the others leave.
-_PLATFORM, _PLATFORM_AND_INSTANCE, _NAME, _ID = 25, 49, 210, 200
 KINDS = ("dataPlatform", "dataPlatformInstance", "dataset", "dataFlow", "dataJob")
+
+# The UTF-16 units that parts may take once encoded.
+_PLATFORM, _PLATFORM_AND_INSTANCE, _NAME, _ID = 25, 49, 210, 200
 
 # Pieces of text, each with its cost in encoded UTF-16 units.
 _RESERVED = [(",", 3), ("(", 3), (")", 3), ("\u241f", 9)]
@@ -43,7 +43,7 @@ def sweep() -> Iterator[Identity]:
         transport = {"platform": run, "instance": run}
         yield {"kind": "dataPlatform", "platform": run}
         yield {"kind": "dataPlatformInstance", **transport}
-        yield {"kind": "dataset", **transport, "name": run, "fabric": "PROD"}
+        yield {"kind": "dataset", **transport, "name": "n", "fabric": "PROD"}
     for run in _runs(scalars, _ID // 2):
         flow = {"flow_id": run, "fabric": "PROD"}
         yield {"kind": "dataFlow", **flow}

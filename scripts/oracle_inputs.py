@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from scripts import identities
@@ -14,7 +15,7 @@ from streamt_datahub.mcp import urns
 
 def write_exports(folder: Path) -> None:
     for case in valid_cases():
-        path = folder / f"{case.id}.json"
+        path = folder / "exports" / f"{case.id}.json"
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             path.write_bytes(export_case(case))
@@ -31,6 +32,14 @@ def write_answers(path: Path, questions: Iterable[Identity]) -> None:
             except urns.UrnError as error:
                 answer = {"refused": error.reason}
             lines.write(json.dumps(identity | answer) + "\n")
+
+
+def write_sweep(folder: Path) -> None:
+    write_answers(folder / "sweep.jsonl", identities.sweep())
+
+
+def write_random(folder: Path) -> None:
+    write_answers(folder / "random.jsonl", identities.random_identities(sorted(urns.FABRICS)))
 
 
 def vector_questions() -> list[Identity]:
@@ -56,17 +65,16 @@ def _our_urn(identity: Identity) -> str | None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="Where to write. It must not exist yet.")
-    parser.add_argument("--exports-only", action="store_true", help="Leave out the identities.")
+    parser.add_argument("--no-sweeps", action="store_true", help="Only the corpus's identities.")
     options = parser.parse_args()
     folder = options.folder.resolve()
     folder.mkdir(parents=True)
-    write_exports(folder / "exports")
-    if not options.exports_only:
-        fabrics = list(urns.FABRICS)
-        (folder / "fabrics.json").write_text(json.dumps(fabrics), encoding="ascii")
-        write_answers(folder / "vectors.jsonl", vector_questions())
-        write_answers(folder / "sweep.jsonl", identities.sweep())
-        write_answers(folder / "random.jsonl", identities.random_identities(sorted(fabrics)))
+    (folder / "fabrics.json").write_text(json.dumps(list(urns.FABRICS)), encoding="ascii")
+    write_answers(folder / "vectors.jsonl", vector_questions())
+    writers = [write_exports] if options.no_sweeps else [write_exports, write_sweep, write_random]
+    with ProcessPoolExecutor(len(writers)) as pool:
+        for writing in [pool.submit(write, folder) for write in writers]:
+            writing.result()
 
 
 if __name__ == "__main__":

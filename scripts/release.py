@@ -19,7 +19,9 @@ from scripts import interpreters
 from scripts.evidence import EvidenceError, Json, file_digest, folder_digest, read_evidence
 
 ROOT = Path(__file__).resolve().parents[1]
+# The slow tests, the sweeps and the corpus as processes need only one Python.
 _MAIN_PYTHON = "3.11"
+_ORACLE_EVIDENCE = ("oracle.json", "pytest.xml")
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,11 @@ STEPS = (
         Step("tests", python, ("pytest.xml",), ("-m", "") if python == _MAIN_PYTHON else ())
         for python in interpreters.PYTHONS
     ),
-    *(Step("oracle", python, ("oracle.json", "pytest.xml")) for python in ("3.10", "3.11", "3.12")),
-    Step("oracle-cli", "3.11", ("oracle.json", "pytest.xml")),
+    *(
+        Step("oracle", python, _ORACLE_EVIDENCE, () if python == _MAIN_PYTHON else ("--no-sweeps",))
+        for python in ("3.10", "3.11", "3.12")
+    ),
+    Step("oracle-cli", "3.11", _ORACLE_EVIDENCE),
     Step("package", _MAIN_PYTHON, ("package.json", "conformance.json"), ("--whole-corpus",)),
 )
 

@@ -94,6 +94,10 @@ def test_the_gate_holds_every_step_that_the_contract_asks_for():
         "oracle-cli": ["3.11"],
         "package": ["3.11"],
     }
+    in_full = {each.session: each.arguments for each in STEPS if each.python == "3.11"}
+    assert in_full["tests"] == ("-m", "")
+    assert in_full["oracle"] == ()
+    assert in_full["package"] == ("--whole-corpus",)
 
 
 def read(folder, name, text):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.oracle.corruptions import CORRUPTIONS, JOB
+from tests.oracle.corruptions import CORRUPTIONS, FLOW
 from tests.oracle.support import canonical, oracle, write
 
 
@@ -11,7 +11,7 @@ from tests.oracle.support import canonical, oracle, write
     [
         (CORRUPTIONS["job without a name"].document(), ["FAILED dry run", "exit status 1"]),
         # The dry run accepts this file, and the lineage vanishes.
-        (CORRUPTIONS["misspelt edge array"].document(), ["FAILED file to file", JOB, "(absent)"]),
+        (CORRUPTIONS["misspelt edge array"].document(), ["FAILED file to file", FLOW, "(absent)"]),
         ([], ["FAILED dry run"]),
     ],
     ids=["refused", "changed on the way", "empty"],
