@@ -55,6 +55,7 @@ def envelope_problems(
 
 
 def _expected_data(golden: bytes, output_file: str | None) -> dict[str, Any]:
+    """Restated from the contract: sharing the exporter's builder would share its bugs."""
     proposals = json.loads(golden)
     kinds = Counter({each["entityUrn"]: each["entityType"] for each in proposals}.values())
     aspects = Counter(each["aspectName"] for each in proposals)
