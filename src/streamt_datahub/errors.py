@@ -1,6 +1,7 @@
 """The one error type and the one warning type."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from streamt_datahub.text import escape, shorten
@@ -44,7 +45,7 @@ class ExportWarning:
     location: str
     code: str
     message: str
-    _place: Place | None = field(default=None, compare=False, repr=False)
+    _places: tuple[Place, ...] = field(default=(), compare=False, repr=False)
 
 
 def error_at(location: str, problem: str, place: Place, *others: Place) -> ExportError:
@@ -58,7 +59,15 @@ def error_at(location: str, problem: str, place: Place, *others: Place) -> Expor
 
 def ignored(location: str, message: str, place: Place) -> ExportWarning:
     """The warning for input that has no part in the export."""
-    return ExportWarning(location, "W000_WARNING", message, place)
+    return ExportWarning(location, "W000_WARNING", message, (place,))
+
+
+def once_each(warnings: Iterable[ExportWarning]) -> list[ExportWarning]:
+    """One warning for each location and cause, which knows every place where it arose."""
+    places: dict[ExportWarning, list[Place]] = {}
+    for warning in warnings:
+        places.setdefault(warning, []).extend(warning._places)
+    return [replace(warning, _places=tuple(found)) for warning, found in places.items()]
 
 
 def internal_error() -> ExportError:

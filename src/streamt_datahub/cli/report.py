@@ -7,11 +7,13 @@ from typing import Any
 
 from streamt_datahub.cli.settings import Settings
 from streamt_datahub.cli.streams import write_stderr, write_stdout
-from streamt_datahub.errors import ExportError, ExportWarning, Place
+from streamt_datahub.errors import ExportError, ExportWarning
 from streamt_datahub.system import as_typed
 from streamt_datahub.text import escape
 
 Json = dict[str, Any]
+
+_SHOWN_PLACES = 10
 
 
 def envelope(command: str, data: Json, errors: list[Json], warnings: list[Json]) -> bytes:
@@ -31,23 +33,21 @@ def as_json(problem: ExportError | ExportWarning) -> Json:
 
 
 def report_warnings(warnings: Iterable[ExportWarning], settings: Settings) -> None:
-    lines = [
-        _line("WARNING", warning, [warning._place] if settings.verbose and warning._place else [])
-        for warning in warnings
-    ]
-    write_stderr("".join(lines))
+    write_stderr("".join([_line("WARNING", warning, settings) for warning in warnings]))
 
 
 def report_error(command: str, error: ExportError, settings: Settings) -> None:
-    write_stderr(_line("ERROR", error, list(error._places) if settings.verbose else []))
+    write_stderr(_line("ERROR", error, settings))
     if settings.as_json and not settings.quiet and error.location != "stdout":
         with suppress(ExportError):  # The first error is the one to tell.
             write_stdout(envelope(command, {}, [as_json(error)], []))
 
 
-def _line(label: str, problem: ExportError | ExportWarning, places: list[Place]) -> str:
+def _line(label: str, problem: ExportError | ExportWarning, settings: Settings) -> str:
     line = f"{label}: {problem.code} {problem.location}: {problem.message}"
-    if places:
+    if settings.verbose and problem._places:
+        places = problem._places[:_SHOWN_PLACES]
         files = (f"{as_typed(file)}:{row}" if row else as_typed(file) for file, row, _ in places)
-        line += f" [{', '.join(files)}]"
-    return (line if line.isascii() and not places else escape(line)) + "\n"
+        more = ", ..." if len(problem._places) > _SHOWN_PLACES else ""
+        line += f" [{', '.join(files)}{more}]"
+    return escape(line) + "\n"

@@ -1,7 +1,7 @@
 """Compiles the declarations into the neutral snapshot."""
 
 from streamt_datahub.catalog import Catalog, Dataset
-from streamt_datahub.errors import ExportWarning, error_at, ignored
+from streamt_datahub.errors import ExportWarning, error_at, ignored, once_each
 from streamt_datahub.project import graph
 from streamt_datahub.project.declarations import Model, Source
 from streamt_datahub.project.load import Project
@@ -40,7 +40,7 @@ def compile_project(project: Project) -> tuple[Catalog, list[ExportWarning]]:
         tagged_locations=tuple(header.location for header in headers if header.has_tags),
         exposure_count=project.exposure_count,
     )
-    return catalog, list(dict.fromkeys(warnings))
+    return catalog, once_each(warnings)
 
 
 def _source_dataset(source: Source) -> Dataset:

@@ -18,7 +18,10 @@ from streamt_datahub.project.yaml_problems import syntax_error
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _CORE = "tag:yaml.org,2002:"
-_TEXT_TAGS = {"!", *(_CORE + name for name in ("str", "int", "float", "bool", "timestamp"))}
+_TEXT_TAGS = {
+    "!",
+    *(_CORE + name for name in ("str", "int", "float", "bool", "timestamp", "merge")),
+}
 _MAPPING_TAGS = {None, "!", _CORE + "map"}
 _LIST_TAGS = {None, "!", _CORE + "seq"}
 
@@ -140,12 +143,12 @@ class _Composer:
             mark = key_event.start_mark
             node = Node(value, mark.line, mark.column)
 
-            if type(key) is not str:
-                unreadable = key if key is _UNKNOWN_TAG else _COMPLEX_KEY
-            elif key == "<<" and type(key_event) is ScalarEvent and key_event.implicit[0]:
+            if key == "<<" and _is_merge_key(key_event):
                 if merge:
                     raise self.repeated_key(key, merge, key_event)
                 merge = node
+            elif type(key) is not str:
+                unreadable = key if key is _UNKNOWN_TAG else _COMPLEX_KEY
             elif members.setdefault(key, node) is not node:
                 raise self.repeated_key(key, members[key], key_event)
         self.members_read += len(members)
@@ -171,6 +174,11 @@ class _Composer:
     def error(self, problem: str, event: Any) -> ExportError:
         mark = event.start_mark
         return error_at(self.location, problem, Place(self.file, mark.line + 1, mark.column + 1))
+
+
+def _is_merge_key(event: Any) -> bool:
+    """A quoted << is an ordinary key. yq writes the tag out."""
+    return type(event) is ScalarEvent and (event.implicit[0] or event.tag == _CORE + "merge")
 
 
 def _scalar(event: Any) -> Any:

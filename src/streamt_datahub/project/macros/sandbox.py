@@ -96,8 +96,8 @@ class Sandbox(SandboxedEnvironment):
         self.meter.charge(_STEPS_PER_CALL)
         for value in subject, *args, *kwargs.values():
             self.admit_data(value)
-        self.meter.charge(search_steps(subject, [*args, *kwargs.values()]))
         expect_result(name, subject, args, kwargs)
+        self.meter.charge(search_steps(subject, [*args, *kwargs.values()]))
 
     def call_method(self, subject: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
         if name == "join":  # The filter's subject is the method's argument, and the reverse.

@@ -1,0 +1,68 @@
+import pytest
+
+from streamt_datahub.project.sql import classify, find_dependencies
+
+STATEFUL_CALLS = (
+    "tumble hop session cumulate row_number lag lead rank dense_rank first_value last_value "
+    "nth_value count sum avg min max collect listagg ml_predict ml_evaluate"
+)
+
+
+@pytest.mark.parametrize("name", STATEFUL_CALLS.split())
+def test_a_stateful_function_counts_only_as_a_whole_word_that_is_called(name):
+    assert classify(f"select {name}\n(x) from t") == "stateful"
+    for other in (f"my_{name}(x)", f"é{name}(x)", f"{name}s(x)", name):
+        assert classify(f"select {other} from t") == "other"
+
+
+@pytest.mark.parametrize(
+    ("sql", "kind"),
+    [
+        ("select a from t group\n by a", "stateful"),
+        ("select * from t order by a", "stateful"),
+        ("select  distinct a from t", "stateful"),
+        ("select distinct_id from t", "other"),
+        ("select * from a\tjoin\nb", "stateful"),
+        ("select * from (a)join b", "passthrough"),
+        ("select * from t -- join later", "stateful"),
+        ("\n select\n*\nfrom\nt", "passthrough"),
+        ("select *, a from t", "other"),
+        ("-- all\nselect * from t", "other"),
+        ("select * from t where a", "other"),
+        ("select * from t limit 1", "other"),
+        ("select * from nowhere", "passthrough"),
+        ("ſelect * from t", "passthrough"),
+        # A letter from Unicode 15, which only newer Pythons know.
+        ("select \U00011f04sum(a) from t", "stateful"),
+    ],
+    ids=ascii,
+)
+def test_classification(sql, kind):
+    assert classify(sql) == kind
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("""{{ref("a")}} {{- source ( 'b' ) -}} {{ ref('a') }}""", [("ref", "a"), ("source", "b")]),
+        ("""{{ ref("it's") }} {{\nref('"q"')\n}}""", [("ref", "it's"), ("ref", '"q"')]),
+        ('{{ ref(" a ") }}', [("ref", " a ")]),
+        ("SELECT source(a), ref('b') FROM {{ this }} {{ href('c') }} {{ x.ref('d') }}", []),
+        ("WHERE a LIKE '{%' AND source(b)", []),
+    ],
+)
+def test_placeholders(sql, expected):
+    assert list(find_dependencies(sql)) == expected
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *("{{ ref(a) }}", "{{ ref() }}", '{{ ref(" ") }}', '{{ source("a", "b") }}'),
+        *('{{ ref("a") | upper }}', '{{ f(ref("a")) }}', '{{ ref("a") }', "{{ ref(“a”) }}"),
+        *("""{{ ref("a') }}""", '{% set t = ref("a") %}'),
+    ],
+    ids=ascii,
+)
+def test_any_other_call_is_refused(call):
+    assert find_dependencies(f'{{{{ ref("fine") }}}} {call}') is None

@@ -1,0 +1,100 @@
+"""Hostile projects, each in a process with 1 GiB of memory and 10 seconds of processor time."""
+
+import json
+import os
+
+import pytest
+
+from tests.support import EXPORT, HEADER, aspects, exported, linux_only, streamt_process, write
+
+MIB = 1024 * 1024
+USES_MACRO = HEADER + "models: [{name: a, macro: m}]\n"
+
+
+def macro(template):
+    return lambda folder: write(folder, USES_MACRO, {"macros/m.sql.j2": template})
+
+
+def project(make_text):
+    return lambda folder: write(folder, HEADER + make_text())
+
+
+def many_renderings(template):
+    models = "".join(f"- {{name: m{n}, macro: m, params: {{n: {n}}}}}\n" for n in range(5000))
+    return lambda folder: write(folder, f"{HEADER}models:\n{models}", {"macros/m.sql.j2": template})
+
+
+def nested_aliases(wrap):
+    levels = (f"x-{n + 1}: &a{n + 1} {wrap % ', '.join([f'*a{n}'] * 9)}\n" for n in range(30))
+    return "x-0: &a0 {k: v}\n" + "".join(levels)
+
+
+def repeated_merges():
+    keys = ", ".join(f"k{n}: v" for n in range(50_000))
+    return f"x-a: &a {{{keys}}}\nx-b: [{'{<<: *a},' * 50_000}]"
+
+
+def oversized_files(folder):
+    padding = b"#" * (60 * MIB)
+    write(folder, HEADER, {f"models/{n}.yml": padding for n in range(5)})
+
+
+HOSTILE = {
+    "a huge file": (
+        lambda f: os.truncate(write(f, HEADER) / "stream_project.yml", 2**36),
+        "64 MiB",
+    ),
+    "many large files": (oversized_files, "256 MiB"),
+    "a pipe": (lambda folder: os.mkfifo(folder / "stream_project.yml"), "regular file"),
+    "an endless device": (lambda f: (f / "stream_project.yml").symlink_to("/dev/zero"), "regular"),
+    "deep flow nesting": (project(lambda: "x-a: " + "[" * (60 * MIB)), "100 levels"),
+    "deep block nesting": (project(lambda: "x-a:\n" + "- " * (30 * MIB)), "100 levels"),
+    "nested aliases": (project(lambda: nested_aliases("[%s]")), "256 MiB"),
+    "nested merges": (project(lambda: nested_aliases("{<<: [%s]}")), "256 MiB"),
+    "a repeated alias": (project(lambda: f"x-a: [&a {'x' * MIB}{', *a' * MIB}]"), "256 MiB"),
+    "a repeated merge": (project(repeated_merges), "256 MiB"),
+    "a looping macro": (macro("{% for a in range(99999) %}" * 3 + "{% endfor %}" * 3), "work"),
+    "a branching macro": (
+        macro("{% macro m(n) %}{{ n and m(n-1) ~ m(n-1) }}{% endmacro %}{{ m(40) }}"),
+        "work",
+    ),
+    "a huge string": (macro("{{ 'x' * 10**11 }}"), "1 MiB"),
+    "a huge buffer": (
+        macro("{% set a %}{% for a in range(99999) %}{{ '😀' * 999999 }}{% endfor %}{% endset %}"),
+        "work",
+    ),
+    "a huge number": (macro("{{ 9 ** (9 ** 9) }}"), "power"),
+    "Python's objects": (macro("{{ ''.__class__.__mro__[1].__subclasses__() }}"), "not available"),
+    "many large macros": (many_renderings("{{ n }}{{ 'x' * 1000000 }}"), "than a project may"),
+    "many slow macros": (
+        many_renderings("{% for a in range(99999) %}{{ a % 1 or '' }}{% endfor %}"),
+        "work",
+    ),
+}
+
+
+def confine():
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))
+    resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+
+@pytest.mark.slow
+@linux_only
+@pytest.mark.parametrize("name", HOSTILE)
+def test_a_hostile_project_is_refused_by_its_limit(tmp_path, name):
+    create, cause = HOSTILE[name]
+    create(tmp_path)
+    run = streamt_process(tmp_path, *EXPORT, "-o", "json", preexec_fn=confine)
+    assert run.returncode == 1
+    assert cause in json.loads(run.stdout)["errors"][0]["message"]
+
+
+@pytest.mark.slow
+def test_a_chain_of_20000_models_exports(tmp_path):
+    link = "- {name: m%d, sql: 'SELECT * FROM {{ ref(\"m%d\") }}'}\n"
+    models = "".join(link % (number, number - 1) for number in range(20_000, 0, -1))
+    result = exported(write(tmp_path, f"{HEADER}models:\n{models}- name: m0\n"))
+    lineage = aspects(result, "dataJobInputOutput")
+    assert [len(each["inputDatasetEdges"]) for each in lineage] == [1] * 20_000
