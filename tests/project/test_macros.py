@@ -18,10 +18,11 @@ BIG = "{% set big = 'x' * 1000000 %}"
 
 ORDINARY = [
     "{% for c in columns.split(',') if c %}{{ c | trim }}{{ ', ' if not loop.last }}{% endfor %}",
-    "{% for c in [] %}{% else %}none{% endfor %}{% for c in 'ab' %}{{ loop.cycle(1, 2) }}{% endfor %}",
+    "{% for c in [] %}{% else %}none{% endfor %}",
+    "{% for c in 'ab' %}{{ loop.cycle(1, 2) }}{% endfor %}",
     "{% for c in 'ab' %}{{ loop.previtem | d('-') }}{{ loop['index'] }}{% endfor %}",
     "{% for x in [[1], [[2]]] recursive %}{{ loop(x) if x is iterable else x }}{% endfor %}",
-    "{{ columns.split(',') | map('trim') | map('lower') | unique | sort(reverse=true) | join('|') }}",
+    "{{ columns.split(',') | map('trim') | map('lower') | unique | sort(true) | join('|') }}",
     "{{ [{'a': 2}, {'a': 1}] | sort(attribute='a') | map(attribute='a') | join(d='+') }}",
     "{{ range(9) | select('odd') | reject('divisibleby', num=3) | select('in', [1, 7]) | list }}",
     "{{ missing | default('x') }}{{ '' | d('y', true) }}{{ missing is defined }}{{ n is string }}",
@@ -29,20 +30,23 @@ ORDINARY = [
     "{{ '-' * 3 }}{{ 2 * 'ab' }}{{ [0] * 2 }}{{ (1, none, true) }}{{ 'a' ~ 1 ~ [2] }}",
     "{{ columns[:2] }}{{ columns[-1] }}{{ columns[99] | d('-') }}{{ columns['upper']() }}",
     "{% set d = dict(a=1) %}{{ d.a }}{{ d['a'] }}{{ d.b | d }}{{ d.get('c', 2) }}{{ d }}",
-    "{% set d = {'a': 1} %}{% for k, v in d.items() %}{{ k }}{{ v }}{% endfor %}{{ d | items | list }}",
+    "{% set d = {'a': 1} %}{% for k, v in d.items() %}{{ k }}{{ v }}{% endfor %}",
+    "{{ {'a': 1} | items | list }}",
     "{{ {'a': 1}.keys() | first }}{{ {'a': 1}.values() | last }}{{ {'items': 1}['items'] }}",
-    "{% set ns = namespace(s='') %}{% for c in 'ab' %}{% set ns.s = ns.s ~ c %}{% endfor %}{{ ns.s }}",
+    "{% set ns = namespace(s='') %}{% for c in 'ab' %}{% set ns.s = ns.s ~ c %}{% endfor %}"
+    + "{{ ns.s }}",
     "{% set ns = namespace() %}{{ ns.unset is defined }}{{ ns is defined }}",
     "{% set all = [] %}{% for c in 'ab' %}{% set _ = all.append(c) %}{% endfor %}{{ all }}",
-    "{% macro m(a, b=2) %}[{{ a }}{{ b }}{{ caller() }}]{% endmacro %}{% call m(a=1) %}x{% endcall %}",
+    "{% macro m(a, b=2) %}[{{ a }}{{ b }}{{ caller() }}]{% endmacro %}"
+    + "{% call m(a=1) %}x{% endcall %}",
     "{% set s | upper %}a{% endset %}{% filter lower | replace('a', 'b') %}{{ s }}{% endfilter %}",
     "{% with a = 1 %}{{ a }}{% endwith %}{# note #}{% raw %}{{ x }}{% endraw %} {{- 'y' -}} \n",
     "{% if n == '1' %}a{% elif n in ['3'] and not false %}b{% else %}c{% endif %}",
     "{{ 'a\nb' | indent }}{{ 'a\nb' | indent('>', true) }}{{ 'a\nb' | indent(width=1) }}",
     "{{ 'aaa'.replace('a', 'b', 2) }}{{ 121 | replace(1, 3) }}{{ 'a b'.split(sep=' ') }}",
     "{{ ','.join(['a', 'b']) }}{{ 'ab' | reverse }}{{ [1, 2] | reverse | join }}{{ 'a b' | title }}",
-    BIG
-    + "{{ big | replace('x', 'y' * 9, 1) | length }}{{ big | replace('x', 'yy', count=0) | count }}",
+    BIG + "{{ big | replace('x', 'y' * 9, 1) | length }}",
+    BIG + "{{ big | replace('x', 'yy', count=0) | count }}",
     "{{ ('x' * 1048576) | length }}{{ ['a', 'b'] | join('x' * 1000000) | length }}",
     "{% for a in range(200) %}{% for b in range(200) %}{{ b }}{% endfor %}{% endfor %}",
 ]

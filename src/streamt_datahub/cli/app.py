@@ -5,7 +5,8 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated
+from functools import cache
+from typing import Annotated, Any
 
 import typer
 
@@ -49,13 +50,18 @@ def streamt(
     settle(context, output, quiet, verbose)
 
 
+@cache
+def _command() -> Any:
+    return typer.main.get_command(app)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     # A run builds millions of objects and no cycles, so collecting garbage would only cost time.
     was_collecting = gc.isenabled()
     gc.disable()
     try:
         # On Windows, typer would expand * and $VAR in the arguments, and an ID must stay exact.
-        typer.main.get_command(app).main(argv, prog_name="streamt", windows_expand_args=False)
+        _command().main(argv, prog_name="streamt", windows_expand_args=False)
     except SystemExit as stop:
         return int(stop.code or 0)
     except OSError as error:  # The commands report their own, so this is --help or --version.

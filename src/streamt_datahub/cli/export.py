@@ -121,7 +121,7 @@ def _deliver(result: Export, output_file: str | None, settings: Settings) -> Non
     printed = b""
     if settings.as_json and not settings.quiet:
         warnings = [as_json(warning) for warning in result.warnings]
-        printed = envelope(_COMMAND, _data(result.proposals, output_file), [], warnings)
+        printed = envelope(_COMMAND, export_data(result.proposals, output_file), [], warnings)
     elif output_file is None and not settings.quiet:
         printed = result.content
 
@@ -133,7 +133,7 @@ def _deliver(result: Export, output_file: str | None, settings: Settings) -> Non
         report_warnings(result.warnings, settings)
 
 
-def _data(proposals: list[Json], output_file: str | None) -> Json:
+def export_data(proposals: list[Json], output_file: str | None) -> Json:
     urns: dict[str, set[str]] = {entity_type: set() for entity_type in ASPECTS}
     aspects = {name: 0 for names in ASPECTS.values() for name in names}
     for proposal in proposals:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from streamt_datahub.cli.atomic import write_atomically
-from streamt_datahub.cli.export import _data as export_data
+from streamt_datahub.cli.export import export_data
 from streamt_datahub.cli.settings import (
     OutputOption,
     QuietOption,
