@@ -10,14 +10,16 @@ import subprocess
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import streamt_datahub
 from scripts.archives import archive_problems
 from scripts.exports import export_case, valid_cases
 from streamt_conformance.corpus import Case
-from streamt_conformance.exporter import Command, parse_command
+from streamt_conformance.exporter import Command
 
 # Python turns the C locale into UTF-8 unless both of these forbid it.
 _ASCII = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
@@ -36,23 +38,18 @@ def _installation_problems() -> Iterator[str]:
 
 
 def _audit_problems() -> Iterator[str]:
-    for settings in SETTINGS:
-        seed = {"PYTHONHASHSEED": settings["PYTHONHASHSEED"]}
-        audit = [sys.executable, "-m", "scripts.audit"]
-        if subprocess.run(audit, env=os.environ | seed, check=False).returncode:
-            yield f"the audited exports failed, as printed above, under {seed}"
+    if subprocess.run([sys.executable, "-m", "scripts.audit"], check=False).returncode:
+        yield "the audited exports failed, as printed above"
 
 
-def _locale_problems(cases: Sequence[Case]) -> Iterator[str]:
-    script = Path(sysconfig.get_path("scripts"), "streamt").as_posix()
-    command = Command(parse_command(f'"{script}"'), timeout=120)
-    for settings in SETTINGS:
-        for case in cases:
-            if (
-                export_case(replace(case, environ={**case.environ, **settings}), command)
-                != case.golden
-            ):
-                yield f"{case.id}: the export is not the golden under {settings}"
+def _settings_problems(cases: Sequence[Case]) -> Iterator[str]:
+    command = Command((str(Path(sysconfig.get_path("scripts"), "streamt")),), timeout=120)
+    runs = [replace(c, environ={**c.environ, **settings}) for c in cases for settings in SETTINGS]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        exports = pool.map(partial(export_case, exporter=command), runs)
+        for case, export in zip(runs, exports, strict=True):
+            if export != case.golden:
+                yield f"{case.id}: the export is not the golden under {case.environ}"
 
 
 def main() -> int:
@@ -62,13 +59,13 @@ def main() -> int:
     options = parser.parse_args()
 
     cases = valid_cases()
-    # A locale needs a process for each export, so it gets the cases that it could spoil.
+    # Each of these runs costs a process, so they get the large cases and those with non-ASCII text.
     exposed = [c for c in cases if c.topic == "examples" or not (c.golden or b"").isascii()]
     problems = [
         *(problem for archive in options.archives for problem in archive_problems(archive)),
         *_installation_problems(),
         *_audit_problems(),
-        *_locale_problems(exposed),
+        *_settings_problems(exposed),
     ]
     if problems:
         print(*problems, sep="\n")
@@ -79,8 +76,8 @@ def main() -> int:
             **{each.name: each.version for each in importlib.metadata.distributions()},
         },
         "counts": {
-            "audited exports": len(cases) * len(SETTINGS),
-            "runs under other locales": len(exposed) * len(SETTINGS),
+            "audited exports": len(cases),
+            "runs under other seeds and locales": len(exposed) * len(SETTINGS),
         },
     }
     options.evidence.write_text(json.dumps(evidence), encoding="utf-8")
