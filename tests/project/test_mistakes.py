@@ -8,6 +8,7 @@ MODEL = SHOP + "models:\n  - name: clean\n"
 SQL = "    sql: SELECT * FROM {{ %s }}\n"
 ASK = "; --verbose names the file)"
 INDENT = "check the indentation here and on the line above"
+SEPARATOR = "a no-break space or a wide colon follows a key, here or on the line above; type ': '"
 
 MISTAKES = {
     "tab": (
@@ -35,6 +36,19 @@ MISTAKES = {
         MODEL + "\xa0\xa0- name\nx-a: b\n",
         "project: invalid YAML: a no-break or wide space is used to indent; use ordinary spaces "
         f"(line 6, column 1{ASK}",
+    ),
+    "a no-break space after a colon": (
+        "project:\n  name:\xa0shop\n  version: 1\n",
+        f"project: invalid YAML: {SEPARATOR} (line 3, column 10{ASK}",
+    ),
+    "a wide colon": (
+        "project:\n  version: 1\n  name\uff1ashop\n",
+        f"project: invalid YAML: {SEPARATOR} (line 3, column 3{ASK}",
+    ),
+    "a pasted fence": (
+        f"```yaml\n{HEADER}```\n",
+        "project: invalid YAML: a Markdown fence was pasted with the YAML; remove it "
+        f"(line 1, column 1{ASK}",
     ),
     "unquoted braces": (
         MODEL + "    sql: {{ ref('a') }} a\n",

@@ -1,5 +1,8 @@
 """Says in our own words why libyaml stopped. Its own words may quote the file."""
 
+import io
+import re
+from itertools import chain, islice, repeat
 from typing import Any
 
 from yaml.reader import ReaderError
@@ -43,7 +46,8 @@ _WORDINGS = {
 }
 # libyaml notices these only further on. The fault is where the construct began.
 _BLAME_THE_START = ("quoted scalar", "could not find expected ':'", "flow sequence", "flow mapping")
-_CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>")
+_CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>")
+_ODD_SEPARATOR = re.compile(r"[ -]*\w+(?::[\xa0\u3000]|\uff1a)", re.ASCII)
 
 
 def syntax_error(error: Any, content: bytes, file: str, location: str) -> ExportError:
@@ -53,27 +57,37 @@ def syntax_error(error: Any, content: bytes, file: str, location: str) -> Export
     report = f"{error.context} {error.problem}"
     fragment = next((fragment for fragment in _WORDINGS if fragment in report), "")
     mark = error.context_mark if fragment in _BLAME_THE_START else error.problem_mark
-    wording = _cause_on_line(_line(content, mark.line), mark.column) or _WORDINGS.get(fragment)
+    above, line = _lines_up_to(content, mark.line)
+    wording = _common_slip(above, line, mark.column) or _WORDINGS.get(fragment)
     problem = f"invalid YAML: {wording}" if wording else "invalid YAML"
     return error_at(location, problem, Place(file, mark.line + 1, mark.column + 1))
 
 
-def _line(content: bytes, number: int) -> bytes:
-    lines = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n").split(b"\n", number + 1)
-    return lines[number] if number < len(lines) else b""
+def _lines_up_to(content: bytes, number: int) -> tuple[str, str]:
+    """The line above this one, and this one. Either may be missing, and is then empty."""
+    lines = islice(
+        chain([""], io.TextIOWrapper(io.BytesIO(content), "utf-8"), repeat("")), number, None
+    )
+    return next(lines), next(lines)
 
 
-def _cause_on_line(line: bytes, column: int) -> str | None:
-    """Common slips that libyaml reports as something else."""
-    content = line.lstrip(b" ")
-    if content.startswith(b"\t"):
+def _common_slip(above: str, line: str, column: int) -> str | None:
+    """Slips that libyaml reports as something else."""
+    content = line.lstrip(" ")
+    if content.startswith("\t"):
         return _TAB
-    if line[column : column + 1] == b"\t":
+    if line[column : column + 1] == "\t":
         return "a tab stands where a space is needed"
-    if content[:4].decode(errors="ignore").startswith(ODD_SPACES):
+    if content.startswith(ODD_SPACES):
         return ODD_INDENT
+    if _ODD_SEPARATOR.match(above) or _ODD_SEPARATOR.match(line):
+        return (
+            "a no-break space or a wide colon follows a key, here or on the line above; type ': '"
+        )
     if line.startswith(_CONFLICT_MARKERS):
         return "a merge conflict is still marked here; resolve it"
-    if content.partition(b": ")[2].lstrip().startswith(b"{{"):
+    if line.startswith("```"):
+        return "a Markdown fence was pasted with the YAML; remove it"
+    if content.partition(": ")[2].lstrip().startswith("{{"):
         return _BRACES
     return None
