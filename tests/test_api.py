@@ -2,34 +2,37 @@
 
 import dataclasses
 import json
+import os
 import pickle
+from unittest import mock
 
 import pytest
 
 import streamt_datahub
 from streamt_conformance import workspace
-from streamt_conformance.corpus import case_ids, load_case, load_rules
+from streamt_conformance.corpus import load_case, load_rules
 from streamt_datahub import ExportError, api, export
 from tests.support import CORPUS, SHOP, api_options, exported, refusal, write
 
-RULES = load_rules(CORPUS)
 # The API writes no file, so it cannot fail to.
-CASE_IDS = [case_id for case_id in case_ids(CORPUS) if not case_id.startswith("invalid/output/")]
+TOPICS = sorted({f"{p.parent.name}/{p.name}" for p in CORPUS.glob("*valid/*")} - {"invalid/output"})
 
 
-@pytest.mark.parametrize("case_id", CASE_IDS)
-def test_export_agrees_with_the_case(case_id, request, monkeypatch):
-    case = load_case(CORPUS, case_id, RULES)
-    folder = case.folder
-    if case.hex_files:
-        folder = request.getfixturevalue("tmp_path")
-        workspace.prepare(case, folder)
-    monkeypatch.delenv("STREAMT_ENV", raising=False)
-    for name, value in case.environ.items():
-        monkeypatch.setenv(name, value)
+@pytest.mark.parametrize("topic", TOPICS)
+def test_export_agrees_with_the_corpus(topic, tmp_path):
+    rules = load_rules(CORPUS)
+    for name in sorted(os.listdir(CORPUS / topic)):
+        case = load_case(CORPUS, f"{topic}/{name}", rules)
+        print(case.id)  # pytest shows this if the case fails.
+        if case.hex_files:
+            workspace.prepare(case, tmp_path / name)
+        with mock.patch.dict(os.environ, {"STREAMT_ENV": "", **case.environ}):
+            assert_agrees(case, tmp_path / name if case.hex_files else case.folder)
+
+
+def assert_agrees(case, folder):
     options = api_options(case)
     project = folder / options.pop("project_dir", "project")
-
     if case.valid:
         result = export(project, **options)
         assert result.content == case.golden

@@ -118,7 +118,6 @@ def test_the_limit_on_a_part(kind, make, part, limit):
         ("dataFlow", flow().replace("streamt", "airflow")),
         ("dataJob", job(job_id="")),
     ],
-    ids=ascii,
 )
 def test_what_is_no_urn(kind, urn):
     assert problem(kind, urn).startswith(f"not a {kind} URN")

@@ -35,7 +35,6 @@ def test_a_stateful_function_counts_only_as_a_whole_word_that_is_called(name):
         # A letter from Unicode 15, which only newer Pythons know.
         ("select \U00011f04sum(a) from t", "stateful"),
     ],
-    ids=ascii,
 )
 def test_classification(sql, kind):
     assert classify(sql) == kind
@@ -62,7 +61,6 @@ def test_placeholders(sql, expected):
         *('{{ ref("a") | upper }}', '{{ f(ref("a")) }}', '{{ ref("a") }', "{{ ref(“a”) }}"),
         *("""{{ ref("a') }}""", '{% set t = ref("a") %}'),
     ],
-    ids=ascii,
 )
 def test_any_other_call_is_refused(call):
     assert find_dependencies(f'{{{{ ref("fine") }}}} {call}') is None
