@@ -26,11 +26,10 @@ def install(session: nox.Session, *groups: str) -> None:
 
 def sdk_python(session: nox.Session, pins: str = "oracle/requirements.txt") -> str:
     """Build a second venv, on the session's Python, with the SDK and nothing of ours."""
-    version = session.run_install("python", "-VV", silent=True, log=False) or ""
-    recipe = [pins, version, *(p.read_text() for p in sorted(Path("oracle").glob("*.txt")))]
-    venv = (
-        session.cache_dir.resolve() / f"sdk-{hashlib.sha256(repr(recipe).encode()).hexdigest():.12}"
-    )
+    interpreter = Path(session.bin, "python").resolve()
+    recipe = [pins, interpreter, *map(Path.read_bytes, sorted(Path("oracle").glob("*.txt")))]
+    digest = hashlib.sha256(repr(recipe).encode()).hexdigest()
+    venv = session.cache_dir.resolve() / f"sdk-{digest[:12]}"
     python = str(venv / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python"))
     if not venv.exists():
         session.run_install("python", "-m", "venv", "--without-pip", venv)

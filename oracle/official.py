@@ -1,6 +1,7 @@
 """What the SDK can say about a file without knowing the project: each proposal, then the whole."""
 
 import copy
+import functools
 import io
 import json
 import tempfile
@@ -23,6 +24,12 @@ _WIRE_SCHEMA = avro.schema.parse(getMetadataChangeProposalSchema())
 
 def check_proposal(record: Any) -> list[str]:
     """The problems found by the first check that rejects this proposal; later ones rely on it."""
+    return _check_proposal_text(json.dumps(record))
+
+
+@functools.cache  # Most proposals stand in many cases.
+def _check_proposal_text(text: str) -> list[str]:
+    record = json.loads(text)
     try:
         # from_obj rewrites its argument.
         wrapper = MetadataChangeProposalWrapper.from_obj(copy.deepcopy(record))

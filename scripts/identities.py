@@ -8,6 +8,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from streamt_datahub.mcp import urns
+
 Identity = dict[str, Any]
 
 SEED = 170
@@ -33,6 +35,20 @@ _PIECES = [
     *((text, len(text)) for text in _PERCENT * 2 + _SYNTAX + _LETTERS + _UNICODE + _INVISIBLE),
 ]
 _BARRED = "\x00\t\n\r\x1f\x7f\x85\x9f\ud800\udfff"
+
+
+def our_urn(identity: Identity) -> str | None:
+    """What the exporter builds for an identity. It raises UrnError for one that it refuses."""
+    kind = identity["kind"]
+    if kind == "dataPlatform":
+        return urns.platform_urn(identity["platform"])
+    if kind in ("dataFlow", "dataJob"):
+        flow = urns.flow_urn(identity["flow_id"], identity["fabric"])
+        return flow if kind == "dataFlow" else urns.job_urn(flow, identity["job_id"])
+    namespace = urns.namespace(identity["platform"], identity["instance"])
+    if kind == "dataPlatformInstance":
+        return namespace.instance_urn
+    return urns.dataset_urn(namespace, identity["name"], identity["fabric"])
 
 
 def sweep() -> Iterator[Identity]:

@@ -28,7 +28,7 @@ def write_answers(path: Path, questions: Iterable[Identity]) -> None:
     with path.open("w", encoding="ascii") as lines:
         for identity in questions:
             try:
-                answer = {"urn": _our_urn(identity)}
+                answer = {"urn": identities.our_urn(identity)}
             except urns.UrnError as error:
                 answer = {"refused": error.reason}
             lines.write(json.dumps(identity | answer) + "\n")
@@ -47,19 +47,6 @@ def vector_questions() -> list[Identity]:
     paths = sorted(CORPUS.glob("urns/*.json"))
     vectors = [vector for path in paths for vector in json.loads(path.read_bytes())]
     return [{key: v[key] for key in v if key not in ("urn", "refused")} for v in vectors]
-
-
-def _our_urn(identity: Identity) -> str | None:
-    kind = identity["kind"]
-    if kind == "dataPlatform":
-        return urns.platform_urn(identity["platform"])
-    if kind in ("dataFlow", "dataJob"):
-        flow = urns.flow_urn(identity["flow_id"], identity["fabric"])
-        return flow if kind == "dataFlow" else urns.job_urn(flow, identity["job_id"])
-    namespace = urns.namespace(identity["platform"], identity["instance"])
-    if kind == "dataPlatformInstance":
-        return namespace.instance_urn
-    return urns.dataset_urn(namespace, identity["name"], identity["fabric"])
 
 
 def main() -> None:
