@@ -27,7 +27,7 @@ _LOOKS = {
     "virtual topic": _Look("virtual topic", "#ffffff", "#0969da", "[{}]", "box", is_dashed=True),
     "flink": _Look("Flink job", "#dafbe1", "#1a7f37", "([{}])", "ellipse"),
     "gateway": _Look("Gateway job", "#fbefff", "#8250df", "{{{{{}}}}}", "hexagon"),
-    "connect": _Look("Connect job", "#fff8c5", "#9a6700", "[/{}/]", "cds"),
+    "connect": _Look("Connect job", "#fff8c5", "#9a6700", "[/{}/]", "parallelogram"),
 }
 
 # Inside quotes Mermaid still reads HTML, Markdown, maths, icons, directives and `direction TB`,
@@ -36,6 +36,10 @@ _MERMAID_UNSAFE = re.compile(
     "(?!(?<=[A-Za-z0-9])[_-][A-Za-z0-9]|(?<=[A-Za-z0-9])(?<!www)[.][A-Za-z0-9])"
     "[^A-Za-z0-9\xc0-\u1fff\u3040-\ud7ff]"
 )
+# Mermaid 11 acts on these pairs even after decoding them, so an invisible word joiner parts them.
+_MERMAID_PAIR = re.compile(r"\$(?=\$)|\\(?=n)|:(?=fa-)|\ufb02(?=\xb0)|\xb6(?=\xdf)")
+# No SVG may hold these two.
+_NONCHARACTERS = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
 # A backslash starts an escape such as \N, and Graphviz decodes &amp; and its kin.
 _DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
@@ -85,7 +89,7 @@ def _names(node: Dataset | Job) -> list[str]:
     names = [node.name]
     if isinstance(node, Dataset) and not node.is_named_for_topic:
         names.append(node.topic)
-    return [escape(shorten(name, _LABEL_LENGTH)) for name in names]
+    return [escape(shorten(name, _LABEL_LENGTH)).translate(_NONCHARACTERS) for name in names]
 
 
 def _caption(node: Dataset | Job) -> list[str]:
@@ -98,4 +102,5 @@ def _class_name(kind: str) -> str:
 
 
 def _mermaid_text(text: str) -> str:
-    return _MERMAID_UNSAFE.sub(lambda found: f"#{ord(found[0])};", text)
+    parted = _MERMAID_PAIR.sub("\\g<0>\u2060", text)
+    return _MERMAID_UNSAFE.sub(lambda found: f"#{ord(found[0])};", parted)

@@ -22,7 +22,15 @@ _OPEN_FLAGS = getattr(os, "O_NONBLOCK", 0)
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PLAIN_KEY = re.compile("[A-Za-z]+")
-_CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>")
+# What people leave in a file, by the text at which the parser stops.
+_INTRUDERS = {
+    ("<<<<<<<", "=======", ">>>>>>>"): "this is the marker of a merge conflict",
+    ("//", "/*", "#"): "JSON has no comments",
+    ("```",): "this is a Markdown fence, not JSON",
+    ("WARNING:", "ERROR:"): "this line came from standard error; use --output-file, not 2>&1",
+}
+# Python 3.13 stops at the comma, and earlier ones at the bracket.
+_TRAILING_COMMA = re.compile(r",\s*[]}]")
 
 
 class MalformedJsonError(ValueError):
@@ -109,13 +117,17 @@ def parse_text(text: str) -> Any:
 def _syntax_problem(error: json.JSONDecodeError) -> str:
     if not error.doc.strip():
         return "the file is empty"
-    if error.pos >= len(error.doc.rstrip()):
+    if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated string"):
         return "the JSON is cut short"
-    if error.doc.startswith(_CONFLICT_MARKERS, error.pos):
-        return "this is the marker of a merge conflict"
+    for starts, problem in _INTRUDERS.items():
+        if error.doc.startswith(starts, error.pos):
+            return problem
+    comma = _TRAILING_COMMA.match(error.doc, max(error.doc.rfind(",", 0, error.pos + 1), 0))
+    if comma and error.pos < comma.end():
+        return "JSON allows no comma before a closing bracket"
     if error.msg == "Extra data":
         return "more text follows the JSON value; the file must be one array"
-    cause = error.msg.removesuffix(" at").removesuffix(" starting")
+    cause = error.msg.removesuffix(" at")
     return f"not JSON: {cause[0].lower()}{cause[1:]}"
 
 

@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 MENDS = {
     "not-an-array": "give the file that `streamt docs datahub --output-file` writes",
-    "wrong-keys": "use exactly the keys that the contract lists here",
-    "wrong-value": "export again, or restore the value that the contract asks for",
+    "wrong-keys": "export again, or correct the keys; DataHub drops a misspelt one in silence",
+    "wrong-value": "change the project and export again, instead of editing the file",
     "invalid-urn": "export again; a URN is built from the project and the options, not edited",
     "repeated-aspect": "keep one proposal for each aspect of an entity",
     "missing-aspect": "export again, or remove the entity altogether",
     "wrong-order": "export again; flow, datasets, jobs and edges are each sorted by URN",
-    "flow-mismatch": "keep one DataFlow in a file, and nest every job under it",
-    "fabric-mismatch": "use one fabric throughout a file",
+    "flow-mismatch": "export each project to a file of its own, with one DataFlow",
+    "fabric-mismatch": "export again with the --fabric that you want; a file has one",
     "instance-mismatch": "export again, with one platform and instance for each transport",
-    "name-mismatch": "name each dataset once, and each job as its URN and its output do",
-    "dangling-edge": "restore the dataset; for a file from `select`, use --subset",
+    "name-mismatch": "rename it in the project and export again, so that URNs and names agree",
+    "dangling-edge": "restore the dataset; for a file from `select`, use `check --subset`",
     "invalid-edge": "list each input once, and give each job its own output alone",
 }
 
