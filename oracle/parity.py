@@ -43,12 +43,14 @@ def check_vectors(verdict: Verdict, corpus: Path, answers: Path) -> None:
     """Both the corpus's expectation and the exporter's answer must be the SDK's."""
     answered = {_described(answer): answer for answer in _read(answers)}
     for path in sorted(corpus.glob("urns/*.json")):
-        for number, vector in enumerate(json.loads(path.read_bytes()), 1):
+        subject = f"urns/{path.name}"
+        for vector in json.loads(path.read_bytes()):
             verdict.counts["URN vectors"] += 1
-            subject = f"urns/{path.name}, vector {number}"
             verdict.add(f"{subject}, as written", check_answer(vector))
-            answer = answered.get(_described(vector))
-            verdict.add(subject, check_answer(answer) if answer else ["coverage: no answer"])
+            if answer := answered.get(_described(vector)):
+                verdict.add(subject, check_answer(answer))
+            else:
+                verdict.add(subject, [f"coverage: no answer for {_described(vector)}"])
     if not verdict.counts["URN vectors"]:
         verdict.add("urns", ["coverage: the corpus has no vectors"])
 
