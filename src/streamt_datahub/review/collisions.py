@@ -27,10 +27,10 @@ class Catalog:
                 findings.append(review_finding("shared-catalog-id", flow.position, message))
             self._flows.setdefault(urn, file)
         for dataset in artifact.datasets.values():
-            if message := self._other_spelling(file, dataset):
-                findings.append(review_finding("case-collision", dataset.position, message))
-            if dataset.properties and (message := self._other_writer(file, dataset)):
-                findings.append(review_finding("shared-dataset", dataset.position, message))
+            if clash := self._other_spelling(file, dataset):
+                findings.append(review_finding("case-collision", dataset.position, clash))
+            if dataset.properties and (clash := self._other_writer(file, dataset)):
+                findings.append(review_finding("shared-dataset", dataset.position, clash))
         return findings
 
     def _other_spelling(self, file: str, dataset: Dataset) -> str | None:
