@@ -28,6 +28,7 @@ jobs:
             3.12
             3.13
       - run: python -m pip install nox uv
+      - run: sudo apt-get update && sudo apt-get install -y graphviz
       - run: nox --session release
       - uses: actions/upload-artifact@v4
         with:
