@@ -10,7 +10,7 @@ from streamt_datahub.review.outcome import Outcome
 from streamt_datahub.review.reach import reachable
 from streamt_datahub.text import quote
 
-# Mermaid's defaults, maxEdges and maxTextSize, beyond which it draws an error instead.
+# Mermaid 11's defaults, maxEdges and maxTextSize, beyond which it draws an error instead.
 _MERMAID_EDGES = 500
 _MERMAID_CHARACTERS = 50_000
 # difflib needs seconds for more.
@@ -38,7 +38,7 @@ def graph(artifact: Artifact, as_dot: bool, focus: str | None, depth: int | None
     if as_dot or (len(edges) <= _MERMAID_EDGES and len(text) <= _MERMAID_CHARACTERS):
         return Outcome(text, data)
     message = (
-        f"by default Mermaid draws at most {_MERMAID_EDGES} edges and {_MERMAID_CHARACTERS:,} "
+        f"by default Mermaid 11 draws at most {_MERMAID_EDGES} edges and {_MERMAID_CHARACTERS:,} "
         f"characters, and this graph has {len(edges):,} and {len(text):,}; "
         "use --focus and --depth, or --format dot"
     )
