@@ -26,6 +26,7 @@ def find(version: str) -> Path | None:
 
 def _candidates(version: str) -> Iterator[str]:
     name = f"python{version}"
+    yield sys.executable  # First, as in nox, so that the evidence names the Python that ran.
     yield name
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
     yield from map(str, sorted(pyenv.glob(f"versions/{version}.*/bin/{name}")))

@@ -151,6 +151,7 @@ def test_a_broken_shim_is_passed_over(tmp_path, monkeypatch):
     working = tmp_path / f"versions/{THIS_PYTHON}.0/bin" / shim.name
     working.parent.mkdir(parents=True)
     working.symlink_to(Path(sys.executable).resolve())
+    monkeypatch.setattr(sys, "executable", str(shim))
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("PYENV_ROOT", str(tmp_path))
     assert interpreters.find(THIS_PYTHON).samefile(working)
