@@ -40,6 +40,7 @@ def assert_agrees(case, folder):
         warnings = [{"code": each.code, "location": each.location} for each in result.warnings]
         assert warnings == case.claims.get("warnings", [])
         assert all(each.message for each in result.warnings)
+        assert all(place.file for each in result.warnings for place in each._places)
     else:
         with pytest.raises(ExportError) as caught:
             export(project, **options)

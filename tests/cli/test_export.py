@@ -82,6 +82,12 @@ def test_the_envelope_gives_the_path_as_typed(folder):
     assert (folder / "out/é.json").read_bytes() == exported(folder).content
 
 
+def test_the_project_is_never_replaced_by_its_export(folder):
+    outcome = streamt(folder, *EXPORT, "--output-file", "stream_project.yml")
+    assert (outcome.status, b"output_file: this would replace" in outcome.stderr) == (1, True)
+    assert (folder / "stream_project.yml").read_text() == OWNED
+
+
 def test_only_verbose_names_a_file_and_only_on_stderr(tmp_path):
     write(tmp_path, SHOP, {"models/plans.yml": "models:\n  - name: ''\n"})
     plain, verbose = (streamt(tmp_path, "-o", "json", *EXPORT, *more) for more in ([], ["-v"]))

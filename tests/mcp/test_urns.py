@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from scripts.identities import our_urn
 from streamt_datahub.mcp import urns
 from streamt_datahub.mcp.validate import grammar
 from tests.support import CORPUS
@@ -17,22 +18,9 @@ PARSERS = {
 }
 
 
-def build(vector):
-    kind = vector["kind"]
-    if kind == "dataPlatform":
-        return urns.platform_urn(vector["platform"])
-    if kind in ("dataFlow", "dataJob"):
-        flow = urns.flow_urn(vector["flow_id"], vector["fabric"])
-        return flow if kind == "dataFlow" else urns.job_urn(flow, vector["job_id"])
-    home = urns.namespace(vector["platform"], vector["instance"])
-    if kind == "dataset":
-        return urns.dataset_urn(home, vector["name"], vector["fabric"])
-    return home.instance_urn
-
-
 def outcome(vector):
     try:
-        return {"urn": build(vector)}
+        return {"urn": our_urn(vector)}
     except urns.UrnError as error:
         return {"refused": error.reason}
 

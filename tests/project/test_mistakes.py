@@ -50,6 +50,42 @@ MISTAKES = {
         "project: invalid YAML: a Markdown fence was pasted with the YAML; remove it "
         f"(line 1, column 1{ASK}",
     ),
+    "double quotes inside double quotes": (
+        MODEL + '    sql: "SELECT * FROM {{ source("raw") }}"\n',
+        "project: invalid YAML: text follows a closing quote or bracket; write the whole value as "
+        f"a | block (line 6, column 36{ASK}",
+    ),
+    "a variable in a flow mapping": (
+        MODEL + "    topic: {name: ${ENV}.x}\n",
+        "project: invalid YAML: inside { } or [ ], a value that holds a brace must be quoted "
+        f"(line 6, column 12{ASK}",
+    ),
+    "a bad escape in tab-indented JSON": (
+        '{\n\t"project": "a\\qb"\n}',
+        "project: invalid YAML: a backslash starts an unknown escape; double it, or use single "
+        f"quotes (line 2, column 15{ASK}",
+    ),
+    "a tab after spaces": (
+        "project:\n  name: a\n  \tversion: 1\n",
+        f"project: invalid YAML: a tab is used to indent; use spaces (line 3, column 3{ASK}",
+    ),
+    "a pasted line separator": (
+        HEADER + "# pasted\u2028text here\nsources: []\n",
+        "project: invalid YAML: an invisible U+2028 or U+2029 breaks this line or the one above; "
+        f"remove it (line 3, column 1{ASK}",
+    ),
+    "a directive of no known YAML": (
+        "%YAML 2.0\n---\n",
+        f"project: invalid YAML (line 1, column 1{ASK}",
+    ),
+    "a file cut short": (
+        "project: [\n\n",
+        f"project: invalid YAML (line 3, column 1{ASK}",
+    ),
+    "a control in a topic": (
+        HEADER + 'sources: [{name: a, topic: "\\e"}]',
+        "sources/a/topic: topic holds a control character (line 2, column 21)",
+    ),
     "unquoted braces": (
         MODEL + "    sql: {{ ref('a') }} a\n",
         "project: invalid YAML: a value that starts with {{ must be quoted, or written as a | "
@@ -75,22 +111,23 @@ MISTAKES = {
     ),
     "a typo in a ref": (
         MODEL + "  - name: report\n" + SQL % "ref('CLAEN')",
-        "models/report: there is no model named 'CLAEN'; did you mean 'clean'? (line 6, column 5)",
+        "models/report: there is no model named 'CLAEN'; did you mean 'clean'? (line 7, column 5)",
     ),
     "a topic for a source's name": (
         MODEL + SQL % "source('orders')",
         "models/clean: there is no source named 'orders'; that is the topic of 'raw', so use this "
-        "name (line 5, column 5)",
+        "name (line 6, column 5)",
     ),
     "ref for a source": (
         MODEL + SQL % "ref('raw')",
-        "models/clean: 'raw' is a source, not a model; in SQL use source(), and under from write "
-        "'- source: raw' (line 5, column 5)",
+        "models/clean: 'raw' is a source, not a model; write '- source: raw' under from, or "
+        "source() in SQL (line 6, column 5)",
     ),
     "dbt's two-part source": (
-        MODEL + SQL % "source('shop', 'raw')",
-        "models/clean/sql: source() and ref() take one quoted name and stand alone, as in "
-        '{{ ref("NAME") }} (line 5, column 5)',
+        MODEL
+        + "    sql: |\n      SELECT *\n      FROM {{ source('shop', 'raw') }}\n      LIMIT 1\n",
+        "models/clean/sql: on line 2 of the SQL, source() or ref() must take one quoted name and "
+        'stand alone, as in {{ ref("NAME") }} (line 6, column 5)',
     ),
     "dbt's materialization": (
         MODEL + "    materialized: table\n",
@@ -186,13 +223,13 @@ def test_a_mistake_in_the_project_file(tmp_path, name):
         (
             {"models/a.yml": "models: [{name: a, sql: '{{ ref(\"b\") }}'}]", "models/x/b.yml": ""},
             "models/a: there is no model named 'b'; only .yml and .yaml files directly in sources "
-            "and models are read (line 1, column 10)",
+            "and models are read (line 1, column 20)",
             ["models/a.yml:1"],
         ),
         (
             {"models/a.yml": "models: [{name: a, macro: m}]", "macros/m.sql.j2": "\n{{ x }}"},
-            "models/a/macro: the macro 'm', on line 2 of its template, uses an undefined variable "
-            "or item; add it to params, or give it a default (line 1, column 20)",
+            "models/a/macro: the macro 'm', on line 2 of its template, uses an undefined "
+            "variable, function or item; a variable needs a param or a default (line 1, column 20)",
             ["models/a.yml:1", "macros/m.sql.j2:2"],
         ),
         (

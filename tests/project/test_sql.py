@@ -1,6 +1,6 @@
 import pytest
 
-from streamt_datahub.project.sql import classify, find_dependencies
+from streamt_datahub.project.sql import BadCallError, classify, find_dependencies
 
 STATEFUL_CALLS = (
     "tumble hop session cumulate row_number lag lead rank dense_rank first_value last_value "
@@ -32,7 +32,8 @@ def test_a_stateful_function_counts_only_as_a_whole_word_that_is_called(name):
         ("select * from t limit 1", "other"),
         ("select * from nowhere", "passthrough"),
         ("ſelect * from t", "passthrough"),
-        # A letter from Unicode 15, which only newer Pythons know.
+        # Letters from Unicode 5 and 15. Only newer Pythons know the second.
+        ("select \ua640sum(a) from t", "stateful"),
         ("select \U00011f04sum(a) from t", "stateful"),
     ],
 )
@@ -47,6 +48,7 @@ def test_classification(sql, kind):
         ("""{{ ref("it's") }} {{\nref('"q"')\n}}""", [("ref", "it's"), ("ref", '"q"')]),
         ('{{ ref(" a ") }}', [("ref", " a ")]),
         ("SELECT source(a), ref('b') FROM {{ this }} {{ href('c') }} {{ x.ref('d') }}", []),
+        ("""{{ note("a source (EU)") }} '{{' -- source (EU)\n{{ ref("a") }}""", [("ref", "a")]),
         ("WHERE a LIKE '{%' AND source(b)", []),
     ],
 )
@@ -63,4 +65,6 @@ def test_placeholders(sql, expected):
     ],
 )
 def test_any_other_call_is_refused(call):
-    assert find_dependencies(f'{{{{ ref("fine") }}}} {call}') is None
+    with pytest.raises(BadCallError) as caught:
+        find_dependencies(f'\n{{{{ ref("fine") }}}}\n{call}\n')
+    assert caught.value.line == 3

@@ -1,5 +1,7 @@
 """`streamt docs datahub`."""
 
+import os
+from pathlib import Path
 from typing import Annotated, Any, cast
 
 import typer
@@ -109,12 +111,22 @@ def datahub(
             gateway_platform_instance=gateway_platform_instance,
             env=env,
         )
+        if output_file is not None:
+            _refuse_project_file(output_file, project_dir)
         _deliver(result, output_file, settings)
     except Exception as error:  # Any other exception's text or traceback might quote a secret.
         report_error(
             _COMMAND, error if isinstance(error, ExportError) else internal_error(), settings
         )
         raise typer.Exit(1) from None
+
+
+def _refuse_project_file(output_file: str, project_dir: str) -> None:
+    """A slip of tab completion must not replace the project with its export."""
+    if output_file.endswith((".yml", ".yaml", ".j2")) and os.path.isfile(output_file):
+        target = Path(output_file).resolve()
+        if Path(project_dir).resolve() in target.parents:
+            raise ExportError("output_file", "this would replace a file of the project")
 
 
 def _deliver(result: Export, output_file: str | None, settings: Settings) -> None:

@@ -16,10 +16,10 @@ OutputOption = Annotated[
     typer.Option("--output", "-o", help="json wraps the result in an envelope. [default: text]"),
 ]
 QuietOption = Annotated[
-    bool, typer.Option("--quiet", "-q", help="Print nothing but errors. Files are still written.")
+    bool, typer.Option("--quiet", "-q", help="Print no result or warning; still write files.")
 ]
 VerboseOption = Annotated[
-    bool, typer.Option("--verbose", "-v", help="Name the file behind an error or ignored input.")
+    bool, typer.Option("--verbose", "-v", help="Name the project's file behind a fault.")
 ]
 
 

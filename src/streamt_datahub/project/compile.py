@@ -1,12 +1,15 @@
 """Compiles the declarations into the neutral snapshot."""
 
+from collections.abc import Callable
+from functools import cache
+
 from streamt_datahub.catalog import Catalog, Dataset
 from streamt_datahub.errors import ExportWarning, error_at, ignored, once_each
 from streamt_datahub.project import graph
 from streamt_datahub.project.declarations import Model, Source
 from streamt_datahub.project.load import Project
 from streamt_datahub.project.materialize import materialize
-from streamt_datahub.project.sql import Dependency, find_dependencies
+from streamt_datahub.project.sql import BadCallError, Scan, scan
 
 _STRAY_SINK_BLOCK = "a sink or connector block is ignored, because this model is not a sink"
 
@@ -14,14 +17,17 @@ _STRAY_SINK_BLOCK = "a sink or connector block is ignored, because this model is
 def compile_project(project: Project) -> tuple[Catalog, list[ExportWarning]]:
     """The snapshot, and one warning for each location and cause of ignored input."""
     named = graph.by_name([*project.sources, *project.models])
-    dependencies = {model.header.name: _dependencies(model) for model in project.models}
+    scan_sql = cache(scan)  # Aliases and macros give many models the same text.
+    dependencies = {}
 
     datasets = [_source_dataset(source) for source in project.sources]
     processes = []
     warnings = list(project.ignored)
     for model in project.models:
         header = model.header
-        dataset, process = materialize(model, dependencies[header.name], project.has_gateway)
+        scanned = _scanned(model, scan_sql)
+        dependencies[header.name] = scanned.dependencies
+        dataset, process = materialize(model, scanned, project.has_gateway)
         if process:
             processes.append(process)
         if dataset:
@@ -48,11 +54,15 @@ def _source_dataset(source: Source) -> Dataset:
     return Dataset(name, "kafka", source.topic, description, None, location, place)
 
 
-def _dependencies(model: Model) -> tuple[Dependency, ...]:
+def _scanned(model: Model, scan_sql: Callable[[str], Scan]) -> Scan:
     if model.sql is None:
-        return model.from_entries
-    found = find_dependencies(model.sql)
-    if found is None:
-        problem = 'source() and ref() take one quoted name and stand alone, as in {{ ref("NAME") }}'
-        raise error_at(f"{model.header.location}/{model.sql_key}", problem, model.header.place)
-    return found
+        return Scan(model.from_entries, "other")
+    try:
+        return scan_sql(model.sql)
+    except BadCallError as error:
+        problem = (
+            f"on line {error.line} of the SQL, source() or ref() must take one quoted name and "
+            'stand alone, as in {{ ref("NAME") }}'
+        )
+        location = f"{model.header.location}/{model.inputs_key}"
+        raise error_at(location, problem, model.inputs_place) from None

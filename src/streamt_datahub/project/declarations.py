@@ -37,7 +37,9 @@ class Source(NamedTuple):
 class Model(NamedTuple):
     header: Header
     sql: str | None
-    sql_key: Literal["sql", "macro"]
+    # The key that gives the dependencies (sql, macro or from), and where it stands.
+    inputs_key: str
+    inputs_place: Place
     # Empty when there is SQL, which then says it all.
     from_entries: tuple[Dependency, ...]
     # Set where the declaration decides it, and None where the SQL does.
@@ -69,6 +71,7 @@ def read_model(entry: Fields, render_macro: MacroRenderer) -> Model:
             raise fields.error("macro", "a model has either macro or sql, not both")
         sql = render_macro(fields)
     from_entries = () if sql else _read_from(fields)
+    inputs_key = ("macro" if has_macro else "sql") if sql else "from"
 
     materialized = fields.choice("materialized", _MATERIALIZATIONS)
     if materialized is None and runs_on_flink:
@@ -83,7 +86,8 @@ def read_model(entry: Fields, render_macro: MacroRenderer) -> Model:
     return Model(
         header,
         sql or None,
-        "macro" if has_macro else "sql",
+        inputs_key,
+        fields.place_of(inputs_key),
         from_entries,
         materialized,
         runs_on_flink,

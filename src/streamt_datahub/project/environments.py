@@ -41,6 +41,14 @@ def select_environment(files: list[str] | None, env: str | None) -> str | None:
 
 def has_gateway(top: Fields) -> bool:
     """The only fact that a runtime gives. Its addresses and secrets are never looked at."""
-    runtime = top.mapping("runtime", None)
-    conduktor = runtime and runtime.mapping("conduktor", None)
-    return conduktor is not None and conduktor.has("gateway")
+    runtime = _checked_for(top, "runtime").mapping("runtime", None)
+    conduktor = runtime and _checked_for(runtime, "conduktor").mapping("conduktor", None)
+    return conduktor is not None and _checked_for(conduktor, "gateway").has("gateway")
+
+
+def _checked_for(fields: Fields, wanted: str) -> Fields:
+    """Refuse a misspelling of the one key that is read here. The others concern no export."""
+    if wanted not in fields.members:
+        for key in fields.members:
+            fields.refuse_misspelling(key, (wanted,))
+    return fields

@@ -34,6 +34,9 @@ class Fields:
     def place(self) -> Place:
         return self.node.place(self.file)
 
+    def place_of(self, key: str) -> Place:
+        return self.members.get(key, self.node).place(self.file)
+
     def path(self, key: str) -> str:
         if self.is_nameless:
             return self.location
@@ -41,7 +44,7 @@ class Fields:
 
     def error(self, key: str, problem: str) -> ExportError:
         """An error about one key's value, or about its absence."""
-        return error_at(self.path(key), problem, self.members.get(key, self.node).place(self.file))
+        return error_at(self.path(key), problem, self.place_of(key))
 
     def check_keys(self, keys: Keys) -> None:
         """Refuse a misspelling of a key that is read, and warn of any other unknown key."""
@@ -59,7 +62,7 @@ class Fields:
             problem = f"a key looks misspelt; did you mean '{meant}'?"
         else:
             return
-        raise error_at(self.location or self.owner, problem, self.members[key].place(self.file))
+        raise error_at(self.location or self.owner, problem, self.place_of(key))
 
     def has(self, key: str) -> bool:
         return key in self.members and self.members[key].value is not None
@@ -143,7 +146,8 @@ def root_fields(root: Node, file: str, owner: str, warnings: list[ExportWarning]
     """A file's top level, whose keys are locations of their own. An empty file has no keys."""
     members = {} if root.value is None else root.value
     if type(members) is not dict:
-        problem = shape_problem("the file", root, "a mapping of top-level keys")
+        example = {"env": "runtime"}.get(owner, owner)
+        problem = shape_problem("the file", root, f"a mapping that starts '{example}:'")
         raise error_at(owner, problem, root.place(file))
     return Fields(members, root, file, "", owner, warnings)
 

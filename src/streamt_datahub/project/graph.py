@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
+from typing import cast
 
 from streamt_datahub.errors import error_at
 from streamt_datahub.project.declarations import Header, Model, Source
@@ -41,10 +42,10 @@ def check_dependencies(named: Declarations, dependencies: Dependencies, skipped:
     for name, wanted in dependencies.items():
         for dependency in wanted:
             if problem := _dependency_problem(name, dependency, named):
-                header = named[name].header
+                model = cast(Model, named[name])
                 if skipped and dependency.name not in named and not problem.endswith("?"):
                     problem += _SKIPPED_FILES
-                raise error_at(header.location, problem, header.place)
+                raise error_at(model.header.location, problem, model.inputs_place)
     _refuse_cycle(named, dependencies)
 
 
@@ -57,8 +58,8 @@ def _dependency_problem(reader: str, dependency: Dependency, named: Declarations
         if kind == "source":
             return None
         return (
-            f"{quote(name)} is a source, not a model; in SQL use source(), and under from "
-            f"write {quote(f'- source: {name}')}"
+            f"{quote(name)} is a source, not a model; write {quote(f'- source: {name}')} under "
+            "from, or source() in SQL"
         )
     if kind == "source":
         return f"{quote(name)} is a model, not a source; use ref"

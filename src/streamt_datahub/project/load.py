@@ -59,7 +59,7 @@ def load_project(folder: Path, env: str | None) -> Project:
     if project is None:
         raise top.error("project", "a project block with a name is required")
     name, description = project.name("name"), project.description()
-    gateway = has_gateway(_environment(read(environment_file, "env")) if environment_file else top)
+    gateway = has_gateway(read(environment_file, "env") if environment_file else top)
 
     collect(top)
     for section in SECTIONS:
@@ -90,11 +90,3 @@ def _section_file(top: Fields, section: str) -> Fields:
         problem = f"a file holds a bare declaration; put it in a list under '{section}:'"
         raise error_at(section, problem, top.place)
     return _checked_top(top, keys.Keys(keys.TOP.read, frozenset({section, "apiVersion"})))
-
-
-def _environment(top: Fields) -> Fields:
-    """An environment's other keys, such as its safety rules, do not concern an export."""
-    for key in top.members:
-        if key != "runtime":
-            top.refuse_misspelling(key, ("runtime",))
-    return top

@@ -3,7 +3,7 @@
 from streamt_datahub.catalog import Dataset, Process, ProcessKind, Transport
 from streamt_datahub.errors import error_at
 from streamt_datahub.project.declarations import Materialization, Model
-from streamt_datahub.project.sql import Dependency, SqlKind, classify
+from streamt_datahub.project.sql import Scan, SqlKind
 from streamt_datahub.text import quote
 
 _INFERRED: dict[SqlKind, Materialization] = {
@@ -20,9 +20,10 @@ _PROCESS_KINDS: dict[Materialization, ProcessKind] = {
 
 
 def materialize(
-    model: Model, dependencies: tuple[Dependency, ...], runtime_has_gateway: bool
+    model: Model, scanned: Scan, runtime_has_gateway: bool
 ) -> tuple[Dataset | None, Process | None]:
-    materialization = _materialization(model, runtime_has_gateway)
+    dependencies, sql_kind = scanned
+    materialization = _materialization(model, sql_kind, runtime_has_gateway)
     name, description, _, _, location, place = model.header
     if problem := _contradiction(model) or _unmet_need(model, materialization, len(dependencies)):
         raise error_at(location, problem, place)
@@ -40,10 +41,10 @@ def materialize(
     return dataset, process
 
 
-def _materialization(model: Model, runtime_has_gateway: bool) -> Materialization:
+def _materialization(model: Model, sql_kind: SqlKind, runtime_has_gateway: bool) -> Materialization:
     if model.has_virtual_topic:
         return model.materialized or "virtual_topic"
-    wanted = model.materialized or (_INFERRED[classify(model.sql)] if model.sql else "topic")
+    wanted = model.materialized or (_INFERRED[sql_kind] if model.sql else "topic")
     # With no Gateway to serve it, streamt runs even an explicit virtual topic on Flink.
     return "flink" if wanted == "virtual_topic" and not runtime_has_gateway else wanted
 

@@ -9,10 +9,12 @@ from unicodedata import ucd_3_2_0
 
 SqlKind = Literal["stateful", "passthrough", "other"]
 
-# A placeholder or, failing that, any other call of source or ref inside Jinja's delimiters.
+# A placeholder or, failing that, any other call of source or ref inside Jinja's delimiters
+# and outside its quotes.
 _CALL = re.compile(
     r"""\{\{-?\s*(source|ref)\s*\(\s*(?:"([^"]*)"|'([^']*)')\s*\)\s*-?\}\}"""
-    r"|\{(?:\{|%(?=[^{}]*%\}))[^{}]*?(?<![\w.])(?:source|ref)\s*\(",
+    r"|\{(?:\{|%(?=[^{}]*%\}))"
+    r"""(?:[^{}"']|"[^{}"]*"|'[^{}']*'){0,1000}?(?<![\w.])(?:source|ref)\s*\(""",
 )
 _STATEFUL = re.compile(
     r"\b(?:(?:TUMBLE|HOP|SESSION|CUMULATE|ROW_NUMBER|LAG|LEAD|RANK|DENSE_RANK|FIRST_VALUE"
@@ -28,15 +30,31 @@ class Dependency(NamedTuple):
     name: str
 
 
-def find_dependencies(sql: str) -> tuple[Dependency, ...] | None:
-    """Each distinct placeholder in the SQL, or None if it has a call of another form."""
-    found = []
-    for kind, double_quoted, single_quoted in dict.fromkeys(_CALL.findall(sql)):
-        name = double_quoted or single_quoted
-        if not name.strip():
-            return None
-        found.append(Dependency(kind, name))
-    return tuple(dict.fromkeys(found))
+class Scan(NamedTuple):
+    dependencies: tuple[Dependency, ...]
+    kind: SqlKind
+
+
+class BadCallError(ValueError):
+    """source or ref is called in another way than as a placeholder."""
+
+    def __init__(self, line: int) -> None:
+        super().__init__()
+        self.line = line
+
+
+def scan(sql: str) -> Scan:
+    return Scan(find_dependencies(sql), classify(sql))
+
+
+def find_dependencies(sql: str) -> tuple[Dependency, ...]:
+    found: dict[Dependency, None] = {}
+    for call in _CALL.finditer(sql):
+        name = call[2] or call[3]
+        if not name or name.isspace():
+            raise BadCallError(sql.count("\n", 0, call.start()) + 1)
+        found[Dependency(call[1], name)] = None
+    return tuple(found)
 
 
 def classify(sql: str) -> SqlKind:

@@ -38,22 +38,28 @@ _WORDINGS = {
     "flow mapping": "a { mapping lacks a comma or its closing brace",
     "block scalar": f"the text of a | or > block starts on the next line; move it, or {_QUOTE_IT}",
     "an alias": "text that starts with * must be quoted, or it is read as an alias",
-    "an anchor": "text that starts with & must be quoted, or it is read as an anchor",
+    "an anchor": "an anchor's name is letters, digits, - and _; quote text that starts with &",
     "tag": "text that starts with ! must be quoted, or it is read as a tag",
-    "block mapping": f"a key was expected; {_INDENT}, and that no text follows a closing quote",
+    "block mapping": f"a key was expected; {_INDENT}",
     "block collection": f"a list entry was expected; {_INDENT}",
     "document start": f"text follows the end of the document; {_INDENT}",
 }
 # libyaml notices these only further on. The fault is where the construct began.
 _BLAME_THE_START = ("quoted scalar", "could not find expected ':'", "flow sequence", "flow mapping")
 _CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>")
+_LINE_SEPARATOR = re.compile("[\u2028\u2029]")
+_CLOSED_VALUE = re.compile(r"""[ -]*\w+: +(?:"[^"]*"|'[^']*'|\[[^][]*\]) *$""")
 _ODD_SEPARATOR = re.compile(r"[ -]*\w+(?::[\xa0\u3000]|\uff1a)", re.ASCII)
+
+
+def control_error(content: bytes, position: int, file: str, location: str) -> ExportError:
+    place = place_after(content[:position].decode(), file)
+    return error_at(location, "invalid YAML: a control character; remove it", place)
 
 
 def syntax_error(error: Any, content: bytes, file: str, location: str) -> ExportError:
     if isinstance(error, ReaderError):
-        place = place_after(content[: error.position].decode(errors="replace"), file)
-        return error_at(location, "invalid YAML: a control character; remove it", place)
+        return control_error(content, error.position, file, location)
     report = f"{error.context} {error.problem}"
     fragment = next((fragment for fragment in _WORDINGS if fragment in report), "")
     mark = error.context_mark if fragment in _BLAME_THE_START else error.problem_mark
@@ -74,7 +80,10 @@ def _lines_up_to(content: bytes, number: int) -> tuple[str, str]:
 def _common_slip(above: str, line: str, column: int) -> str | None:
     """Slips that libyaml reports as something else."""
     content = line.lstrip(" ")
-    if content.startswith("\t"):
+    value = content.partition(": ")[2].lstrip()
+    if _LINE_SEPARATOR.search(above + line):
+        return "an invisible U+2028 or U+2029 breaks this line or the one above; remove it"
+    if content.startswith("\t") and not line[:column].strip():
         return _TAB
     if line[column : column + 1] == "\t":
         return "a tab stands where a space is needed"
@@ -88,6 +97,10 @@ def _common_slip(above: str, line: str, column: int) -> str | None:
         return "a merge conflict is still marked here; resolve it"
     if line.startswith("```"):
         return "a Markdown fence was pasted with the YAML; remove it"
-    if content.partition(": ")[2].lstrip().startswith("{{"):
+    if value.startswith("{{"):
         return _BRACES
+    if _CLOSED_VALUE.match(line[:column]):
+        return "text follows a closing quote or bracket; write the whole value as a | block"
+    if value.startswith(("{", "[")) and "${" in value:
+        return "inside { } or [ ], a value that holds a brace must be quoted"
     return None

@@ -12,9 +12,10 @@ import yaml
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
 from streamt_datahub.errors import ExportError, Place, error_at
+from streamt_datahub.project.json_escapes import with_pairs_joined
 from streamt_datahub.project.keys import EVERY_KEY
 from streamt_datahub.project.limits import OVER_BUDGET, TOO_DEEP, YAML_DEPTH, Budget
-from streamt_datahub.project.yaml_problems import syntax_error
+from streamt_datahub.project.yaml_problems import control_error, syntax_error
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _CORE = "tag:yaml.org,2002:"
@@ -56,7 +57,10 @@ def read_yaml(content: bytes, file: str, location: str, budget: Budget) -> Node:
     """Read the one document in UTF-8 `content`. An empty file is a null."""
     if not yaml.__with_libyaml__:
         raise ExportError("project", "this PyYAML lacks libyaml; install one of its wheels")
-    parser = yaml.CBaseLoader(content)
+    # libyaml refuses the other controls, but would quietly turn this one into a space.
+    if (position := content.find("\x85".encode())) >= 0:
+        raise control_error(content, position, file, location)
+    parser = yaml.CBaseLoader(with_pairs_joined(content))
     try:
         return _Composer(parser.get_event, file, location, budget).document()
     except yaml.YAMLError as error:

@@ -106,6 +106,8 @@ def _near_miss(
             if their_instance
             else f"export without {option}"
         )
+        if dataset.instance is None and our_instance:  # A jobs-only file does not tell.
+            mends["instance"] += f", unless {quote(our_instance)} is only the start of the topic"
         if dataset.is_virtual and not their_instance:
             mends["instance"] = f"give the Kafka source the platform_instance of {option}"
     if crawled.name != (f"{their_instance}.{topic}" if their_instance else topic):

@@ -15,8 +15,8 @@ WARNING_MENDS = {
     "impossible-topic": "write the real topic in the project; ${VAR} in a topic stays as it is",
     "skipped-suffix": "rename the file to end in .json, in lower case",
     "not-canonical": "export again with --output-file, and keep editors and Git from converting it",
-    "shared-dataset": "ingest the project that only reads it through "
-    "`streamt datahub select --skip-inputs`",
+    "shared-dataset": "ingest a project that only reads it through "
+    "`streamt datahub select --skip-inputs`; if both write it, give one another topic",
     "near-miss": "export with the Kafka source's env and platform_instance",
     "no-match": "check that the dump comes from this project's cluster, and not from a dry run",
     "overwrites-properties": "ingest the output of `streamt datahub select --jobs-only` instead",

@@ -40,7 +40,7 @@ class MacroLibrary:
             where = f", on line {error.line} of its template," if error.line else ""
             problem = f"the macro {quote(name)}{where} {error}"
             template = Place(f"macros/{name}{_SUFFIX}", error.line)
-            model_place = model.members["macro"].place(model.file)
+            model_place = model.place_of("macro")
             raise error_at(model.path("macro"), problem, model_place, template) from None
         sql, size = self.rendered[name, params]
         if not self.budget.spend(size):
@@ -55,6 +55,8 @@ class MacroLibrary:
         if not is_plain or _real(self.folder) not in _real(path).parents:
             raise model.error("macro", f"the macro {quote(name)} leads out of the macros folder")
         if not os.path.lexists(path):
+            if name.endswith(_SUFFIX):
+                raise model.error("macro", f"name the macro {quote(name)} without its {_SUFFIX}")
             problem = f"the macros folder has no {_SUFFIX} file for the macro {quote(name)}"
             raise model.error("macro", problem + did_you_mean(name, self.names()))
         file, subject = f"macros/{name}{_SUFFIX}", f"the template of {quote(name)}"

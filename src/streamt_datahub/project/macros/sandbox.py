@@ -117,12 +117,14 @@ class Sandbox(SandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
         if attribute in language.METHODS.get(type(obj), ()):
             return partial(self.call_method, obj, attribute)
-        if type(obj) is dict or isinstance(obj, Undefined):
+        is_item = type(obj) is dict and (attribute in obj or not hasattr(obj, attribute))
+        if is_item or isinstance(obj, Undefined):
             return self.getitem(obj, attribute)
         is_loop_attribute = type(obj) is LoopContext and attribute in language.LOOP_ATTRIBUTES
         if is_loop_attribute or (type(obj) is Namespace and not attribute.startswith("_")):
             return getattr(obj, attribute, self.undefined())
-        raise MacroError(_NO_SUCH_ATTRIBUTE)
+        methods = ", ".join(sorted(language.METHODS.get(type(obj), ())))
+        raise MacroError(f"{_NO_SUCH_ATTRIBUTE}; use {methods}" if methods else _NO_SUCH_ATTRIBUTE)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         self.meter.charge(_STEPS_PER_VALUE)

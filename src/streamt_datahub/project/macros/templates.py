@@ -14,7 +14,7 @@ from streamt_datahub.project.macros.meter import OUTPUT_BYTES, MacroError, Meter
 from streamt_datahub.project.macros.sandbox import Sandbox
 
 _TEMPLATE_CHARACTERS = 4 * MIB
-_STEPS_PER_TOKEN = 50
+_STEPS_PER_TOKEN = 100
 
 _SYNTAX_HINTS = {
     "end of template": ": a block or an expression is never closed",
@@ -78,7 +78,7 @@ def _cause(error: Exception) -> str:
     if isinstance(error, MacroError):
         return str(error)
     if isinstance(error, UndefinedError):
-        return "uses an undefined variable or item; add it to params, or give it a default"
+        return "uses an undefined variable, function or item; a variable needs a param or a default"
     if isinstance(error, RecursionError):
         return "calls itself or nests too deeply"
     return "applies an operation to a value that it does not fit; params are always text"

@@ -1,0 +1,11 @@
+import json
+
+import pytest
+
+from streamt_datahub.mcp.canonical import canonical_bytes
+
+
+@pytest.mark.parametrize("document", [[], ["é\n"], [{"b": [1, None, ["é"]], "a": {}}, [], True]])
+def test_values_that_no_export_holds_are_written_as_json_dumps_writes_them(document):
+    expected = json.dumps(document, ensure_ascii=False, indent=2, sort_keys=True) + "\n"
+    assert canonical_bytes(document) == expected.encode()
