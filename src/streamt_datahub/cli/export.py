@@ -50,7 +50,7 @@ def datahub(
     ] = None,
     fabric: Annotated[
         str | None,
-        _identity("FABRIC", f"Required. DataHub's environment: {', '.join(FABRICS)}."),
+        _identity("NAME", f"Required. DataHub's environment: {', '.join(FABRICS)}."),
     ] = None,
     kafka_platform_instance: Annotated[
         str | None,
