@@ -9,7 +9,7 @@ _ESCAPE = re.compile(rb"\\\\|\\u(d[89ab]\w\w)\\u(d[c-f]\w\w)", re.IGNORECASE)
 
 def with_pairs_joined(content: bytes) -> bytes:
     """Rewrite such pairs if the file is JSON. In other YAML the same text may be no escape."""
-    if not content.startswith(b"{"):
+    if not content.startswith(b"{") or not _ESCAPE.search(content):
         return content
     try:
         json.loads(content)
