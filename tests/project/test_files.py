@@ -83,10 +83,10 @@ def test_what_is_no_part_of_a_project_is_never_opened(tmp_path):
 
 @posix_only
 def test_a_linked_file_is_read_and_a_broken_link_is_refused(tmp_path):
-    write(tmp_path, HEADER, {"shared/a.yml": MODEL, "models/.keep": ""})
-    (tmp_path / "models/a.yml").symlink_to("../shared/a.yml")
+    write(tmp_path, HEADER, {"common/a.yml": MODEL, "models/.keep": ""})
+    (tmp_path / "models/a.yml").symlink_to("../common/a.yml")
     assert aspects(exported(tmp_path), "datasetProperties")[0]["name"] == "inbox"
-    (tmp_path / "shared/a.yml").unlink()
+    (tmp_path / "common/a.yml").unlink()
     error = refusal(tmp_path)
     assert (error.location, error._places[0].file) == ("models", "models/a.yml")
     assert error.message.startswith("a file cannot be read: no such file or directory")
@@ -102,7 +102,7 @@ def test_a_link_cannot_lead_a_macro_out_of_its_folder(tmp_path):
 @pytest.mark.parametrize(("name", "location"), [("models", "models"), ("environments", "env")])
 def test_a_file_in_a_folders_place_is_refused(tmp_path, name, location):
     # Git on Windows checks a link out as such a file, and ignoring it would shrink the export.
-    error = refusal(write(tmp_path, HEADER, {name: "../shared-models"}))
+    error = refusal(write(tmp_path, HEADER, {name: "../common-models"}))
     assert (error.location, error._places[0].file) == (location, name)
     assert f"cannot open the {name} folder" in error.message
 
