@@ -24,10 +24,10 @@ def install(session: nox.Session, *groups: str) -> None:
     session.install("--editable", ".[conformance]", *tools)
 
 
-def sdk_python(session: nox.Session, pins: str = "oracle/requirements.txt") -> str:
+def sdk_python(session: nox.Session, pins: str = "oracle/sdk/requirements.txt") -> str:
     """Build a second venv, on the session's Python, with the SDK and nothing of ours."""
     interpreter = Path(session.bin, "python").resolve()
-    recipe = [pins, interpreter, *map(Path.read_bytes, sorted(Path("oracle").glob("*.txt")))]
+    recipe = [pins, interpreter, *map(Path.read_bytes, sorted(Path("oracle/sdk").glob("*.txt")))]
     digest = hashlib.sha256(repr(recipe).encode()).hexdigest()
     venv = session.cache_dir.resolve() / f"sdk-{digest[:12]}"
     python = str(venv / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python"))
@@ -55,7 +55,7 @@ def pytest(session: nox.Session, *arguments: str, sdk: str | None = None) -> Non
 
 
 def script(session: nox.Session, name: str, *arguments: str | Path) -> None:
-    session.run("python", "-m", f"scripts.{name}", *arguments)
+    session.run("python", "-m", f"tools.{name}", *arguments)
 
 
 @nox.session
@@ -64,10 +64,10 @@ def lint(session: nox.Session) -> None:
     install(session, "lint")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
-    session.run("mypy", "--strict", "src", "scripts", "oracle", "noxfile.py")
+    session.run("mypy", "--strict", "src", "tools", "oracle", "noxfile.py")
     session.run("lint-imports")
     session.run("streamt-conformance", "lint")
-    script(session, "rule_index", "--check")
+    script(session, "corpus.rule_index", "--check")
 
 
 @nox.session
@@ -82,10 +82,10 @@ def oracle(session: nox.Session) -> None:
     """Have DataHub's SDK judge our URNs and every valid case; show that it can fail."""
     install(session, "test")
     sdk, inputs = sdk_python(session), scratch(session, "inputs")
-    script(session, "oracle_inputs", inputs, *session.posargs)
+    script(session, "corpus.oracle_inputs", inputs, *session.posargs)
     files = ["--corpus=fixtures", f"--inputs={inputs}"]
     report = f"--evidence={evidence(session, 'oracle.json')}"
-    session.run(sdk, "-m", "oracle", "verify", *files, report, *session.posargs, external=True)
+    session.run(sdk, "-m", "oracle.sdk", "verify", *files, report, *session.posargs, external=True)
     pytest(session, "-n", "auto", "--dist=loadfile", "tests/oracle/sdk", sdk=sdk)
 
 
@@ -94,9 +94,9 @@ def oracle_cli(session: nox.Session) -> None:
     """Put every valid case through `datahub ingest run`, offline."""
     install(session, "test")
     sdk, inputs = sdk_python(session), scratch(session, "inputs")
-    script(session, "oracle_inputs", inputs, "--no-sweeps")
+    script(session, "corpus.oracle_inputs", inputs, "--no-sweeps")
     files = [f"--exports={inputs / 'exports'}", f"--evidence={evidence(session, 'oracle.json')}"]
-    session.run(sdk, "-m", "oracle", "ingest", *files, external=True)
+    session.run(sdk, "-m", "oracle.sdk", "ingest", *files, external=True)
     pytest(session, "tests/oracle/cli", sdk=sdk)
 
 
@@ -104,7 +104,7 @@ def oracle_cli(session: nox.Session) -> None:
 def interop(session: nox.Session) -> None:
     """Meet DataHub's Kafka source, on a loopback cluster, and DataHub Lite."""
     install(session, "test")
-    sdk = sdk_python(session, "oracle/requirements-interop.txt")
+    sdk = sdk_python(session, "oracle/sdk/requirements-interop.txt")
     pytest(session, "tests/oracle/interop", *session.posargs, sdk=sdk)
 
 
@@ -116,7 +116,14 @@ def package(session: nox.Session) -> None:
     session.run("python", "-m", "build", "--outdir", built, silent=True)
     (wheel,), (sdist,) = built.glob("*.whl"), built.glob("*.tar.gz")
     session.install(str(wheel))
-    script(session, "check_package", wheel, sdist, "--evidence", evidence(session, "package.json"))
+    script(
+        session,
+        "release.check_package",
+        wheel,
+        sdist,
+        "--evidence",
+        evidence(session, "package.json"),
+    )
     if "--whole-corpus" in session.posargs:
         session.install(f"{wheel}[conformance]")
         report = evidence(session, "conformance.json")
@@ -128,39 +135,39 @@ def package(session: nox.Session) -> None:
 @nox.session(python=False)
 def release(session: nox.Session) -> None:
     """Run every gate in fresh venvs, on Python 3.10 to 3.13; write dist/release-evidence.json."""
-    session.run(sys.executable, "-m", "scripts.release")
+    session.run(sys.executable, "-m", "tools.release.gate")
 
 
 @nox.session
 def new(session: nox.Session) -> None:
     """Scaffold a case: `nox -s new -- valid/urns/my-case`."""
     install(session)
-    script(session, "new_case", *session.posargs)
+    script(session, "corpus.new_case", *session.posargs)
 
 
 @nox.session
 def bless(session: nox.Session) -> None:
     """Write the goldens that the claims and the SDK agree with: `nox -s bless -- ID...`."""
     install(session)
-    script(session, "bless", "--oracle-python", sdk_python(session), *session.posargs)
+    script(session, "corpus.bless", "--oracle-python", sdk_python(session), *session.posargs)
 
 
 @nox.session
 def mutants(session: nox.Session) -> None:
     """Score the tests by mutation."""
     install(session, "test", "mutants")
-    script(session, "mutants", *session.posargs)
+    script(session, "measure.mutants", *session.posargs)
 
 
 @nox.session
 def fuzz(session: nox.Session) -> None:
     """Fuzz the reader and the URN parser."""
     install(session, "test", "fuzz")
-    script(session, "fuzz", *session.posargs)
+    script(session, "measure.fuzz", *session.posargs)
 
 
 @nox.session(reuse_venv=False)
 def bench(session: nox.Session) -> None:
     """Time the installed package beside the SDK."""
     session.install(".[conformance]")
-    script(session, "bench", "--oracle-python", sdk_python(session), *session.posargs)
+    script(session, "measure.bench", "--oracle-python", sdk_python(session), *session.posargs)

@@ -1,1 +1,1 @@
-"""Judges our files with the official DataHub SDK, in a venv that holds nothing of ours."""
+"""One folder for each judge. None imports our packages; only files cross."""

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from scripts.in_process import run_in_process
 from streamt_datahub import ExportError, export
+from tools.corpus.in_process import run_in_process
 
 CORPUS = Path(__file__).parents[1] / "fixtures"
 PAYMENTS = CORPUS / "valid/examples/payments"

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from scripts.in_process import run_in_process
 from streamt_conformance.corpus import case_ids, load_case, load_rules
 from streamt_conformance.exporter import OWN_COMMAND, Command
 from streamt_conformance.replay import check_case
 from streamt_conformance.report import describe
 from streamt_conformance.suite import Result, Status
+from tools.corpus.in_process import run_in_process
 
 CORPUS = Path(__file__).parents[1] / "fixtures"
 RULES = load_rules(CORPUS)

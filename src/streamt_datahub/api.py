@@ -5,13 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from streamt_datahub.errors import ExportError, ExportWarning, internal_error
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.errors import ExportError, internal_error
 from streamt_datahub.mcp.canonical import canonical_bytes
-from streamt_datahub.mcp.options import Options, check_options
+from streamt_datahub.mcp.options import Label, Labels, Options, check_options
 from streamt_datahub.mcp.render import omissions, render
 from streamt_datahub.mcp.validate import validate
-from streamt_datahub.project.compile import compile_project
-from streamt_datahub.project.load import load_project
+
+FLAGS = Labels(
+    Label("catalog_id", "--catalog-id"),
+    Label("fabric", "--fabric"),
+    Label("kafka_platform_instance", "--kafka-platform-instance"),
+    Label("gateway_platform", "--gateway-platform-id"),
+    Label("gateway_platform", "--gateway-platform-instance"),
+)
 
 
 @dataclass(frozen=True)
@@ -19,7 +26,7 @@ class Export:
     """`content` is the metadata file, and `proposals` is the same array as plain JSON values."""
 
     proposals: list[dict[str, Any]]
-    warnings: list[ExportWarning]
+    warnings: list[Diagnostic]
     content: bytes
 
 
@@ -39,7 +46,12 @@ def export(
     environments takes the one named by STREAMT_ENV.
     """
     options = check_options(
-        catalog_id, fabric, kafka_platform_instance, gateway_platform_id, gateway_platform_instance
+        catalog_id,
+        fabric,
+        kafka_platform_instance,
+        gateway_platform_id,
+        gateway_platform_instance,
+        FLAGS,
     )
     try:
         return _export(Path(project_dir), options, env)
@@ -49,8 +61,12 @@ def export(
 
 
 def _export(folder: Path, options: Options, env: str | None) -> Export:
-    catalog, ignored = compile_project(load_project(folder, env))
+    # Imported here, so that the review commands start without YAML.
+    from streamt_datahub.project.compile import compile_project
+    from streamt_datahub.project.load import load_project
+
+    catalog, warnings = compile_project(load_project(folder, env))
     proposals = render(catalog, options)
     if validate(proposals):
         raise internal_error()
-    return Export(proposals, sorted([*ignored, *omissions(catalog)]), canonical_bytes(proposals))
+    return Export(proposals, sorted([*warnings, *omissions(catalog)]), canonical_bytes(proposals))

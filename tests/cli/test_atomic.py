@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from streamt_datahub import ExportError
-from streamt_datahub.cli import atomic
-from streamt_datahub.cli.atomic import write_atomically
+from streamt_datahub.base import atomic
+from streamt_datahub.base.atomic import write_atomically
 from tests.support import (
     EXPORT,
     SHOP,

@@ -5,7 +5,6 @@ import subprocess
 
 import pytest
 
-from scripts.synthetic import write_project
 from tests.support import (
     EXPORT,
     STREAMT,
@@ -15,6 +14,7 @@ from tests.support import (
     streamt_process,
     write,
 )
+from tools.measure.synthetic import write_project
 
 REFUSED = b"ERROR: E508_DATAHUB_INVALID stdout: cannot write to standard output: "
 BUFFERED = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}

@@ -2,9 +2,9 @@
 
 import json
 
-from scripts.in_process import run_in_process
 from streamt_conformance.corpus import load_cases
 from streamt_conformance.replay import STDOUT, observe
+from tools.corpus.in_process import run_in_process
 
 VALID = "valid/shop/warnings"
 INVALID = "invalid/shop/lower-case-fabric"

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from scripts.in_process import run_in_process
 from streamt_conformance.corpus import Level, SuiteError, load_cases
 from streamt_conformance.replay import check_case
 from tests.conformance.small_corpus import INVALID, READER, SENTINEL, VALID
@@ -20,6 +19,7 @@ from tests.conformance.wrong_exporters import (
     with_fault,
     writes,
 )
+from tools.corpus.in_process import run_in_process
 
 FILE, JSON, QUIET = "--output-file", "--output", "--quiet"
 WARNING = b"WARNING: W117_DATAHUB_TAGS_OMITTED sources/raw/tags: dropped\n"

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from scripts import bless, new_case, rule_index
-from scripts.in_process import run_in_process
 from streamt_conformance.corpus import load_cases
 from streamt_conformance.lint import lint_corpus
 from tests.conformance.small_corpus import INVALID, READER, VALID, amend, write
 from tests.conformance.wrong_exporters import only_with, sets, swaps, with_fault
+from tools.corpus import bless, new_case, rule_index
+from tools.corpus.in_process import run_in_process
 
 NEW = "valid/urns/my-case"
 BLESS = ["--oracle-python", sys.executable]

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from scripts.identities import our_urn
 from streamt_datahub.mcp import urns
 from streamt_datahub.mcp.validate import grammar
 from tests.support import CORPUS
+from tools.corpus.identities import our_urn
 
 FILES = sorted((CORPUS / "urns").glob("*.json"))
 PARSERS = {

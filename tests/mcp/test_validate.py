@@ -5,7 +5,7 @@ import copy
 import pytest
 
 from streamt_datahub.mcp.validate import validate
-from streamt_datahub.mcp.validate.findings import MENDS
+from streamt_datahub.mcp.validate.findings import FIXES
 
 FLOW = "urn:li:dataFlow:(streamt,shop,PROD)"
 JSON = ".aspect.json"
@@ -87,10 +87,10 @@ def edited(index, path, value, document=SOUND):
 def found(document, **options):
     findings = validate(document, **options)
     for finding in findings:
-        assert finding.mend == MENDS[finding.code]
+        assert finding.fix == FIXES[finding.code]
         assert finding.message
         assert "None" not in finding.message
-    return [f"{finding.code} {finding.place}" for finding in findings]
+    return [f"{finding.code} {finding.location}" for finding in findings]
 
 
 def test_the_sample_is_sound():

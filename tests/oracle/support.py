@@ -22,7 +22,7 @@ def sdk_python(*arguments, **environ):
 
 
 def oracle(*arguments, **environ):
-    return sdk_python("-m", "oracle", *arguments, **environ)
+    return sdk_python("-m", "oracle.sdk", *arguments, **environ)
 
 
 def payments_golden():

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from scripts.archives import archive_problems
+from tools.release.archives import archive_problems
 
 METADATA = "Name: streamt-datahub\nRequires-Dist: typer\n"
 WHEEL = {"streamt_datahub-1.dist-info/METADATA": METADATA, "streamt_datahub/api.py": "import json"}
@@ -65,7 +65,7 @@ def test_an_archive_with_the_sdk_fails(tmp_path, build, files, reason):
 )
 def test_the_audit_hook_sees(action, event):
     program = (
-        "import importlib.util, socket, subprocess, sys; from scripts.audit import watch\n"
+        "import importlib.util, socket, subprocess, sys; from tools.release.audit import watch\n"
         f"seen = watch(); assert not seen; {action}; print(*seen, sep='\\n')"
     )
     with socket.create_server(("127.0.0.1", 0)) as listener:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from scripts import interpreters
-from scripts.evidence import EvidenceError, folder_digest, read_evidence
-from scripts.release import STEPS, Step, release
+from tools.release import interpreters
+from tools.release.evidence import EvidenceError, folder_digest, read_evidence
+from tools.release.gate import STEPS, Step, release
 
 THIS_PYTHON = "{}.{}".format(*sys.version_info)
 NOXFILE = """

@@ -4,8 +4,9 @@ import copy
 import json
 from pathlib import Path
 
+from streamt_datahub.api import FLAGS
+from streamt_datahub.base.diagnostic import Place
 from streamt_datahub.catalog import Catalog, Dataset, Process
-from streamt_datahub.errors import Place
 from streamt_datahub.mcp.canonical import canonical_bytes
 from streamt_datahub.mcp.options import check_options
 from streamt_datahub.mcp.render import render
@@ -54,7 +55,7 @@ def proposals(*declarations, catalog="shop", fabric="PROD", instance=None, gatew
     parts = [part for declaration in declarations for part in declaration]
     datasets = tuple(part for part in parts if isinstance(part, Dataset))
     processes = tuple(part for part in parts if isinstance(part, Process))
-    options = check_options(catalog, fabric, instance, *gateway)
+    options = check_options(catalog, fabric, instance, *gateway, FLAGS)
     return render(Catalog("shop", None, datasets, processes, (), (), 0), options)
 
 

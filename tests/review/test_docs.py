@@ -3,9 +3,10 @@ import shlex
 import shutil
 from typing import get_args
 
-from streamt_datahub.mcp.validate.findings import MENDS
-from streamt_datahub.review.errors import StopCode
-from streamt_datahub.review.findings import ERROR_MENDS, WARNING_MENDS
+from streamt_datahub.artifact.errors import ReviewCode
+from streamt_datahub.cli.deliver import REVIEW_CODES
+from streamt_datahub.mcp.validate.findings import FIXES
+from streamt_datahub.review.findings import ERROR_FIXES, WARNING_FIXES
 from tests.review.support import HERE, fixture
 from tests.support import CORPUS, PAYMENTS, streamt
 
@@ -21,9 +22,9 @@ def first_column(heading):
 
 
 def test_the_reference_lists_exactly_the_codes():
-    assert first_column("Error") == {*MENDS, *ERROR_MENDS}
-    assert first_column("Warning") == set(WARNING_MENDS)
-    assert first_column("Code") == set(get_args(StopCode))
+    assert first_column("Error") == {*FIXES, *ERROR_FIXES}
+    assert first_column("Warning") == set(WARNING_FIXES)
+    assert first_column("Code") == {*get_args(ReviewCode), *REVIEW_CODES[1:]}
 
 
 def test_every_streamt_command_of_the_guide_succeeds(desk):

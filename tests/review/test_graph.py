@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from streamt_datahub.text import escape
+from streamt_datahub.base.text import escape
 from tests.review.support import (
     HOSTILE_NAMES,
     SHOP,

@@ -5,7 +5,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from streamt_datahub.text import escape
+from streamt_datahub.base.text import escape
 from tests.review.support import HOSTILE_NAMES, chain, model, proposals, source
 
 GITHUB_LIMIT = 65_536

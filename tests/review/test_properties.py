@@ -7,7 +7,7 @@ from contextlib import suppress
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from streamt_datahub.errors import ExportError
+from streamt_datahub.base.errors import ExportError
 from tests.review.support import HERE, SHOP, codes, model, proposals, source, without_datasets
 
 QUICK = settings(

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamt_datahub.artifact import jsonfile
 from streamt_datahub.mcp.canonical import canonical_bytes
-from streamt_datahub.review import jsonfile
 from tests.review.support import SHOP, codes, proposals, source
 from tests.support import posix_only, streamt_process
 

@@ -6,24 +6,45 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 
-from streamt_datahub.cli.export import docs
-from streamt_datahub.cli.review import datahub
-from streamt_datahub.cli.settings import OutputOption, QuietOption, VerboseOption, settle
+from streamt_datahub.cli.settings import (
+    OutputOption,
+    QuietOption,
+    VerboseOption,
+    merge_global_options,
+)
 from streamt_datahub.cli.streams import stdout_error, write_stderr
 from streamt_datahub.version import __version__
 
+_GROUP_MODULES = {"docs": "streamt_datahub.cli.export", "datahub": "streamt_datahub.cli.datahub"}
+
+
+class _LazyGroups(typer.core.TyperGroup):
+    """Imports only the group that is asked for; all of them for a suggestion after a mistake."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_GROUP_MODULES)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        for name in [cmd_name] if cmd_name in _GROUP_MODULES else _GROUP_MODULES:
+            if name not in self.commands:
+                self.commands[name] = typer.main.get_group(
+                    import_module(_GROUP_MODULES[name]).group
+                )
+        return self.commands.get(cmd_name)
+
+
 app = typer.Typer(
+    cls=_LazyGroups,
     add_completion=False,
     context_settings={"help_option_names": ["--help", "-h"]},
     no_args_is_help=True,
     rich_markup_mode=None,
 )
-app.add_typer(docs, name="docs")
-app.add_typer(datahub, name="datahub")
 
 
 def _show_version(asked: bool) -> None:
@@ -47,7 +68,7 @@ def streamt(
 
     Start with: streamt docs datahub --help
     """
-    settle(context, output, quiet, verbose)
+    merge_global_options(context, output, quiet, verbose)
 
 
 @cache

@@ -5,19 +5,19 @@ from typing import Annotated
 
 import typer
 
-from streamt_datahub.cli.atomic import write_atomically
-from streamt_datahub.cli.export import export_data
+from streamt_datahub.base.outcome import Outcome
+from streamt_datahub.base.system import as_typed
+from streamt_datahub.cli.deliver import REVIEW_CODES, deliver
+from streamt_datahub.cli.options import OutputFileOption
+from streamt_datahub.cli.proposals import proposals_outcome
 from streamt_datahub.cli.settings import (
     OutputOption,
     QuietOption,
     VerboseOption,
-    command_group,
-    settle,
+    merge_global_options,
 )
-from streamt_datahub.mcp.canonical import canonical_bytes
-from streamt_datahub.system import as_typed
 
-datahub = command_group("Review an exported file: check, diff, select, graph.")
+commands = typer.Typer()
 
 ExportArgument = Annotated[str, typer.Argument(metavar="FILE", help="An exported file.")]
 
@@ -37,7 +37,7 @@ class GraphFormat(str, Enum):
     DOT = "dot"
 
 
-@datahub.command(short_help="Validate exported files, and warn of what will hurt in DataHub.")
+@commands.command(short_help="Validate exported files, and warn of likely problems.")
 def check(
     context: typer.Context,
     files: Annotated[
@@ -58,7 +58,7 @@ def check(
     quiet: QuietOption = False,
     verbose: VerboseOption = False,
 ) -> None:
-    """List every error in exported files, and warn of what is legal but will hurt in DataHub.
+    """List every error in exported files, and warn of likely problems in DataHub.
 
     \b
     Example:
@@ -66,18 +66,17 @@ def check(
 
     Exit status: 0 valid; 1 an error or, with --strict, a warning; 2 a file cannot be read.
     """
-    from streamt_datahub.cli.review_run import show, stopping_cleanly
     from streamt_datahub.review.check import check
     from streamt_datahub.review.check_report import check_outcome
 
-    settings = settle(context, output, quiet, verbose)
-    with stopping_cleanly("check", settings):
-        outcome = check_outcome(check(files, subset, against), strict)
-        show("check", outcome, settings)
-    raise typer.Exit(outcome.exit_status)
+    def run() -> Outcome:
+        return check_outcome(check(files, subset, against), strict)
+
+    settings = merge_global_options(context, output, quiet, verbose)
+    deliver("datahub check", run, settings, REVIEW_CODES)
 
 
-@datahub.command(short_help="Say what an ingest of a new export would change.")
+@commands.command(short_help="Say what an ingest of a new export would change.")
 def diff(
     context: typer.Context,
     old: Annotated[str, typer.Argument(metavar="OLD", help="The file that was ingested last.")],
@@ -100,21 +99,20 @@ def diff(
 
     Exit status: 0 the same meaning; 1 different; 2 a file is unreadable or invalid.
     """
-    from streamt_datahub.cli.review_run import show, stopping_cleanly
     from streamt_datahub.review.artifact import load
     from streamt_datahub.review.diff import diff
     from streamt_datahub.review.diff_report import diff_outcome
 
-    settings = settle(context, output, quiet, verbose)
-    with stopping_cleanly("diff", settings):
+    def run() -> Outcome:
         difference = diff(load(old, subset=True), load(new, subset=True))
         as_markdown = report_format is ReportFormat.MARKDOWN
-        outcome = diff_outcome(difference, as_markdown, fail_on is FailOn.REMOVAL)
-        show("diff", outcome, settings)
-    raise typer.Exit(outcome.exit_status)
+        return diff_outcome(difference, as_markdown, fail_on is FailOn.REMOVAL)
+
+    settings = merge_global_options(context, output, quiet, verbose)
+    deliver("datahub diff", run, settings, REVIEW_CODES)
 
 
-@datahub.command(short_help="Write an export's lineage without some or all of its datasets.")
+@commands.command(short_help="Write an export's lineage without some or all of its datasets.")
 def select(
     context: typer.Context,
     file: ExportArgument,
@@ -125,10 +123,7 @@ def select(
         bool,
         typer.Option("--skip-inputs", help="Drop the datasets that a job reads and none writes."),
     ] = False,
-    output_file: Annotated[
-        str | None,
-        typer.Option(metavar="PATH", help="Write here, atomically, instead of to standard output."),
-    ] = None,
+    output_file: OutputFileOption = None,
     output: OutputOption = None,
     quiet: QuietOption = False,
     verbose: VerboseOption = False,
@@ -141,25 +136,23 @@ def select(
 
     Exit status: 0 done; 2 a file is unreadable, invalid or cannot be written.
     """
-    from streamt_datahub.cli.review_run import show, stopping_cleanly
+    from streamt_datahub.mcp.canonical import canonical_bytes
     from streamt_datahub.review import select
     from streamt_datahub.review.artifact import load
-    from streamt_datahub.review.outcome import Outcome
 
     if jobs_only == skip_inputs:
         context.fail("Give exactly one of --jobs-only and --skip-inputs.")
-    settings = settle(context, output, quiet, verbose)
-    with stopping_cleanly("select", settings):
+
+    def run() -> Outcome:
         choose = select.jobs_only if jobs_only else select.skip_inputs
         proposals = choose(load(file, subset=False))
-        content = canonical_bytes(proposals)
-        if output_file is not None:
-            write_atomically(output_file, content)
-        text = content.decode() if output_file is None else ""
-        show("select", Outcome(text, export_data(proposals, output_file)), settings)
+        return proposals_outcome(proposals, canonical_bytes(proposals), [], output_file)
+
+    settings = merge_global_options(context, output, quiet, verbose)
+    deliver("datahub select", run, settings, REVIEW_CODES)
 
 
-@datahub.command(short_help="Draw an export's lineage for Mermaid or Graphviz.")
+@commands.command(short_help="Draw an export's lineage for Mermaid or Graphviz.")
 def graph(
     context: typer.Context,
     file: ExportArgument,
@@ -190,14 +183,14 @@ def graph(
 
     Exit status: 0 done; 2 the file is unreadable or invalid, or does not hold the focus.
     """
-    from streamt_datahub.cli.review_run import show, stopping_cleanly, warn
     from streamt_datahub.review.artifact import load
     from streamt_datahub.review.graph import graph
 
     if depth is not None and focus is None:
         context.fail("--depth needs --focus.")
-    settings = settle(context, output, quiet, verbose)
-    with stopping_cleanly("graph", settings):
-        outcome = graph(load(file, subset=True), graph_format is GraphFormat.DOT, focus, depth)
-        show("graph", outcome, settings)
-        warn(outcome, settings)
+
+    def run() -> Outcome:
+        return graph(load(file, subset=True), graph_format is GraphFormat.DOT, focus, depth)
+
+    settings = merge_global_options(context, output, quiet, verbose)
+    deliver("datahub graph", run, settings, REVIEW_CODES)

@@ -29,7 +29,9 @@ class Settings(NamedTuple):
     verbose: bool = False
 
 
-def settle(context: typer.Context, output: Format | None, quiet: bool, verbose: bool) -> Settings:
+def merge_global_options(
+    context: typer.Context, output: Format | None, quiet: bool, verbose: bool
+) -> Settings:
     """Add one level's global options to those before it. The last --output wins."""
     earlier = context.obj or Settings()
     as_json = earlier.as_json if output is None else output is Format.JSON
@@ -48,6 +50,6 @@ def command_group(help_text: str) -> typer.Typer:
         quiet: QuietOption = False,
         verbose: VerboseOption = False,
     ) -> None:
-        settle(context, output, quiet, verbose)
+        merge_global_options(context, output, quiet, verbose)
 
     return group

@@ -7,8 +7,8 @@ import sys
 from contextlib import suppress
 from typing import TextIO
 
-from streamt_datahub.errors import ExportError
-from streamt_datahub.system import os_cause
+from streamt_datahub.base.errors import ExportError
+from streamt_datahub.base.system import os_cause
 
 
 def write_stdout(content: bytes) -> None:

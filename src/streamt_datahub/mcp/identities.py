@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
+from streamt_datahub.base.errors import ExportError, error_at
+from streamt_datahub.base.text import quote
 from streamt_datahub.catalog import Dataset, Process
-from streamt_datahub.errors import ExportError, error_at
 from streamt_datahub.mcp import urns
 from streamt_datahub.mcp.options import Options
-from streamt_datahub.text import quote
 
 Declared = TypeVar("Declared", Dataset, Process)
 
@@ -41,7 +41,7 @@ def datasets_by_urn(datasets: Iterable[Dataset], options: Options) -> dict[str, 
         found[urn] = dataset
     if options.instances_collide and any(d.transport == "gateway" for d in found.values()):
         raise ExportError(
-            "gateway_platform",
+            options.labels.gateway_platform.location,
             "the Gateway instance and the Kafka instance differ, but DataHub encodes them alike; "
             "make them equal or change one",
         )
@@ -52,11 +52,11 @@ def namespace_of(dataset: Dataset, options: Options) -> urns.Namespace:
     if dataset.transport == "kafka":
         return options.kafka
     if options.gateway is None:
+        platform, instance = options.labels.gateway_platform, options.labels.gateway_instance
         raise ExportError(
-            "gateway_platform",
+            platform.location,
             f"the model {quote(dataset.name)} is a Gateway virtual topic, and DataHub has no "
-            "platform for those; name yours with --gateway-platform-id and "
-            "--gateway-platform-instance",
+            f"platform for those; name yours with {platform.name} and {instance.name}",
             (dataset.place,),
         )
     return options.gateway
@@ -75,7 +75,7 @@ def _shared_urn_cause(one: Dataset, other: Dataset) -> str:
 
 
 def _collision(one: Declared, other: Declared, entity: str, cause: str) -> ExportError:
-    # The same declaration is blamed whichever was read first.
+    # The same declaration is reported whichever was read first.
     first, second = sorted((one, other), key=lambda declared: declared.location)
     both = f"{quote(first.location)} and {quote(second.location)}"
     problem = f"{both} would share one {entity} URN: {cause}"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.catalog import Catalog, Dataset, Process
-from streamt_datahub.errors import ExportWarning
 from streamt_datahub.mcp.identities import datasets_by_urn, jobs_by_urn, namespace_of
 from streamt_datahub.mcp.options import Options
 
@@ -31,17 +31,17 @@ def render(catalog: Catalog, options: Options) -> list[Json]:
     return proposals
 
 
-def omissions(catalog: Catalog) -> Iterator[ExportWarning]:
+def omissions(catalog: Catalog) -> Iterator[Diagnostic]:
     """One warning for each fact of the project that DataHub does not get."""
     for process in catalog.processes:
         if process.kind == "connect":
-            yield ExportWarning(process.location, *_SINK)
+            yield Diagnostic(process.location, *_SINK)
     for ordinal in range(catalog.exposure_count):
-        yield ExportWarning(f"exposures/{ordinal}", *_EXPOSURE)
+        yield Diagnostic(f"exposures/{ordinal}", *_EXPOSURE)
     for location in catalog.tagged_locations:
-        yield ExportWarning(f"{location}/tags", *_TAGS)
+        yield Diagnostic(f"{location}/tags", *_TAGS)
     for location in catalog.owned_locations:
-        yield ExportWarning(f"{location}/owner", *_OWNER)
+        yield Diagnostic(f"{location}/owner", *_OWNER)
 
 
 def _dataset_proposals(urn: str, dataset: Dataset, options: Options) -> list[Json]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from streamt_datahub.text import FLAW_WORDING, name_flaw, utf16_length
+from streamt_datahub.base.text import FLAW_WORDING, name_flaw, utf16_length
 
 FABRICS = (
     *("DEV", "TEST", "QA", "UAT", "EI", "PRE", "STG", "NON_PROD", "PROD", "CORP", "RVW"),
@@ -67,7 +67,7 @@ def job_urn(flow: str, job_id: str) -> str:
 def _encode(raw: str) -> str:
     if flaw := name_flaw(raw):
         raise UrnError(flaw, FLAW_WORDING[flaw])
-    # DataHub leaves "%" alone, so "a,b" and "a%2Cb" meet. The renderer looks for such collisions.
+    # DataHub leaves "%" alone, so "a,b" and "a%2Cb" match. The renderer looks for such collisions.
     encoded = raw.replace(",", "%2C").replace("(", "%28").replace(")", "%29")
     return encoded.replace("\u241f", "%E2%90%9F")
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import cache
 
+from streamt_datahub.base.diagnostic import Diagnostic, general_warning, merge_repeats
+from streamt_datahub.base.errors import error_at
 from streamt_datahub.catalog import Catalog, Dataset
-from streamt_datahub.errors import ExportWarning, error_at, ignored, once_each
 from streamt_datahub.project import graph
 from streamt_datahub.project.declarations import Model, Source
 from streamt_datahub.project.load import Project
@@ -14,7 +15,7 @@ from streamt_datahub.project.sql import BadCallError, Scan, scan
 _STRAY_SINK_BLOCK = "a sink or connector block is ignored, because this model is not a sink"
 
 
-def compile_project(project: Project) -> tuple[Catalog, list[ExportWarning]]:
+def compile_project(project: Project) -> tuple[Catalog, list[Diagnostic]]:
     """The snapshot, and one warning for each location and cause of ignored input."""
     named = graph.by_name([*project.sources, *project.models])
     scan_sql = cache(scan)  # Aliases and macros give many models the same text.
@@ -33,7 +34,7 @@ def compile_project(project: Project) -> tuple[Catalog, list[ExportWarning]]:
         if dataset:
             datasets.append(dataset)
         if dataset and model.has_sink_block:
-            warnings.append(ignored(header.location, _STRAY_SINK_BLOCK, header.place))
+            warnings.append(general_warning(header.location, _STRAY_SINK_BLOCK, header.place))
     graph.check_dependencies(named, dependencies, project.has_skipped_files)
 
     headers = [declared.header for declared in named.values()]
@@ -46,7 +47,7 @@ def compile_project(project: Project) -> tuple[Catalog, list[ExportWarning]]:
         tagged_locations=tuple(header.location for header in headers if header.has_tags),
         exposure_count=project.exposure_count,
     )
-    return catalog, once_each(warnings)
+    return catalog, merge_repeats(warnings)
 
 
 def _source_dataset(source: Source) -> Dataset:

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from streamt_datahub.base.diagnostic import Place
+from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.text import quote
 from streamt_datahub.catalog import ContractStatus
-from streamt_datahub.errors import Place, error_at
+from streamt_datahub.documents.fields import Fields
+from streamt_datahub.documents.keys import Keys
 from streamt_datahub.project import keys
-from streamt_datahub.project.fields import Fields
 from streamt_datahub.project.sql import Dependency
-from streamt_datahub.text import quote
 
 Materialization = Literal["topic", "virtual_topic", "flink", "sink"]
 # Renders the macro that a model names, and gives its SQL.
@@ -100,7 +102,7 @@ def read_model(entry: Fields, render_macro: MacroRenderer) -> Model:
     )
 
 
-def _read_header(entry: Fields, known: keys.Keys) -> tuple[Fields, Header]:
+def _read_header(entry: Fields, known: Keys) -> tuple[Fields, Header]:
     name = _read_name(entry, known)
     location = f"{entry.location}/{name}"
     fields = Fields(entry.members, entry.node, entry.file, location, location, entry.warnings)
@@ -114,7 +116,7 @@ def _read_header(entry: Fields, known: keys.Keys) -> tuple[Fields, Header]:
     return fields, Header(name, fields.description(), has_owner, bool(tags), location, fields.place)
 
 
-def _read_name(entry: Fields, known: keys.Keys | None) -> str:
+def _read_name(entry: Fields, known: Keys | None) -> str:
     if known and "name" not in entry.members:
         entry.check_keys(known)
     return entry.name("name")

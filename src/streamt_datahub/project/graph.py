@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 from typing import cast
 
-from streamt_datahub.errors import error_at
+from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.suggestions import did_you_mean, some_names
+from streamt_datahub.base.text import quote
 from streamt_datahub.project.declarations import Header, Model, Source
 from streamt_datahub.project.sql import Dependency
-from streamt_datahub.project.suggestions import did_you_mean, some_names
-from streamt_datahub.text import quote
 
 Declarations = dict[str, Source | Model]
 # A model's name, and what it depends on.

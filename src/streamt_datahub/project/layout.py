@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from streamt_datahub.errors import ExportError, ExportWarning, Place, error_at, ignored
-from streamt_datahub.system import os_cause
+from streamt_datahub.base.diagnostic import Diagnostic, Place, general_warning
+from streamt_datahub.base.errors import ExportError, error_at
+from streamt_datahub.base.system import os_cause
 
 SECTIONS = ("sources", "models", "exposures")
 
@@ -29,7 +30,7 @@ class Layout(NamedTuple):
     project_file: str
     section_files: dict[str, list[str]]
     environment_files: list[str] | None
-    skipped: list[ExportWarning]
+    skipped: list[Diagnostic]
 
 
 def find_layout(folder: Path) -> Layout:
@@ -43,7 +44,7 @@ def find_layout(folder: Path) -> Layout:
 
     section_files = {}
     skipped = [
-        ignored(name.lower(), _FOLDER_CASE, Place(name))
+        general_warning(name.lower(), _FOLDER_CASE, Place(name))
         for name in names
         if name.lower() in SECTIONS and name not in SECTIONS and os.path.isdir(folder / name)
     ]
@@ -92,16 +93,16 @@ def _yaml_files(parent: str, entries: list[tuple[str, bool]]) -> list[str]:
     ]
 
 
-def _skipped(
-    folder: Path, section: str, entries: list[tuple[str, bool]]
-) -> Iterator[ExportWarning]:
+def _skipped(folder: Path, section: str, entries: list[tuple[str, bool]]) -> Iterator[Diagnostic]:
     for name, is_folder in entries:
         top = f"{section}/{name}"
         for file in _files_below(folder, top) if is_folder else [top]:
             if file.lower().endswith(".sql"):
-                yield ignored(section, _SQL_FILE, Place(file))
+                yield general_warning(section, _SQL_FILE, Place(file))
             elif file.lower().endswith(_YAML) and (is_folder or not file.endswith(_YAML)):
-                yield ignored(section, _IN_SUB_FOLDER if is_folder else _SUFFIX_CASE, Place(file))
+                yield general_warning(
+                    section, _IN_SUB_FOLDER if is_folder else _SUFFIX_CASE, Place(file)
+                )
 
 
 def _files_below(folder: Path, top: str) -> Iterator[str]:

@@ -3,9 +3,14 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from streamt_datahub.errors import ExportWarning, error_at
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.errors import error_at
+from streamt_datahub.documents.content import read_utf8
+from streamt_datahub.documents.fields import Fields, root_fields
+from streamt_datahub.documents.keys import Keys
+from streamt_datahub.documents.limits import Budget
+from streamt_datahub.documents.yaml_reader import read_yaml
 from streamt_datahub.project import keys
-from streamt_datahub.project.content import read_utf8
 from streamt_datahub.project.declarations import (
     Model,
     Source,
@@ -14,11 +19,8 @@ from streamt_datahub.project.declarations import (
     read_source,
 )
 from streamt_datahub.project.environments import has_gateway, select_environment
-from streamt_datahub.project.fields import Fields, root_fields
 from streamt_datahub.project.layout import SECTIONS, find_layout
-from streamt_datahub.project.limits import Budget
 from streamt_datahub.project.macros import MacroLibrary
-from streamt_datahub.project.yaml_reader import read_yaml
 
 _API_VERSION = "streamt.dev/v1alpha1"
 _ENTRY = "name: NAME"
@@ -31,7 +33,7 @@ class Project(NamedTuple):
     sources: list[Source]
     models: list[Model]
     exposure_count: int
-    ignored: list[ExportWarning]
+    ignored: list[Diagnostic]
     has_skipped_files: bool
 
 
@@ -47,7 +49,8 @@ def load_project(folder: Path, env: str | None) -> Project:
 
     def read(file: str, location: str) -> Fields:
         content = read_utf8(folder / file, file, location, budget)
-        return root_fields(read_yaml(content, file, location, budget), file, location, warnings)
+        root = read_yaml(content, file, location, budget, keys.EVERY_KEY)
+        return root_fields(root, file, location, warnings)
 
     def collect(top: Fields) -> None:
         sources.extend(map(read_source, top.entries("sources", _ENTRY)))
@@ -70,9 +73,9 @@ def load_project(folder: Path, env: str | None) -> Project:
     )
 
 
-def _checked_top(top: Fields, known: keys.Keys) -> Fields:
+def _checked_top(top: Fields, known: Keys) -> Fields:
     extensions = {key for key in top.members if key.startswith("x-")}
-    top.check_keys(keys.Keys(known.read, known.known | extensions))
+    top.check_keys(Keys(known.read, known.known | extensions))
     if top.text("apiVersion") not in (None, _API_VERSION):
         raise top.error("apiVersion", f"apiVersion must be {_API_VERSION}, or left out")
     return top
@@ -89,4 +92,4 @@ def _section_file(top: Fields, section: str) -> Fields:
     if "name" in top.members and section not in top.members:
         problem = f"a file holds a bare declaration; put it in a list under '{section}:'"
         raise error_at(section, problem, top.place)
-    return _checked_top(top, keys.Keys(keys.TOP.read, frozenset({section, "apiVersion"})))
+    return _checked_top(top, Keys(keys.TOP.read, frozenset({section, "apiVersion"})))

@@ -1,10 +1,10 @@
 """Decides what streamt deploys for one model: a dataset, a process, or both."""
 
+from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.text import quote
 from streamt_datahub.catalog import Dataset, Process, ProcessKind, Transport
-from streamt_datahub.errors import error_at
 from streamt_datahub.project.declarations import Materialization, Model
 from streamt_datahub.project.sql import Scan, SqlKind
-from streamt_datahub.text import quote
 
 _INFERRED: dict[SqlKind, Materialization] = {
     "stateful": "flink",

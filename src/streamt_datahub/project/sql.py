@@ -58,13 +58,13 @@ def find_dependencies(sql: str) -> tuple[Dependency, ...]:
 
 
 def classify(sql: str) -> SqlKind:
-    text = (sql if sql.isascii() else _without_young_characters(sql)).upper()
+    text = (sql if sql.isascii() else _mask_characters_after_unicode_3_2(sql)).upper()
     if _STATEFUL.search(text):
         return "stateful"
     return "passthrough" if _SELECTS_ALL.match(text) and not _FILTERS.search(text) else "other"
 
 
-def _without_young_characters(text: str) -> str:
+def _mask_characters_after_unicode_3_2(text: str) -> str:
     """Whether a recent character is a letter depends on the Python, and a word boundary may not."""
     return text.translate(
         {ord(char): "?" for char in set(text) if ucd_3_2_0.category(char) == "Cn"}

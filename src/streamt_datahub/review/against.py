@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from streamt_datahub.mcp.validate import Finding
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.text import escape, quote
+from streamt_datahub.base.wording import listing
 from streamt_datahub.review.artifact import Artifact, Dataset, Json
 from streamt_datahub.review.dump import CrawledTopic
 from streamt_datahub.review.findings import review_finding
-from streamt_datahub.review.wording import listing
-from streamt_datahub.text import escape, quote
 
 # Far more than the clusters and fabrics that one dump covers; it keeps the search linear.
 _MOST_CANDIDATES = 50
@@ -141,7 +141,7 @@ def _flattened(properties: Json) -> dict[tuple[str, bool], object]:
     }
 
 
-def comparison_findings(comparison: Comparison, artifact: Artifact) -> Iterator[Finding]:
+def comparison_findings(comparison: Comparison, artifact: Artifact) -> Iterator[Diagnostic]:
     for urn, dump_urn, mends in comparison.near_misses:
         message = (
             f"{escape(urn)} misses the Kafka source's {escape(dump_urn)} "

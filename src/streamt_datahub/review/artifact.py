@@ -4,13 +4,14 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from streamt_datahub.mcp.validate import Finding, grammar
+from streamt_datahub.artifact.errors import ReviewError
+from streamt_datahub.artifact.jsonfile import MalformedJsonError, parse_json, read_file
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.wording import count
+from streamt_datahub.mcp.validate import grammar
 from streamt_datahub.mcp.validate.shapes import Entities, Entity, read_entities
 from streamt_datahub.mcp.validate.topology import topology_findings
-from streamt_datahub.review.errors import ReviewError
 from streamt_datahub.review.findings import review_finding
-from streamt_datahub.review.jsonfile import MalformedJsonError, parse_json, read_file
-from streamt_datahub.review.wording import count
 
 Json = dict[str, Any]
 # All that an entity says besides its URN and its edges, under the names that users see.
@@ -130,7 +131,7 @@ def load(path: str, subset: bool) -> Artifact:
     return artifact
 
 
-def examine(document: Any, subset: bool) -> tuple[Artifact, list[Finding]]:
+def examine(document: Any, subset: bool) -> tuple[Artifact, list[Diagnostic]]:
     """Run the validator, and keep as much of the file as it found sound."""
     entities, findings = read_entities(document)
     if entities is None:
@@ -147,15 +148,15 @@ def examine(document: Any, subset: bool) -> tuple[Artifact, list[Finding]]:
     return Artifact(document, flows, _datasets(entities, jobs.values()), jobs), findings
 
 
-def _first_of(faults: list[Finding]) -> str:
+def _first_of(faults: list[Diagnostic]) -> str:
     first = faults[0]
     if all(fault.code == "dangling-edge" for fault in faults):
         advice = "this command needs a whole export, not a subset"
     elif len(faults) == 1:
-        advice = first.mend
+        advice = f"{first.fix}"
     else:
         advice = f"`streamt datahub check` lists {count(len(faults) - 1, 'more error')}"
-    return f"{first.code} at {first.place}: {first.message}; {advice}"
+    return f"{first.code} at {first.location}: {first.message}; {advice}"
 
 
 def _described(aspect: Json) -> Facts:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from streamt_datahub.mcp.validate import Finding
+from streamt_datahub.artifact.jsonfile import MalformedJsonError, parse_json, read_file
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.system import as_typed
 from streamt_datahub.review.against import Comparison, Crawl, comparison_findings
 from streamt_datahub.review.artifact import Artifact, examine
 from streamt_datahub.review.collisions import Catalog
 from streamt_datahub.review.dump import read_dump
 from streamt_datahub.review.findings import review_finding
 from streamt_datahub.review.hazards import byte_hazards, name_hazards, suffix_hazards
-from streamt_datahub.review.jsonfile import MalformedJsonError, parse_json, read_file
-from streamt_datahub.system import as_typed
 
 
 class Checked(NamedTuple):
@@ -19,7 +19,7 @@ class Checked(NamedTuple):
     datasets: int
     jobs: int
     # Each with the URN of the proposal that it is in, since a position is hard to find by eye.
-    findings: list[tuple[Finding, str | None]]
+    findings: list[tuple[Diagnostic, str | None]]
     comparison: Comparison | None
 
 
@@ -46,7 +46,7 @@ def _check_file(path: str, subset: bool, catalog: Catalog, crawl: Crawl | None) 
     if comparison:
         findings += comparison_findings(comparison, artifact)
     datasets = sum(1 for dataset in artifact.datasets.values() if dataset.properties)
-    located = [(finding, _urn_at(finding.place, artifact)) for finding in findings]
+    located = [(finding, _urn_at(finding.location, artifact)) for finding in findings]
     return Checked(file, datasets, len(artifact.jobs), located, comparison)
 
 

@@ -1,46 +1,43 @@
 """The result of `check`, as text and as JSON."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from streamt_datahub.mcp.validate import Finding
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.outcome import Outcome
+from streamt_datahub.base.text import escape, shorten
+from streamt_datahub.base.wording import count
 from streamt_datahub.review.against import Comparison
 from streamt_datahub.review.artifact import Json
 from streamt_datahub.review.check import Checked
 from streamt_datahub.review.findings import is_warning, review_finding
-from streamt_datahub.review.outcome import Outcome
-from streamt_datahub.review.wording import count
-from streamt_datahub.text import escape, shorten
 
 # Over the longest valid URN, so only a broken one is cut.
 _URN_LENGTH = 600
 
 
 def check_outcome(results: list[Checked], strict: bool) -> Outcome:
-    errors: list[Json] = []
-    warnings: list[Json] = []
+    errors: list[Diagnostic] = []
+    warnings: list[Diagnostic] = []
     for result in results:
         for finding, urn in result.findings:
             (warnings if is_warning(finding) else errors).append(
-                _as_json(finding, result.file, urn)
+                replace(finding, file=result.file, urn=urn)
             )
     lines = [line for result in results for line in _file_lines(result)]
     if strict and warnings and not errors:
         message = f"--strict fails on {count(len(warnings), 'warning')}"
-        errors.append(_as_json(review_finding("strict-warnings", "$", message), None, None))
+        errors.append(review_finding("strict-warnings", "$", message))
         lines.append(f"error strict-warnings: {message}")
     data = {"files": [_file_data(result) for result in results]}
-    return Outcome("\n".join(lines) + "\n", data, errors, warnings, 1 if errors else 0)
-
-
-def _as_json(finding: Finding, file: str | None, urn: str | None) -> Json:
-    return {
-        "code": finding.code,
-        "message": finding.message,
-        "location": finding.place,
-        "file": file,
-        "urn": urn,
-        "mend": finding.mend,
-    }
+    return Outcome(
+        ("\n".join(lines) + "\n").encode(),
+        lambda: data,
+        warnings,
+        errors,
+        1 if errors else 0,
+        is_report=True,
+    )
 
 
 def _file_data(result: Checked) -> Json:
@@ -74,10 +71,10 @@ def _file_lines(result: Checked) -> Iterator[str]:
     for finding, urn in result.findings:
         warnings += is_warning(finding)
         severity = "warning" if is_warning(finding) else "error"
-        yield f"{file}: {severity} {finding.code} at {finding.place}: {finding.message}"
+        yield f"{file}: {severity} {finding.code} at {finding.location}: {finding.message}"
         if urn and (shown := escape(shorten(urn, _URN_LENGTH))) not in finding.message:
             yield f"  in: {shown}"
-        yield f"  mend: {finding.mend}"
+        yield f"  fix: {finding.fix}"
     if result.comparison:
         yield from _comparison_lines(file, result.comparison)
     if errors := len(result.findings) - warnings:

@@ -1,10 +1,10 @@
 """What collides once several files are in one catalog."""
 
-from streamt_datahub.mcp.validate import Finding
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.text import escape, quote
+from streamt_datahub.base.wording import listing
 from streamt_datahub.review.artifact import Artifact, Dataset
 from streamt_datahub.review.findings import review_finding
-from streamt_datahub.review.wording import listing
-from streamt_datahub.text import escape, quote
 
 
 class Catalog:
@@ -15,7 +15,7 @@ class Catalog:
         self._spellings: dict[str, tuple[str, Dataset]] = {}
         self._written: dict[str, tuple[str, Dataset]] = {}
 
-    def add(self, file: str, artifact: Artifact) -> list[Finding]:
+    def add(self, file: str, artifact: Artifact) -> list[Diagnostic]:
         findings = []
         for urn, flow in artifact.flows.items():
             if urn in self._flows:

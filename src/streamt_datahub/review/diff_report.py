@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
+from streamt_datahub.base.outcome import Outcome
+from streamt_datahub.base.text import escape, shorten
+from streamt_datahub.base.wording import count, listing
 from streamt_datahub.review.artifact import Dataset, Flow, Job, Json
 from streamt_datahub.review.diff import Change, Difference, Edge, Node
-from streamt_datahub.review.outcome import Outcome
-from streamt_datahub.review.wording import count, listing
-from streamt_datahub.text import escape, shorten
 
 # GitHub takes 65,536 characters in a comment. Counting bytes satisfies any way to count those,
 # and the rest is for the headings and for what a workflow adds.
@@ -32,7 +32,9 @@ class _Section(NamedTuple):
 def diff_outcome(difference: Difference, as_markdown: bool, removal_only: bool) -> Outcome:
     text = _markdown(difference) if as_markdown else _plain(difference)
     fails = difference.has_removal if removal_only else difference.is_different
-    return Outcome(text, {**_data(difference), "text": text}, exit_status=int(fails))
+    return Outcome(
+        text.encode(), lambda: {**_data(difference), "text": text}, exit_status=int(fails)
+    )
 
 
 def _plain(difference: Difference) -> str:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from streamt_datahub.base.text import escape, shorten
 from streamt_datahub.review.artifact import Dataset, Job
-from streamt_datahub.text import escape, shorten
 
 _LABEL_LENGTH = 250  # Over the longest topic or job ID.
 _INK = "#1f2328"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from streamt_datahub.artifact.errors import ReviewError
+from streamt_datahub.artifact.jsonfile import MalformedJsonError, parse_json, parse_text, read_file
 from streamt_datahub.review.artifact import Json
-from streamt_datahub.review.errors import ReviewError
-from streamt_datahub.review.jsonfile import MalformedJsonError, parse_json, parse_text, read_file
 
 # Looser than the validator's grammar: the source keeps none of the contract's limits.
 _KAFKA_DATASET = re.compile(r"urn:li:dataset:\(urn:li:dataPlatform:kafka,(.+),([^,]+)\)")

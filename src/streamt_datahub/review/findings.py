@@ -1,14 +1,14 @@
 """What `check` finds beyond the validator. The codes are public."""
 
-from streamt_datahub.mcp.validate import Finding
+from streamt_datahub.base.diagnostic import Diagnostic
 
-ERROR_MENDS = {
+ERROR_FIXES = {
     "malformed-json": "export again with --output-file, and do not edit the file",
     "json-envelope": "write the file with --output-file; the array here is at data.proposals",
     "shared-catalog-id": "give each project and environment a --catalog-id of its own",
-    "strict-warnings": "mend the warnings, or leave out --strict",
+    "strict-warnings": "fix the warnings, or leave out --strict",
 }
-WARNING_MENDS = {
+WARNING_FIXES = {
     "long-urn": "shorten the name; punctuation counts 3, and a non-ASCII character 6 to 12",
     "case-collision": "correct the misspelt one; if both are real, keep the Kafka source's "
     "convert_urns_to_lowercase off",
@@ -21,14 +21,14 @@ WARNING_MENDS = {
     "no-match": "check that the dump comes from this project's cluster, and not from a dry run",
     "overwrites-properties": "ingest the output of `streamt datahub select --jobs-only` instead",
 }
-_MENDS = ERROR_MENDS | WARNING_MENDS
+_FIXES = ERROR_FIXES | WARNING_FIXES
 
 
-def review_finding(code: str, place: str | int, message: str, mend: str = "") -> Finding:
+def review_finding(code: str, place: str | int, message: str, fix: str = "") -> Diagnostic:
     """A `place` that is a number is a proposal's position in the array."""
     where = f"$[{place}]" if isinstance(place, int) else place
-    return Finding(code, where, message, mend or _MENDS[code])
+    return Diagnostic(where, code, message, fix=fix or _FIXES[code])
 
 
-def is_warning(finding: Finding) -> bool:
-    return finding.code in WARNING_MENDS
+def is_warning(finding: Diagnostic) -> bool:
+    return finding.code in WARNING_FIXES

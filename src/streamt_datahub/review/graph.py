@@ -1,20 +1,18 @@
 """`streamt datahub graph`: chooses what to draw."""
 
-from difflib import get_close_matches
-
+from streamt_datahub.artifact.errors import ReviewError
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.outcome import Outcome
+from streamt_datahub.base.suggestions import did_you_mean
+from streamt_datahub.base.text import quote
 from streamt_datahub.mcp.validate.grammar import spells
 from streamt_datahub.review import drawing
 from streamt_datahub.review.artifact import Artifact, Dataset, Job
-from streamt_datahub.review.errors import ReviewError
-from streamt_datahub.review.outcome import Outcome
 from streamt_datahub.review.reach import reachable
-from streamt_datahub.text import quote
 
 # Mermaid 11's defaults, maxEdges and maxTextSize, beyond which it draws an error instead.
 _MERMAID_EDGES = 500
 _MERMAID_CHARACTERS = 50_000
-# difflib needs seconds for more.
-_MOST_NAMES_TO_SUGGEST_FROM = 5_000
 
 
 def graph(artifact: Artifact, as_dot: bool, focus: str | None, depth: int | None) -> Outcome:
@@ -36,14 +34,13 @@ def graph(artifact: Artifact, as_dot: bool, focus: str | None, depth: int | None
         "text": text,
     }
     if as_dot or (len(edges) <= _MERMAID_EDGES and len(text) <= _MERMAID_CHARACTERS):
-        return Outcome(text, data)
+        return Outcome(text.encode(), lambda: data)
     message = (
         f"by default Mermaid 11 draws at most {_MERMAID_EDGES} edges and {_MERMAID_CHARACTERS:,} "
         f"characters, and this graph has {len(edges):,} and {len(text):,}; "
         "use --focus and --depth, or --format dot"
     )
-    warning = {"code": "large-graph", "message": message, "location": "format"}
-    return Outcome(text, data, warnings=[warning])
+    return Outcome(text.encode(), lambda: data, [Diagnostic("format", "large-graph", message)])
 
 
 def _named(focus: str, nodes: list[Dataset | Job]) -> list[Dataset | Job]:
@@ -53,11 +50,7 @@ def _named(focus: str, nodes: list[Dataset | Job]) -> list[Dataset | Job]:
     found = found or [dataset for dataset in datasets if _has_topic(dataset, focus)]
     if found:
         return found
-    names = sorted({node.name for node in nodes} | {dataset.topic for dataset in datasets})
-    close = [name for name in names if name.lower() == focus.lower()]
-    if not close and len(names) <= _MOST_NAMES_TO_SUGGEST_FROM:
-        close = get_close_matches(focus, names, n=1)
-    hint = f"; did you mean {quote(close[0])}?" if close else ""
+    hint = did_you_mean(focus, {node.name for node in nodes} | {each.topic for each in datasets})
     message = f"the file has no source, model, topic or URN {quote(focus)}{hint}"
     raise ReviewError("unknown-focus", "focus", message)
 

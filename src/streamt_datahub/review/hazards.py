@@ -4,12 +4,12 @@ import re
 import string
 from collections.abc import Iterator
 
+from streamt_datahub.artifact.jsonfile import encoding_of
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.text import quote
 from streamt_datahub.mcp.canonical import canonical_bytes
-from streamt_datahub.mcp.validate import Finding
 from streamt_datahub.review.artifact import Artifact, Dataset, Flow, Job, Json
 from streamt_datahub.review.findings import review_finding
-from streamt_datahub.review.jsonfile import encoding_of
-from streamt_datahub.text import quote
 
 _SERVER_URN_LIMIT = 512
 # Java's URLEncoder, which the server measures with, keeps these bytes and spends 3 on any other.
@@ -17,7 +17,7 @@ _KEPT_BYTES = f"{string.ascii_letters}{string.digits} .-*_".encode()
 _KAFKA_TOPIC = re.compile(r"(?!\.\.?\Z)[A-Za-z0-9._-]+")
 
 
-def name_hazards(artifact: Artifact) -> Iterator[Finding]:
+def name_hazards(artifact: Artifact) -> Iterator[Diagnostic]:
     entities: list[Flow | Dataset | Job] = [
         *artifact.flows.values(),
         *artifact.datasets.values(),
@@ -51,13 +51,13 @@ def _kafka_can_have(dataset: Dataset) -> bool:
     return bool(_KAFKA_TOPIC.fullmatch(topic))
 
 
-def suffix_hazards(path: str) -> Iterator[Finding]:
+def suffix_hazards(path: str) -> Iterator[Diagnostic]:
     if not path.endswith(".json"):
         message = "DataHub skips a file whose name does not end in .json, and reports success"
         yield review_finding("skipped-suffix", "$", message)
 
 
-def byte_hazards(content: bytes, proposals: list[Json]) -> Iterator[Finding]:
+def byte_hazards(content: bytes, proposals: list[Json]) -> Iterator[Diagnostic]:
     if content == canonical_bytes(proposals):
         return
     encoding = encoding_of(content)

@@ -14,7 +14,7 @@ def connection():
     command = [
         os.environ["ORACLE_PYTHON"],
         "-m",
-        "oracle",
+        "oracle.sdk",
         "--loopback",
         "cluster",
         *kafka_topics(),

@@ -7,8 +7,8 @@ import pytest
 
 from tests.oracle.support import ROOT, oracle, sdk_python, write
 
-ISOLATE = "from oracle import isolation; isolation.isolate()\n"
-ISOLATE_BUT_LOOPBACK = "from oracle import isolation; isolation.isolate(allow_loopback=True)\n"
+ISOLATE = "from oracle.sdk import isolation; isolation.isolate()\n"
+ISOLATE_BUT_LOOPBACK = "from oracle.sdk import isolation; isolation.isolate(allow_loopback=True)\n"
 PRINT_URN = (
     "from datahub.emitter.mce_builder import make_dataset_urn\n"
     "print(make_dataset_urn('kafka', 'Orders'))\n"

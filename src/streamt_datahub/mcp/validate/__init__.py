@@ -4,14 +4,12 @@ It reads plain JSON and restates the contract's facts on purpose. Sharing the re
 would mean sharing its bugs.
 """
 
-from streamt_datahub.mcp.validate.findings import Finding
+from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.mcp.validate.shapes import read_entities
 from streamt_datahub.mcp.validate.topology import topology_findings
 
-__all__ = ["Finding", "validate"]
 
-
-def validate(document: object, subset: bool = False) -> list[Finding]:
+def validate(document: object, subset: bool = False) -> list[Diagnostic]:
     """List what is wrong with an export. In a subset, edges may lead out of the file."""
     entities, findings = read_entities(document)
     if entities is not None:

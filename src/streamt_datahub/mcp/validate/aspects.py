@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from streamt_datahub.text import description_flaw, name_flaw, quote
+from streamt_datahub.base.text import description_flaw, name_flaw, quote
 
 _STATUSES = [{}, {"streamt.contract.status": "declared"}, {"streamt.contract.status": "enforced"}]
 _KINDS = [{"string": "flink"}, {"string": "gateway"}, {"string": "connect"}]

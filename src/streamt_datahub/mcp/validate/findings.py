@@ -1,8 +1,8 @@
 """What the validator can find. The codes are public, through `streamt datahub check`."""
 
-from typing import NamedTuple
+from streamt_datahub.base.diagnostic import Diagnostic
 
-MENDS = {
+FIXES = {
     "not-an-array": "give the file that `streamt docs datahub --output-file` writes",
     "wrong-keys": "export again, or correct the keys; DataHub drops a misspelt one in silence",
     "wrong-value": "change the project and export again, instead of editing the file",
@@ -19,14 +19,7 @@ MENDS = {
 }
 
 
-class Finding(NamedTuple):
-    code: str
-    place: str
-    message: str
-    mend: str
-
-
-def finding(code: str, index: int | None, path: str, message: str) -> Finding:
+def finding(code: str, index: int | None, path: str, message: str) -> Diagnostic:
     """`index` is the proposal's position in the array, or None for the file as a whole."""
     place = "$" if index is None else f"$[{index}]{path}"
-    return Finding(code, place, message, MENDS[code])
+    return Diagnostic(place, code, message, fix=FIXES[code])

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from streamt_datahub.text import utf16_length
+from streamt_datahub.base.text import utf16_length
 
 _PART = "[^,()\u241f\x00-\x1f\x7f-\x9f\ud800-\udfff]+"
 _FABRIC = "DEV|TEST|QA|UAT|EI|PRE|STG|NON_PROD|PROD|CORP|RVW|PRD|TST|SIT|SBX|SANDBOX|CERT"

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.text import quote
 from streamt_datahub.mcp.validate import grammar
-from streamt_datahub.mcp.validate.findings import Finding, finding
+from streamt_datahub.mcp.validate.findings import finding
 from streamt_datahub.mcp.validate.shapes import Entity
-from streamt_datahub.text import quote
 
 _INPUTS = ".aspect.json.inputDatasetEdges"
 _OUTPUTS = ".aspect.json.outputDatasetEdges"
@@ -13,7 +14,7 @@ _OUTPUTS = ".aspect.json.outputDatasetEdges"
 
 def lineage_findings(
     datasets: dict[str, Entity], jobs: dict[str, Entity], subset: bool
-) -> Iterator[Finding]:
+) -> Iterator[Diagnostic]:
     writers: dict[str, int] = {}
     for job in jobs.values():
         index, lineage = job.aspects.get("dataJobInputOutput", (0, None))

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.mcp.validate import grammar
 from streamt_datahub.mcp.validate.aspects import ASPECTS, Rule, keys_problem
-from streamt_datahub.mcp.validate.findings import Finding, finding
+from streamt_datahub.mcp.validate.findings import finding
 
 _PROPOSAL_KEYS = dict.fromkeys(["aspect", "aspectName", "changeType", "entityType", "entityUrn"])
 _PARSERS: dict[str, Callable[[str], Any]] = {
@@ -29,11 +30,11 @@ class Entity(NamedTuple):
 Entities = dict[str, dict[str, Entity]]
 
 
-def read_entities(document: object) -> tuple[Entities | None, list[Finding]]:
+def read_entities(document: object) -> tuple[Entities | None, list[Diagnostic]]:
     if type(document) is not list:
         return None, [finding("not-an-array", None, "", "the file is not a JSON array")]
     entities: Entities = {entity_type: {} for entity_type in ASPECTS}
-    findings: list[Finding] = []
+    findings: list[Diagnostic] = []
     previous = (0, "", False)
     for index, proposal in enumerate(document):
         if fault := _header_fault(proposal, index):
@@ -65,7 +66,7 @@ def read_entities(document: object) -> tuple[Entities | None, list[Finding]]:
     return entities, findings
 
 
-def _header_fault(proposal: Any, index: int) -> Finding | None:
+def _header_fault(proposal: Any, index: int) -> Diagnostic | None:
     if type(proposal) is not dict or proposal.keys() != _PROPOSAL_KEYS.keys():
         return finding("wrong-keys", index, "", f"{keys_problem(proposal, _PROPOSAL_KEYS)}")
     entity_type, aspect_name = proposal["entityType"], proposal["aspectName"]
@@ -79,7 +80,7 @@ def _header_fault(proposal: Any, index: int) -> Finding | None:
     return None
 
 
-def _aspect_faults(wrapper: Any, rules: dict[str, Rule], index: int) -> list[Finding]:
+def _aspect_faults(wrapper: Any, rules: dict[str, Rule], index: int) -> list[Diagnostic]:
     if type(wrapper) is not dict or len(wrapper) != 1 or "json" not in wrapper:
         return [finding("wrong-keys", index, ".aspect", f"{keys_problem(wrapper, ['json'])}")]
     aspect = wrapper["json"]

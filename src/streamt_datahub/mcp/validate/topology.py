@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.text import quote
 from streamt_datahub.mcp.validate import grammar
-from streamt_datahub.mcp.validate.findings import Finding, finding
+from streamt_datahub.mcp.validate.findings import finding
 from streamt_datahub.mcp.validate.lineage import lineage_findings
 from streamt_datahub.mcp.validate.shapes import Entities, Entity
-from streamt_datahub.text import quote
 
 _REQUIRED_ASPECTS = {
     "dataset": ["datasetProperties"],
@@ -20,7 +21,7 @@ _ABSENT = (0, None)
 _parse_instance = lru_cache(grammar.parse_instance)
 
 
-def topology_findings(entities: Entities, subset: bool) -> Iterator[Finding]:
+def topology_findings(entities: Entities, subset: bool) -> Iterator[Diagnostic]:
     flows, datasets, jobs = entities["dataFlow"], entities["dataset"], entities["dataJob"]
     for entity_type, aspect_names in _REQUIRED_ASPECTS.items():
         for entity in entities[entity_type].values():
@@ -38,7 +39,7 @@ def topology_findings(entities: Entities, subset: bool) -> Iterator[Finding]:
     yield from _namespace_findings(datasets, jobs)
 
 
-def _flow_findings(entities: Entities) -> Iterator[Finding]:
+def _flow_findings(entities: Entities) -> Iterator[Diagnostic]:
     [(flow_urn, flow)] = entities["dataFlow"].items()
     fabric = flow.parts.fabric
     other_fabric = f"is not in the DataFlow's fabric, {fabric}"
@@ -60,7 +61,7 @@ def _flow_findings(entities: Entities) -> Iterator[Finding]:
             yield finding("fabric-mismatch", index, ".aspect.json.env", other_fabric)
 
 
-def _name_findings(datasets: dict[str, Entity], jobs: dict[str, Entity]) -> Iterator[Finding]:
+def _name_findings(datasets: dict[str, Entity], jobs: dict[str, Entity]) -> Iterator[Diagnostic]:
     first_with_name: dict[str, int] = {}
     for dataset in datasets.values():
         index, properties = dataset.aspects.get("datasetProperties", _ABSENT)
@@ -74,7 +75,9 @@ def _name_findings(datasets: dict[str, Entity], jobs: dict[str, Entity]) -> Iter
             yield finding("name-mismatch", index, ".aspect.json.name", message)
 
 
-def _namespace_findings(datasets: dict[str, Entity], jobs: dict[str, Entity]) -> Iterator[Finding]:
+def _namespace_findings(
+    datasets: dict[str, Entity], jobs: dict[str, Entity]
+) -> Iterator[Diagnostic]:
     """A dataset is virtual if a Gateway job writes it. Each transport has one namespace."""
     virtual, unknown = _virtual_outputs(jobs)
     first_of_transport: dict[str, tuple[int, tuple[str, str | None]]] = {}
@@ -116,7 +119,7 @@ def _virtual_outputs(jobs: dict[str, Entity]) -> tuple[set[str], bool]:
     return virtual, unknown
 
 
-def _instance_fault(dataset: grammar.DatasetUrn, aspect: Any, index: int) -> Finding | None:
+def _instance_fault(dataset: grammar.DatasetUrn, aspect: Any, index: int) -> Diagnostic | None:
     try:
         platform, instance = _parse_instance(aspect["instance"])
     except grammar.MalformedUrnError as error:

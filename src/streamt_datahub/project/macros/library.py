@@ -4,14 +4,15 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from streamt_datahub.errors import Place, error_at
-from streamt_datahub.project.content import read_utf8
-from streamt_datahub.project.fields import Fields, shape_problem
-from streamt_datahub.project.limits import OVER_BUDGET, Budget
+from streamt_datahub.base.diagnostic import Place
+from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.suggestions import did_you_mean
+from streamt_datahub.base.system import as_typed
+from streamt_datahub.base.text import quote
+from streamt_datahub.documents.content import read_utf8
+from streamt_datahub.documents.fields import Fields, shape_problem
+from streamt_datahub.documents.limits import OVER_BUDGET, Budget
 from streamt_datahub.project.macros.meter import MacroError, Meter
-from streamt_datahub.project.suggestions import did_you_mean
-from streamt_datahub.system import as_typed
-from streamt_datahub.text import quote
 
 _SUFFIX = ".sql.j2"
 

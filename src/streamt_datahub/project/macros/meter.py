@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from streamt_datahub.project.limits import MIB
+from streamt_datahub.documents.limits import MIB
 
 OUTPUT_BYTES = MIB
 TOO_BIG = f"builds a value larger than {OUTPUT_BYTES // MIB} MiB"

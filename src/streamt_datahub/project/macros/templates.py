@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Template, TemplateSyntaxError, UndefinedError, nodes, pass_context
 from jinja2.visitor import NodeTransformer
 
-from streamt_datahub.project.limits import MIB
+from streamt_datahub.documents.limits import MIB
 from streamt_datahub.project.macros import language
 from streamt_datahub.project.macros.meter import OUTPUT_BYTES, MacroError, Meter
 from streamt_datahub.project.macros.sandbox import Sandbox

@@ -1,0 +1,1 @@
+"""Judges our files with the official DataHub SDK, in a venv that holds nothing of ours."""

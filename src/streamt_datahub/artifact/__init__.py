@@ -1,0 +1,1 @@
+"""Any file of ours, or a dump of DataHub's, as one open model."""

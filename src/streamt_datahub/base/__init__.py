@@ -1,0 +1,1 @@
+"""What every other folder needs: diagnostics, errors, text and the atomic write."""

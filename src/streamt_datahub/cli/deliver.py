@@ -1,0 +1,110 @@
+"""The one way in which a command's result, warnings and failure reach the user."""
+
+import json
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple, NoReturn
+
+import typer
+
+from streamt_datahub.base.atomic import write_atomically
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.errors import ExportError, internal_error
+from streamt_datahub.base.outcome import Outcome
+from streamt_datahub.base.system import as_typed
+from streamt_datahub.base.text import escape
+from streamt_datahub.cli.settings import Settings
+from streamt_datahub.cli.streams import write_stderr, write_stdout
+
+_SHOWN_PLACES = 10
+
+
+class FailureCodes(NamedTuple):
+    """The exit status of a command that stops, and its code for each cause that all share."""
+
+    exit_status: int
+    cannot_write: str
+    out_of_memory: str
+    bug: str
+
+
+EXPORT_CODES = FailureCodes(1, ExportError.code, ExportError.code, ExportError.code)
+# Never 1, which from `diff` means "different" and from `check` "invalid".
+REVIEW_CODES = FailureCodes(2, "cannot-write", "too-large", "internal-error")
+
+
+def deliver(
+    command: str, run: Callable[[], Outcome], settings: Settings, codes: FailureCodes
+) -> NoReturn:
+    """Run a command, write and print what it gives, and exit."""
+    try:
+        outcome = run()
+        _show(command, outcome, settings)
+    except Exception as error:  # Any other exception's text or traceback might quote a secret.
+        error.__traceback__ = None  # Frees what was built, which makes room after a MemoryError.
+        _show_failure(command, _failure(error, codes), settings)
+        raise typer.Exit(codes.exit_status) from None
+    raise typer.Exit(outcome.exit_status)
+
+
+def _show(command: str, outcome: Outcome, settings: Settings) -> None:
+    printed = b""
+    if settings.as_json and not settings.quiet:
+        printed = _envelope(command, outcome.data(), outcome.errors, outcome.warnings)
+    elif outcome.output_file is None and not settings.quiet:
+        printed = outcome.content
+
+    if outcome.output_file is not None:
+        write_atomically(outcome.output_file, outcome.content)
+    if printed:
+        write_stdout(printed)
+    if not (settings.as_json or settings.quiet or outcome.is_report):
+        write_stderr("".join([_line("WARNING", each, settings) for each in outcome.warnings]))
+
+
+def _failure(error: Exception, codes: FailureCodes) -> Diagnostic:
+    if isinstance(error, MemoryError):
+        problem = "this needs more memory than the process may use"
+        return Diagnostic("memory", codes.out_of_memory, problem)
+    if isinstance(error, ExportError):  # A review command meets an E508 only when it writes.
+        code = codes.cannot_write if error.code == ExportError.code else error.code
+        return Diagnostic(error.location, code, error.message, error._places)
+    bug = internal_error()
+    return Diagnostic(bug.location, codes.bug, bug.message)
+
+
+def _show_failure(command: str, failure: Diagnostic, settings: Settings) -> None:
+    write_stderr(_line("ERROR", failure, settings))
+    if settings.as_json and not settings.quiet and failure.location != "stdout":
+        with suppress(ExportError):  # Only the first error is reported.
+            write_stdout(_envelope(command, {}, [failure], []))
+
+
+def _envelope(
+    command: str, data: dict[str, Any], errors: Iterable[Diagnostic], warnings: Iterable[Diagnostic]
+) -> bytes:
+    body = {
+        "status": "error" if errors else "ok",
+        "command": command,
+        "data": data,
+        "errors": [_as_json(error) for error in errors],
+        "warnings": [_as_json(warning) for warning in warnings],
+    }
+    return (json.dumps(body, indent=2) + "\n").encode()
+
+
+def _as_json(found: Diagnostic) -> dict[str, str | None]:
+    basics = {"code": found.code, "message": found.message, "location": found.location}
+    if found.fix is None:
+        return {**basics}
+    return {**basics, "file": found.file, "urn": found.urn, "mend": found.fix}
+
+
+def _line(label: str, found: Diagnostic, settings: Settings) -> str:
+    line = f"{label}: {found.code} {found.location}: {found.message}"
+    if settings.verbose and found._places:
+        places = found._places[:_SHOWN_PLACES]
+        files = (f"{as_typed(file)}:{row}" if row else as_typed(file) for file, row, _ in places)
+        more = ", ..." if len(found._places) > _SHOWN_PLACES else ""
+        line += f" [{', '.join(files)}{more}]"
+    return escape(line) + "\n"

@@ -1,0 +1,77 @@
+"""Reads one file, within the limits, and gives it back as UTF-8."""
+
+import codecs
+import os
+import stat
+from pathlib import Path
+
+from streamt_datahub.base.diagnostic import Place
+from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.system import os_cause
+from streamt_datahub.documents.limits import FILE_BYTES, MIB, OVER_BUDGET, Budget
+
+# Without O_NONBLOCK, opening a FIFO waits for a writer. Windows has neither that flag nor FIFOs.
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_RESAVE = "save it as UTF-8"
+
+
+class _RefusedError(Exception):
+    """Completes a sentence about the file. `before` is the text that precedes the fault."""
+
+    def __init__(self, problem: str, before: str | None = None) -> None:
+        super().__init__(problem)
+        self.before = before
+
+
+def read_utf8(
+    path: Path, file: str, location: str, budget: Budget, subject: str = "a file"
+) -> bytes:
+    """`file` is the project-relative name. Faults are told of `subject`, at `location`."""
+    try:
+        raw = _read_regular_file(path)
+        content = _as_utf8(raw)
+    except OSError as error:
+        problem = f"{subject} cannot be read: {os_cause(error)}"
+        raise error_at(location, problem, Place(file)) from None
+    except _RefusedError as error:
+        place = Place(file) if error.before is None else place_after(error.before, file)
+        raise error_at(location, f"{subject} {error}", place) from None
+    if not budget.spend(len(raw)):
+        raise error_at(location, OVER_BUDGET, Place(file))
+    return content
+
+
+def place_after(text: str, file: str) -> Place:
+    """The place of the character that follows `text`, which starts the file."""
+    line = text.count("\n") + text.count("\r") - text.count("\r\n")
+    return Place(file, line + 1, len(text) - max(text.rfind("\n"), text.rfind("\r")))
+
+
+def _read_regular_file(path: Path) -> bytes:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise _RefusedError("is a pipe, a device or a folder, and must be a regular file")
+    if status.st_size <= FILE_BYTES:
+        with open(os.open(path, _OPEN_FLAGS), "rb") as stream:
+            raw = stream.read(status.st_size + 1)
+            if len(raw) > status.st_size:  # It has grown, or its size was never true.
+                raw += stream.read(FILE_BYTES + 1 - len(raw))
+        if len(raw) <= FILE_BYTES:
+            return raw
+    raise _RefusedError(f"is larger than {FILE_BYTES // MIB} MiB; split it")
+
+
+def _as_utf8(raw: bytes) -> bytes:
+    if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        raise _RefusedError(f"is UTF-32; {_RESAVE}")
+    if b"\0" in raw[:2]:
+        raise _RefusedError(f"looks like UTF-16 without a byte order mark; {_RESAVE}")
+    is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding = "UTF-16" if is_utf16 else "UTF-8"
+    raw = raw.removeprefix(codecs.BOM_UTF8)
+    try:
+        text = raw.decode(encoding)
+    except UnicodeDecodeError as error:
+        before = raw[: error.start].decode(encoding)
+        raise _RefusedError(f"is not valid {encoding}; {_RESAVE}", before) from None
+    return text.encode() if is_utf16 else raw

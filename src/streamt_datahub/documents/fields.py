@@ -1,0 +1,165 @@
+"""Typed access to one YAML mapping. Every fault becomes an error that says where and why."""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from streamt_datahub.base.diagnostic import Diagnostic, Place, general_warning
+from streamt_datahub.base.errors import ExportError, error_at
+from streamt_datahub.base.text import FLAW_WORDING, description_flaw, name_flaw
+from streamt_datahub.documents.keys import Keys, intended_key
+from streamt_datahub.documents.yaml_problems import ODD_INDENT, ODD_SPACES
+from streamt_datahub.documents.yaml_reader import Node, Unreadable
+
+Choice = TypeVar("Choice", bound=str)
+
+_SHAPES = {str: "text", list: "a list", dict: "a mapping", type(None): "empty"}
+_TRUE = ("true", "yes", "on", "1")
+_FALSE = ("false", "no", "off", "0")
+_UNKNOWN_KEY = "an unknown key is ignored; --verbose gives its file and line"
+
+
+@dataclass(slots=True)
+class Fields:
+    """A mapping at `location`. Its warnings are reported at `declaration`, which holds it."""
+
+    members: dict[str, Node]
+    node: Node
+    file: str
+    location: str
+    declaration: str
+    warnings: list[Diagnostic]
+    # No path leads into a list entry until it has a name, so its faults are the list's.
+    is_nameless: bool = False
+
+    @property
+    def place(self) -> Place:
+        return self.node.place(self.file)
+
+    def place_of(self, key: str) -> Place:
+        return self.members.get(key, self.node).place(self.file)
+
+    def path(self, key: str) -> str:
+        if self.is_nameless:
+            return self.location
+        return f"{self.location}/{key}" if self.location else key
+
+    def error(self, key: str, problem: str) -> ExportError:
+        """An error about one key's value, or about its absence."""
+        return error_at(self.path(key), problem, self.place_of(key))
+
+    def check_keys(self, keys: Keys) -> None:
+        """Refuse a misspelling of a key that is read, and warn of any other unknown key."""
+        if self.members.keys() <= keys.known:
+            return
+        for key, node in self.members.items():
+            if key not in keys.known:
+                self.refuse_misspelling(key, keys.read)
+                self.warnings.append(
+                    general_warning(self.declaration, _UNKNOWN_KEY, node.place(self.file))
+                )
+
+    def refuse_misspelling(self, key: str, candidates: tuple[str, ...]) -> None:
+        if key.startswith(ODD_SPACES):  # YAML takes them for part of the key, at the wrong depth.
+            problem = ODD_INDENT
+        elif meant := intended_key(key, candidates):
+            problem = f"a key looks misspelt; did you mean '{meant}'?"
+        else:
+            return
+        raise error_at(self.location or self.declaration, problem, self.place_of(key))
+
+    def has(self, key: str) -> bool:
+        return key in self.members and self.members[key].value is not None
+
+    def holds_text(self, key: str) -> bool:
+        return key in self.members and type(self.members[key].value) is str
+
+    def get(self, key: str, shape: type, expected: str = "") -> Any:
+        """The value, which must have this shape, or None if it is absent."""
+        node = self.members.get(key)
+        if node is None or node.value is None:
+            return None
+        if type(node.value) is not shape:
+            raise self.error(key, shape_problem(key, node, expected or _SHAPES[shape]))
+        return node.value
+
+    def text(self, key: str) -> str | None:
+        value: str | None = self.get(key, str)
+        return value
+
+    def name(self, key: str) -> str:
+        """A required name or topic."""
+        name = self.text(key)
+        if name is None:
+            raise self.error(key, f"{key} is required")
+        if flaw := name_flaw(name):
+            raise self.error(key, f"{key} {FLAW_WORDING[flaw]}{_block_hint(name)}")
+        return name
+
+    def description(self) -> str | None:
+        text = self.text("description")
+        flaw = "blank" if text is None else description_flaw(text)
+        if flaw and flaw != "blank":
+            problem = f"description {FLAW_WORDING[flaw]}; only tab, LF and CR are allowed"
+            raise self.error("description", problem)
+        return None if flaw else text
+
+    def choice(self, key: str, choices: tuple[Choice, ...]) -> Choice | None:
+        text = self.text(key)
+        if text is None:
+            return None
+        if text not in choices:
+            raise self.error(key, f"{key} must be one of {', '.join(choices)}")
+        return choices[choices.index(text)]
+
+    def boolean(self, key: str) -> bool | None:
+        text = self.get(key, str, "true or false")
+        if text is None:
+            return None
+        if text.lower() not in _TRUE + _FALSE:
+            raise self.error(key, f"{key} must be true or false")
+        return text.lower() in _TRUE
+
+    def mapping(self, key: str, keys: Keys | None, expected: str = "") -> "Fields | None":
+        """The mapping under a key, its own keys checked if `keys` is given."""
+        members = self.get(key, dict, expected)
+        if members is None:
+            return None
+        node = self.members[key]
+        fields = Fields(members, node, self.file, self.path(key), self.declaration, self.warnings)
+        if keys:
+            fields.check_keys(keys)
+        return fields
+
+    def entries(self, key: str, example: str) -> list["Fields"]:
+        """The mappings in the list under a key. `example` shows one, for the error."""
+        location = self.path(key)
+        entries = []
+        for node in self.get(key, list, f"a list of entries such as '- {example}'") or ():
+            if type(node.value) is not dict:
+                expected = f"a mapping such as '- {example}'"
+                problem = shape_problem(f"each entry of {key}", node, expected)
+                raise error_at(location, problem, node.place(self.file))
+            entries.append(
+                Fields(node.value, node, self.file, location, self.declaration, self.warnings, True)
+            )
+        return entries
+
+
+def root_fields(root: Node, file: str, declaration: str, warnings: list[Diagnostic]) -> Fields:
+    """A file's top level, whose keys are locations of their own. An empty file has no keys."""
+    members = {} if root.value is None else root.value
+    if type(members) is not dict:
+        example = {"env": "runtime"}.get(declaration, declaration)
+        problem = shape_problem("the file", root, f"a mapping that starts '{example}:'")
+        raise error_at(declaration, problem, root.place(file))
+    return Fields(members, root, file, "", declaration, warnings)
+
+
+def shape_problem(subject: str, node: Node, expected: str) -> str:
+    if isinstance(node.value, Unreadable):
+        return f"{subject} must be {expected}, but {node.value.problem}"
+    return f"{subject} must be {expected}, but is {_SHAPES[type(node.value)]}"
+
+
+def _block_hint(name: str) -> str:
+    return ", the line feed at its end; after | or >, add a -" if name.endswith("\n") else ""

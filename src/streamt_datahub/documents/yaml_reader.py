@@ -1,0 +1,206 @@
+"""Turns YAML into a tree of text, lists and mappings that remembers positions.
+
+It works on libyaml's events, so a scalar keeps its source text and no tag builds an object.
+PyYAML's pure parser is never a fallback: it accepts different files.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import yaml
+from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
+
+from streamt_datahub.base.diagnostic import Place
+from streamt_datahub.base.errors import ExportError, error_at
+from streamt_datahub.documents.json_escapes import with_pairs_joined
+from streamt_datahub.documents.limits import OVER_BUDGET, TOO_DEEP, YAML_DEPTH, Budget
+from streamt_datahub.documents.yaml_problems import control_error, syntax_error
+
+_NULLS = {"", "~", "null", "Null", "NULL"}
+_CORE = "tag:yaml.org,2002:"
+_TEXT_TAGS = {
+    "!",
+    *(_CORE + name for name in ("str", "int", "float", "bool", "timestamp", "merge")),
+}
+_MAPPING_TAGS = {None, "!", _CORE + "map"}
+_LIST_TAGS = {None, "!", _CORE + "seq"}
+
+# What an alias costs beyond its text, for each event that it repeats. Tiny values are cheap to
+# write and not to hold.
+_ALIASED_EVENT_BYTES = 32
+
+
+class Unreadable(NamedTuple):
+    """A value that is an error only if something reads it."""
+
+    problem: str
+
+
+_UNKNOWN_TAG = Unreadable("has a YAML tag that is not supported; remove it, or quote the value")
+_COMPLEX_KEY = Unreadable("has a key that is not text; quote any value that starts with {{")
+
+
+@dataclass(slots=True)
+class Node:
+    """A value in a mapping stands at its key's position. Both numbers count from 0."""
+
+    value: "str | list[Node] | dict[str, Node] | Unreadable | None"
+    line: int
+    column: int
+
+    def place(self, file: str) -> Place:
+        return Place(file, self.line + 1, self.column + 1)
+
+
+def read_yaml(
+    content: bytes, file: str, location: str, budget: Budget, known_keys: Collection[str] = ()
+) -> Node:
+    """Read the one document in UTF-8 `content`. An empty file is a null.
+
+    A message may quote a key only if it is among `known_keys`.
+    """
+    if not yaml.__with_libyaml__:
+        raise ExportError("project", "this PyYAML lacks libyaml; install one of its wheels")
+    # libyaml refuses the other controls, but would quietly turn this one into a space.
+    if (position := content.find("\x85".encode())) >= 0:
+        raise control_error(content, position, file, location)
+    parser = yaml.CBaseLoader(with_pairs_joined(content))
+    try:
+        return _Composer(parser.get_event, file, location, budget, known_keys).document()
+    except yaml.YAMLError as error:
+        raise syntax_error(error, content, file, location) from None
+
+
+class _Composer:
+    def __init__(
+        self,
+        next_event: Callable[[], Any],
+        file: str,
+        location: str,
+        budget: Budget,
+        known_keys: Collection[str],
+    ):
+        self.next_event = next_event
+        self.file, self.location, self.budget = file, location, budget
+        self.known_keys = known_keys
+        # An anchor's value and its expanded size; None while that value is still being read.
+        self.anchors: dict[str, tuple[Any, int] | None] = {}
+        self.members_read = 0
+
+    def document(self) -> Node:
+        self.next_event()
+        if type(self.next_event()) is yaml.StreamEndEvent:
+            return Node(None, 0, 0)
+        event = self.next_event()
+        root = Node(self.value(event, 1), event.start_mark.line, event.start_mark.column)
+        self.next_event()
+        if type(event := self.next_event()) is not yaml.StreamEndEvent:
+            raise self.error("a second YAML document starts here; a file holds one", event)
+        return root
+
+    def value(self, event: Any, depth: int) -> Any:
+        if event.anchor is None:
+            return self.unanchored(event, depth)[0]
+        if type(event) is AliasEvent:
+            return self.aliased(event)
+        self.anchors[event.anchor] = None
+        left, members = self.budget.left, self.members_read
+        value, last = self.unanchored(event, depth)
+        size = last.end_mark.index - event.start_mark.index + left - self.budget.left
+        size += (self.members_read - members + 1) * _ALIASED_EVENT_BYTES
+        self.anchors[event.anchor] = value, size
+        return value
+
+    def unanchored(self, event: Any, depth: int) -> tuple[Any, Any]:
+        """The value that starts with this event, and the event that ends it."""
+        if type(event) is ScalarEvent:
+            return _scalar(event), event
+        if depth > YAML_DEPTH:
+            raise self.error(TOO_DEEP, event)
+        is_mapping = type(event) is MappingStartEvent
+        value, last = self.mapping(depth + 1) if is_mapping else self.sequence(depth + 1)
+        is_known = event.tag in (_MAPPING_TAGS if is_mapping else _LIST_TAGS)
+        return value if is_known else _UNKNOWN_TAG, last
+
+    def aliased(self, event: Any) -> Any:
+        if event.anchor not in self.anchors:
+            problem = "an alias has no anchor before it in this file; quote text that starts with *"
+            raise self.error(problem, event)
+        if (anchored := self.anchors[event.anchor]) is None:
+            raise self.error("an alias stands inside the value that it names", event)
+        value, size = anchored
+        if not self.budget.spend(size):
+            raise self.error(OVER_BUDGET, event)
+        return value
+
+    def sequence(self, depth: int) -> tuple[Any, Any]:
+        items = []
+        while type(event := self.next_event()) is not SequenceEndEvent:
+            mark = event.start_mark
+            items.append(Node(self.value(event, depth), mark.line, mark.column))
+        self.members_read += len(items)
+        return items, event
+
+    def mapping(self, depth: int) -> tuple[Any, Any]:
+        next_event = self.next_event
+        members: dict[str, Node] = {}
+        merge = unreadable = None
+        while type(key_event := next_event()) is not MappingEndEvent:
+            # Nearly every key and value is a bare scalar, so those skip the general path.
+            if type(key_event) is ScalarEvent and key_event.anchor is key_event.tag is None:
+                key: Any = key_event.value
+            else:
+                key = self.value(key_event, depth)
+            event = next_event()
+            if type(event) is ScalarEvent and event.anchor is None:
+                value = _scalar(event)
+            else:
+                value = self.value(event, depth)
+            mark = key_event.start_mark
+            node = Node(value, mark.line, mark.column)
+
+            if key == "<<" and _is_merge_key(key_event):
+                if merge:
+                    raise self.repeated_key(key, merge, key_event)
+                merge = node
+            elif type(key) is not str:
+                unreadable = key if key is _UNKNOWN_TAG else _COMPLEX_KEY
+            elif members.setdefault(key, node) is not node:
+                raise self.repeated_key(key, members[key], key_event)
+        self.members_read += len(members)
+        return unreadable or (self.merged(merge, members) if merge else members), key_event
+
+    def merged(self, merge: Node, members: dict[str, Node]) -> dict[str, Node] | Unreadable:
+        for base in merge.value if type(merge.value) is list else [merge]:
+            if type(base.value) is Unreadable:
+                return base.value
+            if type(base.value) is not dict:
+                problem = "<< can merge only a mapping or a list of mappings"
+                raise error_at(self.location, problem, base.place(self.file))
+            for key, node in base.value.items():
+                members.setdefault(key, node)
+        return members
+
+    def repeated_key(self, key: str, first: Node, event: Any) -> ExportError:
+        subject = f"the key '{key}'" if key in self.known_keys or key == "<<" else "a key"
+        fix = "keep one, or start a new list entry with '- '"
+        problem = f"{subject} is written twice in one mapping, first on line {first.line + 1}"
+        return self.error(f"{problem}; {fix}", event)
+
+    def error(self, problem: str, event: Any) -> ExportError:
+        mark = event.start_mark
+        return error_at(self.location, problem, Place(self.file, mark.line + 1, mark.column + 1))
+
+
+def _is_merge_key(event: Any) -> bool:
+    """A quoted << is an ordinary key. yq writes the tag out."""
+    return type(event) is ScalarEvent and (event.implicit[0] or event.tag == _CORE + "merge")
+
+
+def _scalar(event: Any) -> Any:
+    if event.tag is None:
+        return None if event.value in _NULLS and not event.style else event.value
+    if event.tag in _TEXT_TAGS:
+        return event.value
+    return None if event.tag == _CORE + "null" and event.value in _NULLS else _UNKNOWN_TAG

@@ -1,0 +1,1 @@
+"""Tools for the corpus: adding a case, writing its golden, and feeding the oracles."""

@@ -1,0 +1,30 @@
+"""The valid cases of the corpus, and what the command line prints for each."""
+
+import tempfile
+from pathlib import Path
+
+from streamt_conformance import workspace
+from streamt_conformance.corpus import Case, load_cases
+from streamt_conformance.exporter import Exporter
+from tools.corpus.in_process import run_in_process
+
+CORPUS = Path(__file__).resolve().parents[2] / "fixtures"
+
+
+class ExportFailedError(Exception):
+    """The exporter refused a valid case."""
+
+
+def valid_cases() -> list[Case]:
+    return load_cases(CORPUS, ["valid"])
+
+
+def export_case(case: Case, exporter: Exporter = run_in_process) -> bytes:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        workspace.prepare(case, folder)
+        environment = workspace.environment(case, home=folder, temporary=folder)
+        outcome = exporter(workspace.arguments(case), folder, environment)
+    if outcome.status:
+        raise ExportFailedError(f"{case.id}: exit status {outcome.status}: {outcome.stderr!r}")
+    return outcome.stdout

@@ -1,0 +1,1 @@
+"""Speed, mutation score and fuzzing."""

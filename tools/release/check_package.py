@@ -1,0 +1,89 @@
+"""Checks the built wheel and sdist, and the wheel as installed in this environment."""
+
+import argparse
+import importlib.metadata
+import importlib.util
+import json
+import os
+import platform
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import streamt_datahub
+from streamt_conformance.corpus import Case
+from streamt_conformance.exporter import Command
+from tools.corpus.exports import export_case, valid_cases
+from tools.release.archives import archive_problems
+
+# Python turns the C locale into UTF-8 unless both of these forbid it.
+_ASCII = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+SETTINGS = (
+    {"PYTHONHASHSEED": "0", "LC_ALL": "C.UTF-8"},
+    {"PYTHONHASHSEED": "1", **_ASCII},
+    {"PYTHONHASHSEED": "4294967295", "LC_ALL": "POSIX", "PYTHONIOENCODING": "cp1252"},
+)
+
+
+def _installation_problems() -> Iterator[str]:
+    if not Path(streamt_datahub.__file__).is_relative_to(sysconfig.get_path("purelib")):
+        yield f"this is not the installed wheel: {streamt_datahub.__file__}"
+    if importlib.util.find_spec("datahub"):
+        yield "installing the wheel brought DataHub's SDK"
+
+
+def _audit_problems() -> Iterator[str]:
+    if subprocess.run([sys.executable, "-m", "tools.release.audit"], check=False).returncode:
+        yield "the audited exports failed, as printed above"
+
+
+def _settings_problems(cases: Sequence[Case]) -> Iterator[str]:
+    command = Command((str(Path(sysconfig.get_path("scripts"), "streamt")),), timeout=120)
+    runs = [replace(c, environ={**c.environ, **settings}) for c in cases for settings in SETTINGS]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        exports = pool.map(partial(export_case, exporter=command), runs)
+        for case, export in zip(runs, exports, strict=True):
+            if export != case.golden:
+                yield f"{case.id}: the export is not the golden under {case.environ}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("archives", nargs=2, type=Path, help="The wheel and the sdist.")
+    parser.add_argument("--evidence", type=Path, required=True)
+    options = parser.parse_args()
+
+    cases = valid_cases()
+    # Each of these runs costs a process, so they get the large cases and those with non-ASCII text.
+    exposed = [c for c in cases if c.topic == "examples" or not (c.golden or b"").isascii()]
+    problems = [
+        *(problem for archive in options.archives for problem in archive_problems(archive)),
+        *_installation_problems(),
+        *_audit_problems(),
+        *_settings_problems(exposed),
+    ]
+    if problems:
+        print(*problems, sep="\n")
+        return 1
+    evidence = {
+        "versions": {
+            "python": platform.python_version(),
+            **{each.name: each.version for each in importlib.metadata.distributions()},
+        },
+        "counts": {
+            "audited exports": len(cases),
+            "runs under other seeds and locales": len(exposed) * len(SETTINGS),
+        },
+    }
+    options.evidence.write_text(json.dumps(evidence), encoding="utf-8")
+    print("The package is in order:", evidence["counts"])
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
