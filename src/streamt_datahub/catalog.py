@@ -9,7 +9,7 @@ from streamt_datahub.base.diagnostic import Place
 
 Transport = Literal["kafka", "gateway"]
 ContractStatus = Literal["declared", "enforced"]
-ProcessKind = Literal["flink", "gateway", "connect"]
+ProcessKind = Literal["flink", "gateway", "connect", "kafka_streams"]  # The last in a build alone.
 
 
 class Dataset(NamedTuple):

@@ -13,10 +13,12 @@ from streamt_datahub.project import keys
 from streamt_datahub.project.sql import Dependency
 
 Materialization = Literal["topic", "virtual_topic", "flink", "sink"]
+Executor = Literal["flink", "kafka_streams"]
 # Renders the macro that a model names, and gives its SQL.
 MacroRenderer = Callable[[Fields], str]
 
 _MATERIALIZATIONS: tuple[Materialization, ...] = ("topic", "virtual_topic", "flink", "sink")
+_EXECUTORS: tuple[Executor, ...] = ("flink", "kafka_streams")
 _TOPIC_SHAPE = "a mapping such as {name: my-topic}"
 
 
@@ -46,7 +48,7 @@ class Model(NamedTuple):
     from_entries: tuple[Dependency, ...]
     # Set where the declaration decides it, and None where the SQL does.
     materialized: Materialization | None
-    runs_on_flink: bool
+    executor: Executor | None
     topic: str | None
     has_gateway: bool
     has_virtual_topic: bool
@@ -64,9 +66,9 @@ def read_exposure(entry: Fields) -> str:
     return _read_name(entry, None)
 
 
-def read_model(entry: Fields, render_macro: MacroRenderer) -> Model:
+def read_model(entry: Fields, render_macro: MacroRenderer, for_build: bool) -> Model:
     fields, header = _read_header(entry, keys.MODEL)
-    runs_on_flink = _read_executor(fields)
+    executor = _read_executor(fields, for_build)
     sql = fields.text("sql")
     if has_macro := fields.has("macro"):
         if sql:
@@ -76,8 +78,8 @@ def read_model(entry: Fields, render_macro: MacroRenderer) -> Model:
     inputs_key = ("macro" if has_macro else "sql") if sql else "from"
 
     materialized = fields.choice("materialized", _MATERIALIZATIONS)
-    if materialized is None and runs_on_flink:
-        materialized = "flink"
+    if materialized is None and executor:
+        materialized = "flink" if executor == "flink" else "topic"
     elif materialized is None and from_entries:
         materialized = "sink"
 
@@ -92,7 +94,7 @@ def read_model(entry: Fields, render_macro: MacroRenderer) -> Model:
         fields.place_of(inputs_key),
         from_entries,
         materialized,
-        runs_on_flink,
+        executor,
         _read_topic(fields, advanced),
         gateway is not None,
         virtual is not None,
@@ -122,12 +124,15 @@ def _read_name(entry: Fields, known: Keys | None) -> str:
     return entry.name("name")
 
 
-def _read_executor(fields: Fields) -> bool:
-    executor = fields.choice("executor", ("flink", "kafka_streams"))
-    if executor == "kafka_streams":
-        problem = "kafka_streams cannot be exported: a job is flink, gateway or connect"
+def _read_executor(fields: Fields, for_build: bool) -> Executor | None:
+    executor = fields.choice("executor", _EXECUTORS)
+    if executor == "kafka_streams" and not for_build:
+        problem = (
+            "kafka_streams cannot be exported: a job is flink, gateway or connect; "
+            "`streamt datahub build` accepts it"
+        )
         raise fields.error("executor", problem)
-    return executor == "flink"
+    return executor
 
 
 def _read_from(fields: Fields) -> tuple[Dependency, ...]:

@@ -35,9 +35,11 @@ class Project(NamedTuple):
     exposure_count: int
     ignored: list[Diagnostic]
     has_skipped_files: bool
+    # Each file's top level, the project file's first. Kept only for a build, which reads more keys.
+    files: list[Fields]
 
 
-def load_project(folder: Path, env: str | None) -> Project:
+def load_project(folder: Path, env: str | None, for_build: bool = False) -> Project:
     layout = find_layout(folder)
     environment_file = select_environment(layout.environment_files, env)
     budget = Budget()
@@ -46,6 +48,7 @@ def load_project(folder: Path, env: str | None) -> Project:
     sources: list[Source] = []
     models: list[Model] = []
     exposures: list[str] = []
+    files: list[Fields] = []
 
     def read(file: str, location: str) -> Fields:
         content = read_utf8(folder / file, file, location, budget)
@@ -54,8 +57,12 @@ def load_project(folder: Path, env: str | None) -> Project:
 
     def collect(top: Fields) -> None:
         sources.extend(map(read_source, top.entries("sources", _ENTRY)))
-        models.extend(read_model(entry, macros.render) for entry in top.entries("models", _ENTRY))
+        models.extend(
+            read_model(entry, macros.render, for_build) for entry in top.entries("models", _ENTRY)
+        )
         exposures.extend(map(read_exposure, top.entries("exposures", _ENTRY)))
+        if for_build:
+            files.append(top)
 
     top = _checked_top(read(layout.project_file, "project"), keys.TOP)
     project = top.mapping("project", keys.PROJECT, "a mapping such as {name: my-project}")
@@ -69,7 +76,15 @@ def load_project(folder: Path, env: str | None) -> Project:
         for file in layout.section_files[section]:
             collect(_section_file(read(file, section), section))
     return Project(
-        name, description, gateway, sources, models, len(exposures), warnings, bool(layout.skipped)
+        name,
+        description,
+        gateway,
+        sources,
+        models,
+        len(exposures),
+        warnings,
+        bool(layout.skipped),
+        files,
     )
 
 

@@ -36,7 +36,7 @@ def materialize(
         dataset = Dataset(name, transport, physical, description, model.contract, location, place)
     if materialization != "topic" or model.sql:
         inputs = tuple([dependency.name for dependency in dependencies])
-        kind = _PROCESS_KINDS[materialization]
+        kind = model.executor or _PROCESS_KINDS[materialization]
         process = Process(name, kind, description, inputs, location, place)
     return dataset, process
 
@@ -55,14 +55,15 @@ def _contradiction(model: Model) -> str | None:
             f"gateway.virtual_topic.name {quote(model.virtual_topic)} and topic.name "
             f"{quote(model.topic)} differ; keep one"
         )
-    if not model.runs_on_flink:
+    if not model.executor:
         return None
-    if model.materialized in ("virtual_topic", "sink"):
-        return f"executor: flink cannot run a model materialized as {model.materialized}"
+    executor = f"executor: {model.executor}"
+    if model.materialized not in ("topic", model.executor):
+        return f"{executor} cannot run a model materialized as {model.materialized}"
     if model.has_gateway or model.has_sink_block:
         block = "gateway" if model.has_gateway else "sink or connector"
-        return f"executor: flink cannot stand beside a {block} block; remove one of them"
-    return None if model.sql else "executor: flink needs SQL; add sql or macro"
+        return f"{executor} cannot stand beside a {block} block; remove one of them"
+    return None if model.sql else f"{executor} needs SQL; add sql or macro"
 
 
 def _unmet_need(model: Model, materialization: Materialization, inputs: int) -> str | None:
@@ -71,6 +72,8 @@ def _unmet_need(model: Model, materialization: Materialization, inputs: int) -> 
             f"a virtual topic needs exactly one dependency, and this model has {inputs}; "
             "change that, or set materialized: flink"
         )
+    if model.executor == "kafka_streams" and inputs != 1:
+        return f"executor: kafka_streams needs exactly one dependency, and this model has {inputs}"
     if materialization == "sink" and not model.has_sink_block:
         return (
             "a sink needs a sink or connector block; a model with from and no SQL is a sink "

@@ -7,6 +7,8 @@ import re
 from typing import Literal, NamedTuple
 from unicodedata import ucd_3_2_0
 
+from streamt_datahub.details import Placeholder
+
 SqlKind = Literal["stateful", "passthrough", "other"]
 
 # A placeholder or, failing that, any other call of source or ref inside Jinja's delimiters
@@ -55,6 +57,11 @@ def find_dependencies(sql: str) -> tuple[Dependency, ...]:
             raise BadCallError(sql.count("\n", 0, call.start()) + 1)
         found[Dependency(call[1], name)] = None
     return tuple(found)
+
+
+def find_placeholders(sql: str) -> tuple[Placeholder, ...]:
+    """For SQL that find_dependencies has accepted."""
+    return tuple(Placeholder(*call.span(), call[2] or call[3]) for call in _CALL.finditer(sql))
 
 
 def classify(sql: str) -> SqlKind:
