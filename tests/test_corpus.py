@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from streamt_conformance.corpus import case_ids, load_case, load_rules
+from streamt_conformance.corpus import Level, case_ids, load_case, load_rules
 from streamt_conformance.exporter import OWN_COMMAND, Command
 from streamt_conformance.replay import check_case
 from streamt_conformance.report import describe
@@ -17,7 +17,7 @@ CASE_IDS = case_ids(CORPUS)
 
 
 def assert_passes(case, exporter):
-    if failure := check_case(case, exporter):
+    if failure := check_case(case, exporter, Level.BUILD):
         result = Result(case, Status.FAILED, failure.problems, failure)
         pytest.fail(describe(result, rerun_options=()), pytrace=False)
 

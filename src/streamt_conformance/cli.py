@@ -5,8 +5,6 @@ import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-from streamt_conformance.corpus import SuiteError
-
 _MISSING_EXTRA = (
     "streamt-conformance needs the extra `conformance`. "
     'In a clone of streamt-datahub, run: pip install ".[conformance]"'
@@ -15,10 +13,11 @@ _MISSING_EXTRA = (
 
 def main(argv: Sequence[str] | None = None) -> int:
     # The script is installed with or without the extra, so import nothing of it until here.
-    if find_spec("deepdiff") is None:
+    if not (find_spec("deepdiff") and find_spec("jsonschema")):
         print(_MISSING_EXTRA, file=sys.stderr)
         return 2
     from streamt_conformance.commands import app
+    from streamt_conformance.corpus import SuiteError
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # cases hold text in every script

@@ -54,7 +54,8 @@ def run(
         Level,
         typer.Option(
             help="contract: only what binds every exporter. "
-            "reader: every case, with our locations and messages."
+            "reader: also our input format, locations and messages. "
+            "build: also `datahub build` and `datahub retire`."
         ),
     ] = Level.READER,
     fail_fast: Annotated[
@@ -127,9 +128,11 @@ def lint(corpus: Corpus = DEFAULT_CORPUS) -> None:
 
 
 def _select(corpus: Path, patterns: Sequence[str], level: Level) -> list[Case]:
-    cases = [case for case in load_cases(corpus, patterns) if level in (Level.READER, case.level)]
+    named = load_cases(corpus, patterns)
+    cases = [case for case in named if level.includes(case.level)]
     if not cases:
-        raise SuiteError("None of these cases is at level contract.")
+        needed = named[0].level.value
+        raise SuiteError(f"None of these cases is at level {level.value}. Set --level {needed}.")
     return cases
 
 

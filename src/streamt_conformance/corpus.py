@@ -9,12 +9,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from streamt_conformance import shapes
+from streamt_conformance.schema import SchemaName, schema_problems
 
 CASE_FILE = "case.json"
 GOLDEN_FILE = "expected.json"
 PROJECT_FOLDER = "project"
 RULES_FILE = "rules.json"
+ERROR_CODE = "E508_DATAHUB_INVALID"
+_PROPOSAL_TEXTS = ("aspectName", "changeType", "entityType", "entityUrn")
 
 
 class SuiteError(Exception):
@@ -27,6 +29,19 @@ class SuiteError(Exception):
 class Level(str, Enum):
     CONTRACT = "contract"
     READER = "reader"
+    BUILD = "build"
+
+    def includes(self, other: "Level") -> bool:
+        """Each level runs its own cases, and those of the levels before it."""
+        return list(Level).index(other) <= list(Level).index(self)
+
+
+class Subcommand(str, Enum):
+    """What a case runs. The value is what follows `streamt`."""
+
+    EXPORT = "docs datahub"
+    BUILD = "datahub build"
+    RETIRE = "datahub retire"
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,7 @@ class Refusal:
     location: str
     message: str
     twin: str
+    code: str = ERROR_CODE
 
 
 @dataclass(frozen=True)
@@ -50,7 +66,9 @@ class Case:
     why: str
     rules: tuple[str, ...]
     level: Level
+    command: Subcommand
     options: Mapping[str, str]
+    flags: tuple[str, ...]  # the options that take no value
     environ: Mapping[str, str]
     hex_files: Mapping[str, bytes]
     existing_output: bytes | None
@@ -68,22 +86,45 @@ class Case:
         return self.id.split("/")[1]
 
 
-def read_json(corpus: Path, name: str, shape: shapes.Shape) -> Any:
-    """Read one of the corpus's files, which must have the given shape."""
+def read_json(corpus: Path, name: str, schema: SchemaName) -> Any:
+    """Read one of the corpus's files, which must satisfy the schema."""
     try:
-        return parse_json(name, (corpus / name).read_bytes(), shape)
+        value = _parse_json(name, (corpus / name).read_bytes())
     except OSError as error:
         raise SuiteError(f"{name}: cannot be read: {error.strerror}") from None
+    if problems := schema_problems(schema, value):
+        raise SuiteError(*(f"{name}: {problem}" for problem in problems))
+    return value
 
 
-def parse_json(name: str, content: bytes, shape: shapes.Shape) -> Any:
+def parse_golden(case: Case, golden: bytes) -> list[dict[str, Any]]:
+    """The proposals that a valid case expects."""
+    proposals = _parse_json(GOLDEN_FILE, golden)
+    if not isinstance(proposals, list) or not all(map(_is_proposal, proposals)):
+        raise SuiteError(f"{GOLDEN_FILE}: is not a list of proposals")
+    if not proposals and case.command is not Subcommand.RETIRE:
+        raise SuiteError(f"{GOLDEN_FILE}: holds no proposal")
+    return proposals
+
+
+def missing_golden(case: Case) -> str:
+    return f"has no {GOLDEN_FILE}; make one with `nox -s bless -- {case.id}`"
+
+
+def _is_proposal(value: Any) -> bool:
+    return (
+        isinstance(value, dict)
+        and value.keys() == {"aspect", *_PROPOSAL_TEXTS}
+        and isinstance(value["aspect"], dict)
+        and all(isinstance(value[key], str) and value[key].strip() for key in _PROPOSAL_TEXTS)
+    )
+
+
+def _parse_json(name: str, content: bytes) -> Any:
     try:
-        value = json.loads(content.decode("utf-8"), object_pairs_hook=without_repeated_keys)
+        return json.loads(content.decode("utf-8"), object_pairs_hook=without_repeated_keys)
     except (ValueError, RecursionError) as error:
         raise SuiteError(f"{name}: is not JSON in UTF-8: {error}") from None
-    if problems := [f"{name}: {problem}" for problem in shape(value, "$")]:
-        raise SuiteError(*problems)
-    return value
 
 
 def without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -100,7 +141,7 @@ def load_rules(corpus: Path) -> dict[str, Rule]:
         raise SuiteError(f"{corpus} is not a corpus: it has no {RULES_FILE}. Set --corpus.")
     return {
         name: Rule(Level(rule["level"]), rule["statement"], tuple(rule.get("tests", ())))
-        for name, rule in read_json(corpus, RULES_FILE, shapes.RULES).items()
+        for name, rule in read_json(corpus, RULES_FILE, "rules").items()
     }
 
 
@@ -123,21 +164,28 @@ def matching(ids: Sequence[str], pattern: str) -> list[str]:
 def load_case(corpus: Path, case_id: str, rules: Mapping[str, Rule]) -> Case:
     name = f"{case_id}/{CASE_FILE}"
     valid = case_id.startswith("valid/")
-    data = read_json(corpus, name, shapes.VALID_CASE if valid else shapes.INVALID_CASE)
+    data = read_json(corpus, name, "case")
+    if valid == ("error" in data):
+        raise SuiteError(f"{name}: a case has `claims` under valid/, and `error` under invalid/")
     if unknown := [rule for rule in data["rules"] if rule not in rules]:
         raise SuiteError(*(f"{name}: cites the unknown rule {rule!r}" for rule in unknown))
     folder = corpus.absolute() / case_id
     if not (folder / PROJECT_FOLDER).is_dir():
         raise SuiteError(f"{case_id}: has no {PROJECT_FOLDER}/ folder")
-    binds_all = all(rules[rule].level is Level.CONTRACT for rule in data["rules"])
+    level = max((rules[rule].level for rule in data["rules"]), key=list(Level).index)
+    if (level is Level.BUILD) != ("command" in data):
+        raise SuiteError(f"{name}: a case has `command` exactly if it cites a rule of level build")
+    options = data.get("options", {})
     golden = folder / GOLDEN_FILE
     return Case(
         id=case_id,
         folder=folder,
         why=data["why"],
         rules=tuple(data["rules"]),
-        level=Level.CONTRACT if binds_all else Level.READER,
-        options=data["options"],
+        level=level,
+        command=Subcommand[data.get("command", "export").upper()],
+        options={option: value for option, value in options.items() if value is not True},
+        flags=tuple(option for option, value in options.items() if value is True),
         environ=data.get("environ", {}),
         hex_files={path: bytes.fromhex(text) for path, text in data.get("hex_files", {}).items()},
         existing_output=data["existing_output"].encode() if "existing_output" in data else None,

@@ -13,7 +13,6 @@ from streamt_conformance.explain import (
     proposal_differences,
 )
 
-ERROR_CODE = "E508_DATAHUB_INVALID"
 GENERAL_WARNING = "W000_WARNING"
 _ENTITIES = ("dataFlow", "dataset", "dataJob")
 _ASPECTS = (
@@ -48,8 +47,8 @@ def envelope_problems(
         *_warning_problems(case, envelope["warnings"], level),
     ]
     yield from (f"envelope: {problem}" for problem in problems)
-    if level is Level.READER and not problems:
-        expected = _layout(status, data, envelope["errors"], envelope["warnings"])
+    if level is not Level.CONTRACT and not problems:
+        expected = _layout(case, status, data, envelope["errors"], envelope["warnings"])
         if stdout != expected:
             yield f"envelope layout: {first_differing_byte(expected, stdout)}"
 
@@ -66,8 +65,8 @@ def _expected_data(golden: bytes, output_file: str | None) -> dict[str, Any]:
         "proposals": proposals,
         "counts": {
             "proposals": len(proposals),
-            "entities": {kind: kinds[kind] for kind in _ENTITIES},
-            "aspects": {aspect: aspects[aspect] for aspect in _ASPECTS},
+            "entities": dict.fromkeys(_ENTITIES, 0) | kinds,
+            "aspects": dict.fromkeys(_ASPECTS, 0) | aspects,
         },
         "output_file": output_file,
     }
@@ -93,9 +92,9 @@ def _error_problems(refusal: Refusal | None, errors: list[Any], level: Level) ->
     if refusal is None:
         if errors:
             yield f"a success has no errors, not {brief(errors)}"
-    elif set(codes) != {ERROR_CODE} or (level is Level.READER and len(codes) > 1):
-        yield f"the error should be {ERROR_CODE}, not {brief(codes)}"
-    elif level is Level.READER:
+    elif set(codes) != {refusal.code} or (level is not Level.CONTRACT and len(codes) > 1):
+        yield f"the error should be {refusal.code}, not {brief(codes)}"
+    elif level is not Level.CONTRACT:
         location, message = errors[0].get("location"), errors[0].get("message")
         if location != refusal.location:
             yield f"the error should be at {brief(refusal.location)}, not {brief(location)}"
@@ -105,7 +104,7 @@ def _error_problems(refusal: Refusal | None, errors: list[Any], level: Level) ->
 
 def _warning_problems(case: Case, warnings: list[Any], level: Level) -> Iterator[str]:
     claimed = case.claims.get("warnings", [])
-    if level is Level.READER:
+    if level is not Level.CONTRACT:
         expected, actual = _placed_codes(claimed), _placed_codes(warnings)
         if not all(isinstance(each.get("message"), str) and each["message"] for each in warnings):
             yield "a warning has no message"
@@ -132,13 +131,15 @@ def _are_notices(value: Any) -> bool:
     )
 
 
-def _layout(status: str, data: dict[str, Any], errors: list[Any], warnings: list[Any]) -> bytes:
+def _layout(
+    case: Case, status: str, data: dict[str, Any], errors: list[Any], warnings: list[Any]
+) -> bytes:
     def in_order(notices: list[Any]) -> list[dict[str, Any]]:
         return [{key: each[key] for key in ("code", "message", "location")} for each in notices]
 
     envelope = {
         "status": status,
-        "command": "docs datahub",
+        "command": case.command.value,
         "data": data,
         "errors": in_order(errors),
         "warnings": in_order(warnings),

@@ -73,10 +73,21 @@ def _proposal_differences(expected: Any, actual: Any) -> Iterator[str]:
             yield f"{title}: written {count} times"
     for title, proposal in wanted.items():
         if title in found:
-            yield from (f"{title}: {line}" for line in field_differences(proposal, found[title]))
+            decoded = field_differences(decode_patch(proposal), decode_patch(found[title]))
+            lines = list(decoded) or field_differences(proposal, found[title])
+            yield from (f"{title}: {line}" for line in lines)
     if wanted.keys() == found.keys() and list(wanted) != list(found):
         right, wrong = next(pair for pair in zip(wanted, found, strict=True) if pair[0] != pair[1])
         yield f"{right}: out of order, it belongs before {wrong}"
+
+
+def decode_patch(proposal: dict[str, Any]) -> dict[str, Any]:
+    """A patch's payload is JSON inside a string, where no one can see a difference."""
+    try:
+        aspect = proposal["aspect"]
+        return proposal | {"aspect": aspect | {"value": json.loads(aspect["value"])}}
+    except (KeyError, TypeError, ValueError, RecursionError):
+        return proposal
 
 
 def field_differences(expected: Any, actual: Any) -> Iterator[str]:

@@ -9,7 +9,6 @@ from typing import Any
 
 import yaml
 
-from streamt_conformance import shapes
 from streamt_conformance.corpus import (
     GOLDEN_FILE,
     PROJECT_FOLDER,
@@ -21,7 +20,8 @@ from streamt_conformance.corpus import (
     case_ids,
     load_case,
     load_rules,
-    parse_json,
+    missing_golden,
+    parse_golden,
     read_json,
 )
 from streamt_conformance.explain import first_differing_byte
@@ -47,8 +47,10 @@ def lint_corpus(corpus: Path) -> list[str]:
             problems += error.args
     for case in cases:
         found = [*case_problems(case), *_twin_problems(case, ids)]
-        if case.valid:
+        if case.golden is not None:
             found += golden_problems(case, case.golden)
+        elif case.valid:
+            found.append(missing_golden(case))
         problems += [f"{case.id}: {problem}" for problem in found]
     problems += _repeats(((case.id, _input_of(case)) for case in cases), "input")
     problems += _repeats(((case.id, case.why) for case in cases), "`why`")
@@ -86,13 +88,21 @@ def _absent_sentinels(case: Case) -> Iterator[str]:
 
 
 def _claim_problems(claims: Mapping[str, Any]) -> Iterator[str]:
-    for name, job in claims.get("jobs", {}).items():
-        outputs = [] if job["kind"] == "connect" else [name]
-        for dataset in [*job["inputs"], *outputs]:
-            if dataset not in claims["datasets"]:
-                yield f"the job {name!r} needs the dataset {dataset!r}, which is not claimed"
-        if len(set(job["inputs"])) < len(job["inputs"]):
-            yield f"the job {name!r} claims an input twice"
+    for kind in ("job", "exposure"):
+        for name, claim in claims.get(f"{kind}s", {}).items():
+            inputs, outputs = claim.get("inputs", []), claim.get("outputs", [])
+            if kind == "job" and claim["kind"] != "connect":
+                outputs = [name]
+            for dataset in [*inputs, *outputs]:
+                if isinstance(dataset, str) and dataset not in claims.get("datasets", {}):
+                    yield f"the {kind} {name!r} needs the dataset {dataset!r}, which is not claimed"
+            if any(inputs.count(each) > 1 for each in inputs):
+                yield f"the {kind} {name!r} claims an input twice"
+            lineage = claim.get("columns", {})
+            for columns in (lineage.get("reads", []), *lineage.get("outputs", {}).values()):
+                for dataset, column in columns:
+                    if dataset not in inputs:
+                        yield f"the job {name!r} claims {column!r} of {dataset!r}, not an input"
 
 
 def _unfair(case: Case) -> Iterator[str]:
@@ -119,16 +129,13 @@ def _twin_problems(case: Case, ids: Sequence[str]) -> Iterator[str]:
         yield f"its twin {case.error.twin!r} is not a valid case of this corpus"
 
 
-def golden_problems(case: Case, golden: bytes | None) -> Iterator[str]:
-    if golden is None:
-        yield f"has no {GOLDEN_FILE}; make one with `nox -s bless -- {case.id}`"
-        return
+def golden_problems(case: Case, golden: bytes) -> Iterator[str]:
     try:
-        document = parse_json(GOLDEN_FILE, golden, shapes.GOLDEN)
+        document = parse_golden(case, golden)
         text = json.dumps(document, indent=2, ensure_ascii=False, sort_keys=True)
         canonical = f"{text}\n".encode()
     except (SuiteError, UnicodeEncodeError) as error:
-        yield str(error).partition("\n")[0]
+        yield str(error)
         return
     if golden != canonical:
         yield f"{GOLDEN_FILE} is not canonical: {first_differing_byte(canonical, golden)}"
@@ -143,7 +150,12 @@ def _input_of(case: Case) -> Hashable:
         name: own_name.sub(b"", content, count=1) for name, content in input_files(case).items()
     }
     given = (files, case.options, case.environ)
-    return (*(frozenset(part.items()) for part in given), case.existing_output)
+    return (
+        *(frozenset(part.items()) for part in given),
+        case.command,
+        case.flags,
+        case.existing_output,
+    )
 
 
 def _repeats(keyed: Iterable[tuple[str, Hashable]], what: str) -> Iterator[str]:
@@ -177,7 +189,7 @@ def _vector_problems(corpus: Path, rules: Mapping[str, Rule]) -> Iterator[str]:
     for path in sorted(corpus.glob("urns/*.json")):
         name = path.relative_to(corpus).as_posix()
         try:
-            vectors = read_json(corpus, name, shapes.VECTORS)
+            vectors = read_json(corpus, name, "vectors")
         except SuiteError as error:
             yield from error.args
             continue

@@ -5,8 +5,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from streamt_conformance import shapes, streams, workspace
-from streamt_conformance.corpus import GOLDEN_FILE, Case, Level, SuiteError, parse_json
+from streamt_conformance import streams, workspace
+from streamt_conformance.corpus import (
+    GOLDEN_FILE,
+    Case,
+    Level,
+    SuiteError,
+    missing_golden,
+    parse_golden,
+)
 from streamt_conformance.envelope import envelope_problems
 from streamt_conformance.explain import brief, explain, printable
 from streamt_conformance.exporter import Exporter, Outcome, StoppedError
@@ -47,9 +54,9 @@ class Observation:
 def check_case(case: Case, exporter: Exporter, level: Level = Level.READER) -> Failure | None:
     """Return the first replay that fails. Later ones would mostly repeat it."""
     if case.golden is not None:
-        parse_json(GOLDEN_FILE, case.golden, shapes.GOLDEN)  # a broken one is not their fault
+        parse_golden(case, case.golden)  # a broken one is not the exporter's fault
     elif case.valid:
-        raise SuiteError(f"it has no {GOLDEN_FILE}; make one with `nox -s bless -- {case.id}`")
+        raise SuiteError(f"it {missing_golden(case)}")
     for replay in REPLAYS:
         try:
             problems = list(_problems(case, level, replay, observe(case, exporter, replay)))

@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
-from streamt_conformance.corpus import Case, Level, Refusal
-from streamt_conformance.envelope import ERROR_CODE, contract_codes
+from streamt_conformance.corpus import Case, Level, Refusal, Subcommand
+from streamt_conformance.envelope import contract_codes
 from streamt_conformance.explain import brief
 from streamt_conformance.exporter import Outcome
 
@@ -20,11 +21,13 @@ _STACK_TRACE = re.compile(
     re.MULTILINE,
 )
 _WARNING_CODE = re.compile(rb"\bW(000_WARNING|11[5-8])")
+_MOST_LINES_OF_ONE_CODE = 3
 
 
 def status_problems(case: Case, level: Level, outcome: Outcome) -> Iterator[str]:
     said = b"".join(outcome.stderr.splitlines()[-1:]).decode("utf-8", "backslashreplace")
     because = f"; stderr ends: {said[:400]}" if said else ""
+    refusal_status = 2 if case.command is Subcommand.RETIRE else 1
     if outcome.status not in _ORDINARY_STATUSES:
         yield f"crashed with status {outcome.status}{because}"
     elif _STACK_TRACE.search(outcome.stderr) or (
@@ -35,8 +38,8 @@ def status_problems(case: Case, level: Level, outcome: Outcome) -> Iterator[str]
         yield f"should succeed, but exited with {outcome.status}{because}"
     elif not case.valid and outcome.status == 0:
         yield "should be refused, but exited with 0"
-    elif not case.valid and level is Level.READER and outcome.status != 1:
-        yield f"should exit with 1, not {outcome.status}{because}"
+    elif not case.valid and level is not Level.CONTRACT and outcome.status != refusal_status:
+        yield f"should exit with {refusal_status}, not {outcome.status}{because}"
 
 
 def stderr_problems(case: Case, level: Level, stderr: bytes, *, warns: bool) -> Iterator[str]:
@@ -53,13 +56,26 @@ def stderr_problems(case: Case, level: Level, stderr: bytes, *, warns: bool) -> 
     if case.error:
         yield from _error_line_problems(case.error, lines)
         return
-    starts = [f"WARNING: {each['code']} {each['location']}: " for each in warnings]
+    starts = list(_warning_starts(warnings, collapse=case.command is Subcommand.BUILD))
     if len(lines) != len(starts) or not all(map(str.startswith, lines, starts)):
         yield f"stderr should have lines that start {starts}, not {[line[:400] for line in lines]}"
 
 
+def _warning_starts(warnings: Sequence[Mapping[str, str]], *, collapse: bool) -> Iterator[str]:
+    """A build gives many warnings of one code as one line, in the place of the first."""
+    counts = Counter(each["code"] for each in warnings)
+    seen = set()
+    for each in warnings:
+        code, location = each["code"], each["location"]
+        if not collapse or counts[code] <= _MOST_LINES_OF_ONE_CODE:
+            yield f"WARNING: {code} {location}: "
+        elif code not in seen:
+            yield f"WARNING: {code} {location} and {counts[code] - 1} more: "
+        seen.add(code)
+
+
 def _error_line_problems(refusal: Refusal, lines: list[str]) -> Iterator[str]:
-    start = f"ERROR: {ERROR_CODE} {refusal.location}: "
+    start = f"ERROR: {refusal.code} {refusal.location}: "
     if len(lines) != 1:
         yield f"stderr should be one ERROR line, but has {len(lines)}: {brief(lines)}"
     elif not lines[0].startswith(start):

@@ -4,7 +4,7 @@ import os
 import site
 from pathlib import Path
 
-from streamt_conformance.corpus import PROJECT_FOLDER, Case
+from streamt_conformance.corpus import PROJECT_FOLDER, Case, Subcommand
 
 # What a program needs in order to start, on POSIX and on Windows.
 _INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC")
@@ -33,10 +33,14 @@ def prepare(case: Case, folder: Path) -> None:
 
 def arguments(case: Case) -> list[str]:
     """What follows `streamt`, for a run in the prepared folder."""
-    words = ["docs", "datahub"]
-    for option, value in {"project-dir": PROJECT_FOLDER, **case.options}.items():
+    words, options = case.command.value.split(), case.options
+    if case.command is Subcommand.RETIRE:
+        words += [f"{PROJECT_FOLDER}/old.json", f"{PROJECT_FOLDER}/new.json"]
+    else:
+        options = {"project-dir": PROJECT_FOLDER, **options}
+    for option, value in options.items():
         words += [f"--{option}", value]
-    return words
+    return words + [f"--{flag}" for flag in case.flags]
 
 
 def environment(case: Case, home: Path, temporary: Path) -> dict[str, str]:

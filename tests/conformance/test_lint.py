@@ -35,8 +35,8 @@ def test_exit_statuses(conformance, corpus):
     ("name", "old", "new", "problem"),
     [
         (CASE, '"sentinels"', '"sentinel"', "unknown key 'sentinel'"),
-        (CASE, '"physical"', '"topic"', "$.claims.datasets.raw lacks the key 'physical'"),
-        (CASE, '"fabric"', '"output-file"', "unknown key 'output-file'"),
+        (CASE, '"physical"', '"topic"', "$.claims.datasets.clean lacks the key 'physical'"),
+        (CASE, '"fabric"', '"output-file"', "output-file must be absent from a valid case"),
         (CASE, '"flink"', '"spark"', "must be one of flink"),
         (CASE, '"sentinels"', '"why"', "'why' is written twice"),
         (CASE, "}", "", "is not JSON"),
@@ -65,7 +65,7 @@ def test_exit_statuses(conformance, corpus):
         (GOLDEN, "Café", SENTINEL, "expected.json shows the sentinel"),
         ("urns/plain.json", "shop.export", "shop.typo", "plain.json:2: cites the unknown rule"),
         ("urns/plain.json", '"urn"', '"refused"', "must be one of blank"),
-        ("urns/plain.json", '"dataPlatform"', '"corpuser"', "whose kind is one of"),
+        ("urns/plain.json", '"dataPlatform"', '"corpuser"', "kind must be one of dataPlatform"),
         ("urns/plain.json", "[\n", "[", "one vector a line"),
     ],
 )

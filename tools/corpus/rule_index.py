@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from streamt_conformance import shapes
 from streamt_conformance.corpus import Case, Rule, SuiteError, load_cases, load_rules, read_json
 
 _INTRODUCTION = """\
@@ -27,7 +26,7 @@ def render(corpus: Path) -> bytes:
     vectors = Counter(
         vector["rule"]
         for path in corpus.glob("urns/*.json")
-        for vector in read_json(corpus, f"urns/{path.name}", shapes.VECTORS)
+        for vector in read_json(corpus, f"urns/{path.name}", "vectors")
     )
     groups: dict[str, list[str]] = {}
     for name in rules:
