@@ -1,0 +1,2 @@
+project:
+  name: utf16-cut-short

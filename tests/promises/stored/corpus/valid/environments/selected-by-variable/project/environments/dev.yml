@@ -1,0 +1,3 @@
+runtime:
+  kafka:
+    bootstrap_servers: SENTINEL_broker.example:9092

@@ -1,0 +1,4 @@
+version: 2
+models:
+  - name: clean
+    sql: SELECT id FROM {{ source("raw") }}

@@ -1,0 +1,5 @@
+project:
+  name: dbt-version-key
+sources:
+  - name: raw
+    topic: orders

@@ -1,0 +1,8 @@
+project:
+  name: replaces-longer-file
+runtime:
+  kafka:
+    bootstrap_servers: broker.invalid:9092
+sources:
+  - name: raw
+    topic: orders.raw

@@ -1,0 +1,57 @@
+"""What users stored with a release still opens whole. Files in stored/ are never changed."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.promises.interface import PAYMENTS, STORED, run
+
+CORPUS = Path(__file__).parents[2] / "fixtures"
+CASES = sorted(path.parent for path in STORED.glob("corpus/*/*/*/case.json"))
+EXPORT = f"{PAYMENTS}/expected.json"
+
+
+def conformance(words, folder):
+    report = folder / "report.json"
+    options = f"--corpus corpus --timeout 120 --json-report {shlex.quote(str(report))}"
+    done = run(f"streamt-conformance run {options} {words}", STORED)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(report.read_bytes())["counts"]
+
+
+def test_stored_cases_pass_so_their_projects_give_the_same_bytes(tmp_path):
+    assert conformance("", tmp_path)["passed"] == len(CASES) >= 10
+
+
+def test_a_stored_list_of_expected_failures_names_the_same_cases(tmp_path):
+    does_nothing = shlex.quote(shlex.join([sys.executable, "-c", "pass"]))
+    listed = "valid/fabrics valid/examples valid/yaml invalid/yaml"
+    words = f"{listed} --command {does_nothing} --expected-failures expected-failures.txt"
+    assert conformance(words, tmp_path)["expected_failure"] == 4
+
+
+@pytest.mark.parametrize("subset", ["jobs-only", "skip-inputs"])
+def test_a_stored_export_gives_its_stored_subsets(subset):
+    done = run(f"streamt datahub select {EXPORT} --{subset}", STORED)
+    assert done.stdout == (STORED / f"{subset}.json").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "datasets"), [(EXPORT, 10), ("skip-inputs.json", 7), ("jobs-only.json", 0)]
+)
+def test_a_stored_export_is_read_whole(name, datasets):
+    done = run(f"streamt datahub check --subset {name} -o json", STORED)
+    (file,) = json.loads(done.stdout)["data"]["files"]
+    assert (file["valid"], file["datasets"], file["jobs"]) == (True, datasets, 7)
+    graph = json.loads(run(f"streamt datahub graph {name} -o json", STORED).stdout)["data"]
+    assert len(graph["edges"]) == 15
+
+
+def test_no_case_or_rule_is_renamed():
+    cases = {path.parent.relative_to(CORPUS).as_posix() for path in CORPUS.rglob("case.json")}
+    rules = json.loads((CORPUS / "rules.json").read_bytes())
+    released = set((STORED / "ids.txt").read_text(encoding="utf-8").split())
+    assert released - cases - rules.keys() == set()
