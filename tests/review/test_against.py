@@ -83,7 +83,7 @@ def test_equal_or_unset_properties_are_not_overwritten(desk):
 
 
 @pytest.mark.parametrize(
-    ("options", "form", "differs", "mend"),
+    ("options", "form", "differs", "fix"),
     [
         ({}, "simplified", ["instance"], "export with --kafka-platform-instance main"),
         ({"instance": "eu"}, "wire", ["instance"], "export with --kafka-platform-instance main"),
@@ -95,7 +95,7 @@ def test_equal_or_unset_properties_are_not_overwritten(desk):
     ],
 )
 @pytest.mark.parametrize("keep", [list, without_datasets])
-def test_a_near_miss_has_both_urns_and_the_option(desk, options, form, differs, mend, keep):
+def test_a_near_miss_has_both_urns_and_the_option(desk, options, form, differs, fix, keep):
     document = proposals(CHARGES, model("sink", "charges", kind="connect"), **options)
     report, [warning] = against(desk, keep(document), real(form))
     [miss] = report["near_misses"]
@@ -103,10 +103,10 @@ def test_a_near_miss_has_both_urns_and_the_option(desk, options, form, differs, 
     assert miss["urn"] == document[1]["entityUrn"]
     assert "checkout.charges.v1" in miss["dump_urn"]
     assert f"{miss['urn']} misses the Kafka source's {miss['dump_urn']}" in warning["message"]
-    assert mend in warning["mend"]
+    assert fix in warning["mend"]
 
 
-def test_a_topic_in_another_case_is_mended_in_the_project(desk):
+def test_a_topic_in_another_case_is_fixed_in_the_project(desk):
     _, [warning] = against(desk, proposals(source("orders")), [record("Orders")])
     assert warning["mend"] == "spell the topic in the project as the dump does"
 
@@ -118,12 +118,12 @@ def test_the_nearest_of_several_misses_is_told(desk):
 
 
 @pytest.mark.parametrize(
-    ("name", "mend"), [("gw.v", "with --gateway-platform-instance gw"), ("v", "give the Kafka")]
+    ("name", "fix"), [("gw.v", "with --gateway-platform-instance gw"), ("v", "give the Kafka")]
 )
-def test_a_virtual_topic_on_kafka_has_its_own_option(desk, name, mend):
+def test_a_virtual_topic_on_kafka_has_its_own_option(desk, name, fix):
     document = proposals(model("v", kind="gateway"), gateway=("kafka", "edge"))
     _, [warning] = against(desk, document, [record(name)])
-    assert mend in warning["mend"]
+    assert fix in warning["mend"]
 
 
 @pytest.mark.parametrize("form", ["simplified", "legacy-mce-no-instance"])

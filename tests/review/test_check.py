@@ -1,7 +1,7 @@
 import pytest
 
 from streamt_conformance.corpus import load_cases
-from streamt_datahub.review.hazards import server_length
+from streamt_datahub.review.check.hazards import server_length
 from tests.review.support import (
     SHOP,
     codes,
@@ -39,7 +39,7 @@ def test_every_golden_of_the_corpus_is_valid_and_canonical(desk):
     assert "not-canonical" not in codes(result["warnings"])
 
 
-def test_every_finding_is_listed_with_its_place_urn_and_mend(desk):
+def test_every_finding_is_listed_with_its_place_urn_and_fix(desk):
     document = proposals(source("raw", "${TOPIC}"), model("clean", "raw"))
     document[0]["changeType"] = "PATCH"
     lineage = document[-1]["aspect"]["json"]

@@ -3,10 +3,11 @@ import shlex
 import shutil
 from typing import get_args
 
+from streamt_datahub.artifact import load
 from streamt_datahub.artifact.errors import ReviewCode
 from streamt_datahub.cli.deliver import REVIEW_CODES
 from streamt_datahub.mcp.validate.findings import FIXES
-from streamt_datahub.review.findings import ERROR_FIXES, WARNING_FIXES
+from streamt_datahub.review.check.findings import ERROR_FIXES, WARNING_FIXES
 from tests.review.support import HERE, fixture
 from tests.support import CORPUS, PAYMENTS, streamt
 
@@ -22,7 +23,7 @@ def first_column(heading):
 
 
 def test_the_reference_lists_exactly_the_codes():
-    assert first_column("Error") == {*FIXES, *ERROR_FIXES}
+    assert first_column("Error") == {*FIXES, *load.FIXES, *ERROR_FIXES}
     assert first_column("Warning") == set(WARNING_FIXES)
     assert first_column("Code") == {*get_args(ReviewCode), *REVIEW_CODES[1:]}
 

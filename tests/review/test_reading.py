@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from streamt_datahub.artifact import jsonfile
 from streamt_datahub.mcp.canonical import canonical_bytes
-from tests.review.support import SHOP, codes, proposals, source
+from tests.review.support import SHOP, codes, job_urn, proposals, source, topic_urn
 from tests.support import posix_only, streamt_process
 
 CLEAN = canonical_bytes(proposals(*SHOP, source("é", "e", "한글 😀")))
@@ -129,6 +129,33 @@ def test_an_invalid_export_stops_the_other_commands(desk, command):
         b"ERROR: invalid-export bad.json: wrong-value at $[0].changeType: must be UPSERT; "
         b"`streamt datahub check` lists 2 more errors\n"
     )
+
+
+def added(entity_type, urn, aspect_name):
+    proposal = {"entityType": entity_type, "entityUrn": urn, "aspectName": aspect_name}
+    return [*json.loads(CLEAN), {**proposal, "changeType": "UPSERT", "aspect": {"json": {}}}]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        added("dataset", topic_urn("priced"), "globalTags"),
+        added("dataJob", job_urn("absent"), "status"),
+        added("tag", "urn:li:tag:pii", "tagKey"),
+    ],
+)
+def test_an_aspect_outside_the_specification_stops_neither_diff_nor_graph(desk, document):
+    assert desk.diff(CLEAN, document)["exit"] == 0
+    assert desk.run("graph", "new.json").stdout == desk.run("graph", "old.json").stdout != b""
+    assert codes(desk.check(document)["errors"]) == ["wrong-value"]
+    assert desk.run("select", "new.json", "--jobs-only").status == 2
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"), [(b'"dataJob"', b'"datajob"'), (b"dataJobInputOutput", b"dataJobIO")]
+)
+def test_a_misspelt_name_is_no_other_aspect(desk, right, wrong):
+    assert codes(desk.diff(CLEAN, CLEAN.replace(right, wrong))["errors"]) == ["invalid-export"]
 
 
 JSON_VALUES = st.recursive(

@@ -66,8 +66,8 @@ def check(
 
     Exit status: 0 valid; 1 an error or, with --strict, a warning; 2 a file cannot be read.
     """
-    from streamt_datahub.review.check import check
-    from streamt_datahub.review.check_report import check_outcome
+    from streamt_datahub.review.check.report import check_outcome
+    from streamt_datahub.review.check.run import check
 
     def run() -> Outcome:
         return check_outcome(check(files, subset, against), strict)
@@ -99,12 +99,12 @@ def diff(
 
     Exit status: 0 the same meaning; 1 different; 2 a file is unreadable or invalid.
     """
-    from streamt_datahub.review.artifact import load
-    from streamt_datahub.review.diff import diff
-    from streamt_datahub.review.diff_report import diff_outcome
+    from streamt_datahub.artifact.load import load
+    from streamt_datahub.review.diff.compare import diff
+    from streamt_datahub.review.diff.report import diff_outcome
 
     def run() -> Outcome:
-        difference = diff(load(old, subset=True), load(new, subset=True))
+        difference = diff(load(old), load(new))
         as_markdown = report_format is ReportFormat.MARKDOWN
         return diff_outcome(difference, as_markdown, fail_on is FailOn.REMOVAL)
 
@@ -136,16 +136,16 @@ def select(
 
     Exit status: 0 done; 2 a file is unreadable, invalid or cannot be written.
     """
+    from streamt_datahub.artifact.load import load
     from streamt_datahub.mcp.canonical import canonical_bytes
     from streamt_datahub.review import select
-    from streamt_datahub.review.artifact import load
 
     if jobs_only == skip_inputs:
         context.fail("Give exactly one of --jobs-only and --skip-inputs.")
 
     def run() -> Outcome:
         choose = select.jobs_only if jobs_only else select.skip_inputs
-        proposals = choose(load(file, subset=False))
+        proposals = choose(load(file, subset=False, other_aspects=False))
         return proposals_outcome(proposals, canonical_bytes(proposals), [], output_file)
 
     settings = merge_global_options(context, output, quiet, verbose)
@@ -183,14 +183,14 @@ def graph(
 
     Exit status: 0 done; 2 the file is unreadable or invalid, or does not hold the focus.
     """
-    from streamt_datahub.review.artifact import load
-    from streamt_datahub.review.graph import graph
+    from streamt_datahub.artifact.load import load
+    from streamt_datahub.review.graph.choose import graph
 
     if depth is not None and focus is None:
         context.fail("--depth needs --focus.")
 
     def run() -> Outcome:
-        return graph(load(file, subset=True), graph_format is GraphFormat.DOT, focus, depth)
+        return graph(load(file), graph_format is GraphFormat.DOT, focus, depth)
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub graph", run, settings, REVIEW_CODES)

@@ -1,7 +1,8 @@
 """`streamt datahub select`: the part of an export that spares what others know of a topic."""
 
+from streamt_datahub.artifact.model import Artifact
+from streamt_datahub.artifact.records import Json
 from streamt_datahub.mcp.validate.aspects import ASPECTS
-from streamt_datahub.review.artifact import Artifact, Json
 
 _ENTITY_RANKS = {entity_type: rank for rank, entity_type in enumerate(ASPECTS)}
 _ASPECT_RANKS = {name: rank for names in ASPECTS.values() for rank, name in enumerate(names)}

@@ -1,14 +1,12 @@
-"""`streamt datahub diff`: what ingesting the new file changes, after the old one."""
+"""What ingesting the new file changes, after the old one."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from streamt_datahub.review.artifact import Artifact, Dataset, Flow, Job
-from streamt_datahub.review.moves import Move, find_moves
+from streamt_datahub.artifact.model import Artifact, Dataset, Flow, Job, Node
+from streamt_datahub.review.diff.moves import Move, find_moves
+from streamt_datahub.review.diff.renames import find_renames
 from streamt_datahub.review.reach import reachable
-from streamt_datahub.review.renames import find_renames
-
-Node = Flow | Dataset | Job
 
 
 class Change(NamedTuple):
@@ -24,12 +22,6 @@ class Edge(NamedTuple):
     dataset: Dataset
 
 
-class Rename(NamedTuple):
-    old: Node
-    new: Node
-    reason: str
-
-
 class Difference(NamedTuple):
     """An entity that only moved is in `moved` and `left_behind`, and is not added or removed."""
 
@@ -40,7 +32,8 @@ class Difference(NamedTuple):
     changed: list[Change]
     added_edges: list[Edge]
     removed_edges: list[Edge]
-    renames: list[Rename]
+    # (old, new, reason)
+    renames: list[tuple[Node, Node, str]]
     downstream: list[Node]
 
     @property
@@ -83,7 +76,7 @@ def diff(old: Artifact, new: Artifact) -> Difference:
         added_edges=_edges_missing_from(old, new, origins),
         removed_edges=_edges_missing_from(new, old, kept),
         renames=[
-            Rename(before[old_urn], after[new_urn], reason)
+            (before[old_urn], after[new_urn], reason)
             for old_urn, new_urn, reason in find_renames(old, new, kept)
         ],
         downstream=[],
@@ -94,8 +87,7 @@ def diff(old: Artifact, new: Artifact) -> Difference:
 
 def _nodes(artifact: Artifact) -> dict[str, Node]:
     """In the order of a canonical file, with the datasets that only an edge names."""
-    nodes: list[Node] = [artifact.flow, *artifact.datasets.values(), *artifact.jobs.values()]
-    return {node.urn: node for node in sorted(nodes, key=_order)}
+    return {node.urn: node for node in sorted(artifact.nodes(), key=_order)}
 
 
 def _order(node: Node) -> tuple[int, str]:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Iterator
 from itertools import takewhile
-from typing import NamedTuple
 
+from streamt_datahub.artifact.model import Dataset, Flow, Job, Node
+from streamt_datahub.artifact.records import Json
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.text import escape, shorten
 from streamt_datahub.base.wording import count, listing
-from streamt_datahub.review.artifact import Dataset, Flow, Job, Json
-from streamt_datahub.review.diff import Change, Difference, Edge, Node
+from streamt_datahub.review.diff.compare import Change, Difference, Edge
 
 # GitHub takes 65,536 characters in a comment. Counting bytes satisfies any way to count those,
 # and the rest is for the headings and for what a workflow adds.
@@ -24,11 +24,6 @@ _NO_CHANGE = "No change: both files mean the same."
 _Mark = Callable[[str], str]
 
 
-class _Section(NamedTuple):
-    title: str
-    items: list[str]
-
-
 def diff_outcome(difference: Difference, as_markdown: bool, removal_only: bool) -> Outcome:
     text = _markdown(difference) if as_markdown else _plain(difference)
     fails = difference.has_removal if removal_only else difference.is_different
@@ -38,9 +33,8 @@ def diff_outcome(difference: Difference, as_markdown: bool, removal_only: bool) 
 
 
 def _plain(difference: Difference) -> str:
-    blocks = [
-        "\n  ".join([f"{title}:", *items]) for title, items in _sections(difference, _in_quotes)
-    ]
+    sections = _sections(difference, _in_quotes)
+    blocks = ["\n  ".join([f"{title}:", *items]) for title, items in sections.items()]
     return "\n\n".join([*_moves(difference, _in_quotes), *blocks] or [_NO_CHANGE]) + "\n"
 
 
@@ -50,10 +44,10 @@ def _markdown(difference: Difference) -> str:
     room = MARKDOWN_BYTES - _size(moves)
     shown: dict[str, list[str]] = {}
     # Small sections go first, and leave what they do not need to the large ones.
-    for title, items in sorted(sections, key=lambda section: _size(section.items)):
+    for title, items in sorted(sections.items(), key=lambda section: _size(section[1])):
         shown[title] = _bullets(items, room // (len(sections) - len(shown)))
         room -= _size(shown[title])
-    blocks = [f"**{title}**\n\n" + "\n".join(shown[title]) for title, _ in sections]
+    blocks = [f"**{title}**\n\n" + "\n".join(shown[title]) for title in sections]
     return "\n\n".join(["### DataHub changes", *([*moves, *blocks] or [_NO_CHANGE])]) + "\n"
 
 
@@ -101,7 +95,7 @@ def _moves(difference: Difference, mark: _Mark) -> Iterator[str]:
     yield f"URNs moved: {listing(options)}. {effect}"
 
 
-def _sections(difference: Difference, mark: _Mark) -> list[_Section]:
+def _sections(difference: Difference, mark: _Mark) -> dict[str, list[str]]:
     renames = [
         f"{_label(old, mark)} is now {_label(new, mark)}: {reason}"
         for old, new, reason in difference.renames
@@ -118,14 +112,12 @@ def _sections(difference: Difference, mark: _Mark) -> list[_Section]:
             mark(node.urn) for node in difference.removed
         ],
     }
-    return [
-        _Section(f"{title} ({len(items):,})", items) for title, items in sections.items() if items
-    ]
+    return {f"{title} ({len(items):,})": items for title, items in sections.items() if items}
 
 
 def _label(node: Node, mark: _Mark) -> str:
     if isinstance(node, Flow):
-        return f"flow {mark(node.parts.flow_id)}"
+        return f"flow {mark(node.parts.catalog_id)}"
     if isinstance(node, Job):
         return f"{node.kind} job {mark(node.name)}"
     logical_name = "" if node.is_named_for_topic else f" ({mark(node.name)})"

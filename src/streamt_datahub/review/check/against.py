@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from streamt_datahub.artifact.model import Artifact, Dataset
+from streamt_datahub.artifact.records import Json
+from streamt_datahub.artifact.urns import with_instance
 from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.base.text import escape, quote
 from streamt_datahub.base.wording import listing
-from streamt_datahub.review.artifact import Artifact, Dataset, Json
-from streamt_datahub.review.dump import CrawledTopic
-from streamt_datahub.review.findings import review_finding
+from streamt_datahub.review.check.findings import review_finding
 
 # Far more than the clusters and fabrics that one dump covers; it keeps the search linear.
 _MOST_CANDIDATES = 50
@@ -17,8 +18,8 @@ _MOST_CANDIDATES = 50
 class NearMiss(NamedTuple):
     urn: str
     dump_urn: str
-    # What differs (fabric, instance or case), and how to mend that.
-    mends: dict[str, str]
+    # What differs (fabric, instance or case), and how to fix that.
+    fixes: dict[str, str]
 
 
 class Overwrite(NamedTuple):
@@ -37,25 +38,17 @@ class Comparison(NamedTuple):
     overwrites: list[Overwrite]
 
 
-class _Reading(NamedTuple):
-    """One way to split a URN's name into an instance and a topic."""
-
-    instance: str
-    topic: str
-    is_guess: bool = False
-
-
-class Crawl:
+class Dump:
     """A dump, indexed by each lower-case topic that its names may stand for."""
 
-    def __init__(self, topics: Mapping[str, CrawledTopic]) -> None:
+    def __init__(self, topics: Mapping[str, Dataset]) -> None:
         self._topics = topics
-        self._by_topic: dict[str, list[tuple[CrawledTopic, _Reading]]] = {}
-        self._by_name: dict[str, list[CrawledTopic]] = {}
+        self._by_topic: dict[str, list[tuple[Dataset, str]]] = {}
+        self._by_name: dict[str, list[Dataset]] = {}
         for _, crawled in sorted(topics.items()):
-            self._by_name.setdefault(crawled.name.lower(), []).append(crawled)
-            for reading in _readings(crawled.name, crawled.instance):
-                self._by_topic.setdefault(reading.topic.lower(), []).append((crawled, reading))
+            self._by_name.setdefault(crawled.parts.name.lower(), []).append(crawled)
+            for instance, topic in crawled.possible_topics.items():
+                self._by_topic.setdefault(topic.lower(), []).append((crawled, instance))
 
     def compare(self, artifact: Artifact) -> Comparison:
         result = Comparison([], [], [], [])
@@ -68,59 +61,52 @@ class Crawl:
                 if overwrite.erased or overwrite.replaced:
                     result.overwrites.append(overwrite)
             elif misses := list(self._near_misses(dataset, artifact)):
-                result.near_misses.append(min(misses, key=lambda miss: len(miss.mends)))
+                result.near_misses.append(min(misses, key=lambda miss: len(miss.fixes)))
             else:
                 result.not_found.append(urn)
         return result
 
     def _near_misses(self, dataset: Dataset, artifact: Artifact) -> Iterator[NearMiss]:
-        for ours in _readings(dataset.parts.name, dataset.instance):
-            for crawled, theirs in self._by_topic.get(ours.topic.lower(), [])[:_MOST_CANDIDATES]:
+        for ours, topic in dataset.possible_topics.items():
+            for crawled, theirs in self._by_topic.get(topic.lower(), [])[:_MOST_CANDIDATES]:
                 # Two guesses would pair orders.v1 with refunds.v1.
-                if ours.is_guess and theirs.is_guess:
+                if ours and theirs and dataset.instance is None and crawled.instance is None:
                     continue
-                # A topic that the file has as well is no other dataset's lost twin.
+                # A topic that the file has as well is a near miss of no other dataset.
                 if crawled.urn not in artifact.datasets:
-                    yield _near_miss(dataset, ours.instance, crawled, theirs.instance, ours.topic)
+                    yield _near_miss(dataset, ours, crawled, theirs, topic)
         for crawled in self._by_name.get(dataset.parts.name.lower(), [])[:_MOST_CANDIDATES]:
             yield _near_miss(dataset, "", crawled, "", dataset.parts.name)
 
 
-def _readings(name: str, instance: str | None) -> list[_Reading]:
-    if instance is not None:
-        return [_Reading(instance, name[len(instance) + 1 :] if instance else name)]
-    prefix, _, rest = name.partition(".")
-    return [_Reading("", name), *([_Reading(prefix, rest, is_guess=True)] if rest else [])]
-
-
 def _near_miss(
-    dataset: Dataset, our_instance: str, crawled: CrawledTopic, their_instance: str, topic: str
+    dataset: Dataset, our_instance: str, crawled: Dataset, their_instance: str, topic: str
 ) -> NearMiss:
-    mends = {}
-    if crawled.fabric != dataset.parts.fabric:
-        mends["fabric"] = f"export with --fabric {escape(crawled.fabric)}"
+    fixes = {}
+    if crawled.parts.fabric != dataset.parts.fabric:
+        fixes["fabric"] = f"export with --fabric {escape(crawled.parts.fabric)}"
     if their_instance != our_instance:
         option = f"--{'gateway' if dataset.is_virtual else 'kafka'}-platform-instance"
-        mends["instance"] = (
+        fixes["instance"] = (
             f"export with {option} {escape(their_instance)}"
             if their_instance
             else f"export without {option}"
         )
-        if dataset.instance is None and our_instance:  # A jobs-only file does not tell.
-            mends["instance"] += f", unless {quote(our_instance)} is only the start of the topic"
+        if dataset.instance is None and our_instance:  # A jobs-only file does not record it.
+            fixes["instance"] += f", unless {quote(our_instance)} is only the start of the topic"
         if dataset.is_virtual and not their_instance:
-            mends["instance"] = f"give the Kafka source the platform_instance of {option}"
-    if crawled.name != (f"{their_instance}.{topic}" if their_instance else topic):
-        mends["case"] = "spell the topic in the project as the dump does"
-        if crawled.name == crawled.name.lower():
-            mends["case"] = (
+            fixes["instance"] = f"give the Kafka source the platform_instance of {option}"
+    if crawled.parts.name != with_instance(their_instance, topic):
+        fixes["case"] = "spell the topic in the project as the dump does"
+        if crawled.parts.name == crawled.parts.name.lower():
+            fixes["case"] = (
                 "set convert_urns_to_lowercase: false in the Kafka source or, if it is off, "
-                + mends["case"]
+                + fixes["case"]
             )
-    return NearMiss(dataset.urn, crawled.urn, mends)
+    return NearMiss(dataset.urn, crawled.urn, fixes)
 
 
-def _overwrite(dataset: Dataset, crawled: CrawledTopic) -> Overwrite:
+def _overwrite(dataset: Dataset, crawled: Dataset) -> Overwrite:
     ours = _flattened(dataset.properties)
     theirs = _flattened(crawled.properties) if ours else {}
     return Overwrite(
@@ -142,13 +128,13 @@ def _flattened(properties: Json) -> dict[tuple[str, bool], object]:
 
 
 def comparison_findings(comparison: Comparison, artifact: Artifact) -> Iterator[Diagnostic]:
-    for urn, dump_urn, mends in comparison.near_misses:
+    for urn, dump_urn, fixes in comparison.near_misses:
         message = (
             f"{escape(urn)} misses the Kafka source's {escape(dump_urn)} "
-            f"by its {listing(list(mends))}"
+            f"by its {listing(list(fixes))}"
         )
         position = artifact.datasets[urn].position
-        yield review_finding("near-miss", position, message, "; ".join(mends.values()))
+        yield review_finding("near-miss", position, message, "; ".join(fixes.values()))
     for overwrite in comparison.overwrites:
         position = artifact.datasets[overwrite.urn].position
         yield review_finding("overwrites-properties", position, _overwrite_message(overwrite))

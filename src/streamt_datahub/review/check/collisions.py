@@ -1,13 +1,13 @@
 """What collides once several files are in one catalog."""
 
+from streamt_datahub.artifact.model import Artifact, Dataset
 from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.base.text import escape, quote
 from streamt_datahub.base.wording import listing
-from streamt_datahub.review.artifact import Artifact, Dataset
-from streamt_datahub.review.findings import review_finding
+from streamt_datahub.review.check.findings import review_finding
 
 
-class Catalog:
+class Collisions:
     """Remembers which file first claimed each identity. A collision is the later file's finding."""
 
     def __init__(self) -> None:
@@ -21,8 +21,8 @@ class Catalog:
             if urn in self._flows:
                 message = (
                     f"{escape(self._flows[urn])} also has the catalog ID "
-                    f"{quote(flow.parts.flow_id)} in {flow.parts.fabric}, so the two files "
-                    "overwrite each other's DataFlow and any job of the same name"
+                    f"{quote(flow.parts.catalog_id)} in {escape(flow.parts.fabric)}, so the two "
+                    "files overwrite each other's DataFlow and any job of the same name"
                 )
                 findings.append(review_finding("shared-catalog-id", flow.position, message))
             self._flows.setdefault(urn, file)

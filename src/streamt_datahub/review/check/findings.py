@@ -4,7 +4,6 @@ from streamt_datahub.base.diagnostic import Diagnostic
 
 ERROR_FIXES = {
     "malformed-json": "export again with --output-file, and do not edit the file",
-    "json-envelope": "write the file with --output-file; the array here is at data.proposals",
     "shared-catalog-id": "give each project and environment a --catalog-id of its own",
     "strict-warnings": "fix the warnings, or leave out --strict",
 }

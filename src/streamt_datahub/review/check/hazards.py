@@ -1,15 +1,16 @@
-"""What is legal in one file, and will still hurt."""
+"""What is legal in one file, and is still a likely problem."""
 
 import re
 import string
 from collections.abc import Iterator
 
 from streamt_datahub.artifact.jsonfile import encoding_of
+from streamt_datahub.artifact.model import Artifact, Dataset
+from streamt_datahub.artifact.records import Json
 from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.base.text import quote
 from streamt_datahub.mcp.canonical import canonical_bytes
-from streamt_datahub.review.artifact import Artifact, Dataset, Flow, Job, Json
-from streamt_datahub.review.findings import review_finding
+from streamt_datahub.review.check.findings import review_finding
 
 _SERVER_URN_LIMIT = 512
 # Java's URLEncoder, which the server measures with, keeps these bytes and spends 3 on any other.
@@ -18,12 +19,7 @@ _KAFKA_TOPIC = re.compile(r"(?!\.\.?\Z)[A-Za-z0-9._-]+")
 
 
 def name_hazards(artifact: Artifact) -> Iterator[Diagnostic]:
-    entities: list[Flow | Dataset | Job] = [
-        *artifact.flows.values(),
-        *artifact.datasets.values(),
-        *artifact.jobs.values(),
-    ]
-    for entity in entities:
+    for entity in artifact.nodes():
         if (length := server_length(entity.urn)) > _SERVER_URN_LIMIT:
             message = (
                 f"the URN has {length} characters once URL-encoded, "
@@ -45,10 +41,8 @@ def server_length(urn: str) -> int:
 
 
 def _kafka_can_have(dataset: Dataset) -> bool:
-    topic = dataset.topic
-    if dataset.instance is None and "${" not in topic:
-        topic = topic.partition(".")[2] or topic  # What precedes may be an instance.
-    return bool(_KAFKA_TOPIC.fullmatch(topic))
+    topics = [dataset.topic] if "${" in dataset.topic else dataset.possible_topics.values()
+    return any(map(_KAFKA_TOPIC.fullmatch, topics))
 
 
 def suffix_hazards(path: str) -> Iterator[Diagnostic]:

@@ -1,49 +1,37 @@
 """The result of `check`, as text and as JSON."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.artifact.records import Json
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.text import escape, shorten
 from streamt_datahub.base.wording import count
-from streamt_datahub.review.against import Comparison
-from streamt_datahub.review.artifact import Json
-from streamt_datahub.review.check import Checked
-from streamt_datahub.review.findings import is_warning, review_finding
+from streamt_datahub.review.check.against import Comparison
+from streamt_datahub.review.check.findings import is_warning, review_finding
+from streamt_datahub.review.check.run import Checked
 
 # Over the longest valid URN, so only a broken one is cut.
 _URN_LENGTH = 600
 
 
 def check_outcome(results: list[Checked], strict: bool) -> Outcome:
-    errors: list[Diagnostic] = []
-    warnings: list[Diagnostic] = []
-    for result in results:
-        for finding, urn in result.findings:
-            (warnings if is_warning(finding) else errors).append(
-                replace(finding, file=result.file, urn=urn)
-            )
+    findings = [finding for result in results for finding in result.findings]
+    warnings = [finding for finding in findings if is_warning(finding)]
+    errors = [finding for finding in findings if not is_warning(finding)]
     lines = [line for result in results for line in _file_lines(result)]
     if strict and warnings and not errors:
         message = f"--strict fails on {count(len(warnings), 'warning')}"
         errors.append(review_finding("strict-warnings", "$", message))
         lines.append(f"error strict-warnings: {message}")
     data = {"files": [_file_data(result) for result in results]}
-    return Outcome(
-        ("\n".join(lines) + "\n").encode(),
-        lambda: data,
-        warnings,
-        errors,
-        1 if errors else 0,
-        is_report=True,
-    )
+    content = ("\n".join(lines) + "\n").encode()
+    return Outcome(content, lambda: data, warnings, errors, int(bool(errors)), is_report=True)
 
 
 def _file_data(result: Checked) -> Json:
     return {
         "file": result.file,
-        "valid": all(is_warning(finding) for finding, _ in result.findings),
+        "valid": all(map(is_warning, result.findings)),
         "datasets": result.datasets,
         "jobs": result.jobs,
         "against": result.comparison and _comparison_data(result.comparison),
@@ -54,8 +42,8 @@ def _comparison_data(comparison: Comparison) -> Json:
     return {
         "matched": len(comparison.matched),
         "near_misses": [
-            {"urn": urn, "dump_urn": dump_urn, "differs": list(mends)}
-            for urn, dump_urn, mends in comparison.near_misses
+            {"urn": urn, "dump_urn": dump_urn, "differs": list(fixes)}
+            for urn, dump_urn, fixes in comparison.near_misses
         ],
         "not_found": comparison.not_found,
         "overwrites": [
@@ -67,12 +55,11 @@ def _comparison_data(comparison: Comparison) -> Json:
 
 def _file_lines(result: Checked) -> Iterator[str]:
     file = escape(result.file)
-    warnings = 0
-    for finding, urn in result.findings:
-        warnings += is_warning(finding)
+    warnings = sum(map(is_warning, result.findings))
+    for finding in result.findings:
         severity = "warning" if is_warning(finding) else "error"
         yield f"{file}: {severity} {finding.code} at {finding.location}: {finding.message}"
-        if urn and (shown := escape(shorten(urn, _URN_LENGTH))) not in finding.message:
+        if (shown := escape(shorten(finding.urn or "", _URN_LENGTH))) not in finding.message:
             yield f"  in: {shown}"
         yield f"  fix: {finding.fix}"
     if result.comparison:

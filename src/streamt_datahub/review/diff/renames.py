@@ -6,7 +6,7 @@ Everything is looked up by key, never compared pair by pair, so the time is line
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
 
-from streamt_datahub.review.artifact import Artifact, Job
+from streamt_datahub.artifact.model import Artifact, Job
 
 _Signature = tuple[str, str | None, frozenset[str]]
 
@@ -84,4 +84,4 @@ def _unique(jobs: Iterable[Job]) -> dict[_Signature, Job]:
 
 
 def _signature(job: Job, inputs: Iterable[str]) -> _Signature:
-    return job.kind, job.info.get("description"), frozenset(inputs)
+    return job.kind, job.facts["description"], frozenset(inputs)

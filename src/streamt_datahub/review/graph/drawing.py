@@ -4,15 +4,15 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from streamt_datahub.artifact.model import Dataset, Job
 from streamt_datahub.base.text import escape, shorten
-from streamt_datahub.review.artifact import Dataset, Job
 
 _LABEL_LENGTH = 250  # Over the longest topic or job ID.
 _INK = "#1f2328"
 
 
 class _Look(NamedTuple):
-    """Shape and caption both tell the kind, so that colour is never needed to."""
+    """Shape and caption both show the kind, so that colour is never needed to."""
 
     caption: str
     fill: str
@@ -31,7 +31,7 @@ _LOOKS = {
 }
 
 # Inside quotes Mermaid still reads HTML, Markdown, maths, icons, directives and `direction TB`,
-# so everything becomes a character code but letters, digits and the joints of a plain name.
+# so everything becomes a character code but letters, digits and the separators in a plain name.
 _MERMAID_UNSAFE = re.compile(
     "(?!(?<=[A-Za-z0-9])[_-][A-Za-z0-9]|(?<=[A-Za-z0-9])(?<!www)[.][A-Za-z0-9])"
     "[^A-Za-z0-9\xc0-\u1fff\u3040-\ud7ff]"
@@ -52,13 +52,13 @@ def mermaid(
     for node in nodes:
         label = "<br>".join([*map(_mermaid_text, _names(node)), *_caption(node)])
         shape = _LOOKS[node.kind].mermaid_shape.format(f'"{label}"')
-        lines.append(f"{ids[node.urn]}{shape}:::{_class_name(node.kind)}")
+        lines.append(f"{ids[node.urn]}{shape}:::{node.kind.split()[0]}")
     lines += [f"{ids[origin]} --> {ids[target]}" for origin, target in edges]
     for kind in sorted({node.kind for node in nodes}):
         look = _LOOKS[kind]
         dashes = ",stroke-dasharray:5 3" if look.is_dashed else ""
         colours = f"fill:{look.fill},stroke:{look.stroke},color:{_INK}"
-        lines.append(f"classDef {_class_name(kind)} {colours}{dashes}")
+        lines.append(f"classDef {kind.split()[0]} {colours}{dashes}")
     lines += [f"style {ids[urn]} stroke-width:4px" for urn in sorted(focused)]
     return "\n  ".join(["flowchart LR", *lines]) + "\n"
 
@@ -95,10 +95,6 @@ def _names(node: Dataset | Job) -> list[str]:
 def _caption(node: Dataset | Job) -> list[str]:
     caption = _LOOKS[node.kind].caption
     return [caption] if caption else []
-
-
-def _class_name(kind: str) -> str:
-    return kind.split()[0]
 
 
 def _mermaid_text(text: str) -> str:

@@ -1,13 +1,13 @@
-"""`streamt datahub graph`: chooses what to draw."""
+"""Chooses what to draw."""
 
 from streamt_datahub.artifact.errors import ReviewError
+from streamt_datahub.artifact.model import Artifact, Dataset, Job
 from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.suggestions import did_you_mean
 from streamt_datahub.base.text import quote
 from streamt_datahub.mcp.validate.grammar import spells
-from streamt_datahub.review import drawing
-from streamt_datahub.review.artifact import Artifact, Dataset, Job
+from streamt_datahub.review.graph import drawing
 from streamt_datahub.review.reach import reachable
 
 # Mermaid 11's defaults, maxEdges and maxTextSize, beyond which it draws an error instead.
@@ -56,9 +56,7 @@ def _named(focus: str, nodes: list[Dataset | Job]) -> list[Dataset | Job]:
 
 
 def _has_topic(dataset: Dataset, topic: str) -> bool:
-    spellings = [dataset.topic, dataset.parts.name]
-    if dataset.instance is None:
-        spellings.append(dataset.topic.partition(".")[2])  # What precedes may be an instance.
+    spellings = [dataset.parts.name, *dataset.possible_topics.values()]
     return any(spelling and spells(spelling, topic) for spelling in spellings)
 
 

@@ -1,0 +1,76 @@
+"""Gathers a metadata file's aspects by entity, from MCPs, simplified or wire, and from MCEs."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeVar
+
+from streamt_datahub.artifact.jsonfile import MalformedJsonError, parse_text
+
+Json = dict[str, Any]
+_Kind = TypeVar("_Kind")
+
+_READ_ASPECTS = {
+    *("dataFlowInfo", "dataJobInfo", "dataJobInputOutput"),
+    *("datasetProperties", "dataPlatformInstance", "status"),
+}
+
+
+class Entity(NamedTuple):
+    position: int
+    aspects: dict[str, Json]
+
+
+def read_entities(records: list[Any]) -> tuple[dict[str, Entity], list[MalformedJsonError]]:
+    """The entities by URN, and what is wrong with each record that cannot be read."""
+    entities: dict[str, Entity] = {}
+    unreadable = []
+    for position, record in enumerate(records):
+        try:
+            for urn, name, aspect in _aspects(record):
+                _require(type(urn) is str)
+                entity = entities.get(urn) or entities.setdefault(urn, Entity(position, {}))
+                if name in _READ_ASPECTS:
+                    _require(type(aspect) is dict)
+                    _require(type(aspect.get("customProperties") or {}) is dict)
+                    entity.aspects[name] = aspect
+        except MalformedJsonError as error:
+            unreadable.append(MalformedJsonError(f"$[{position}]", error.problem))
+    return entities, unreadable
+
+
+def member(parent: object, key: str, kind: type[_Kind]) -> _Kind:
+    """A member of a JSON object. It is empty if it is absent or has another type."""
+    value = parent.get(key) if type(parent) is dict else None
+    return value if type(value) is kind else kind()
+
+
+def _aspects(record: Any) -> Iterator[tuple[Any, str, Any]]:
+    """(URN, name, aspect) for each aspect of a record."""
+    _require(type(record) is dict)
+    if "proposedSnapshot" not in record:
+        # A patch has another shape, and says nothing of the aspect's other fields.
+        name = "" if record.get("changeType") == "PATCH" else member(record, "aspectName", str)
+        yield record.get("entityUrn"), name, name in _READ_ASPECTS and _unwrap(record.get("aspect"))
+        return
+    _require(type(record["proposedSnapshot"]) is dict)
+    for snapshot in record["proposedSnapshot"].values():
+        _require(type(snapshot) is dict and type(snapshot.get("aspects")) is list)
+        yield snapshot.get("urn"), "", None
+        for union in snapshot["aspects"]:
+            _require(type(union) is dict)
+            for key, aspect in union.items():  # com.linkedin.pegasus2avro.common.Status is `status`
+                name = key.rpartition(".")[2]
+                yield snapshot["urn"], name[:1].lower() + name[1:], aspect
+
+
+def _unwrap(wrapper: Any) -> Any:
+    _require(type(wrapper) is dict)
+    wire_text = wrapper.get("value")
+    try:
+        return parse_text(wire_text) if type(wire_text) is str else wrapper.get("json")
+    except MalformedJsonError:
+        raise MalformedJsonError("", "aspect.value does not hold well-formed JSON") from None
+
+
+def _require(holds: bool) -> None:
+    if not holds:
+        raise MalformedJsonError("", "not a proposal or an event, as DataHub's file sink writes")
