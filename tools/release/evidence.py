@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -50,10 +52,17 @@ def _pytest_results(junit: Path) -> Json:
         if test.find("failure") is not None or test.find("error") is not None:
             raise EvidenceError(f"{name} failed")
         if (skip := test.find("skipped")) is not None:
-            skipped[name] = skip.get("message")
+            skipped[name] = reason = skip.get("message", "")
+            if not _is_expected(reason):
+                raise EvidenceError(f"{name} skipped itself: {reason}")
         else:
             passed += 1
     return {"counts": {"tests": passed}, "skipped_tests": skipped}
+
+
+def _is_expected(skip_reason: str) -> bool:
+    """Every test can run on Linux. Elsewhere, one may say that it needs Linux or POSIX."""
+    return sys.platform != "linux" and bool(re.search("Linux|POSIX", skip_reason))
 
 
 def _json(path: Path) -> Json:

@@ -13,9 +13,9 @@ from tools.release.gate import STEPS, Step, release
 
 THIS_PYTHON = "{}.{}".format(*sys.version_info)
 NOXFILE = """
-import os, pathlib, nox
+import os, pathlib, sys, nox
 
-nox.options.default_venv_backend = "venv"
+nox.options.default_venv_backend = "none"
 
 @nox.session
 def works(session):
@@ -34,6 +34,15 @@ def fails(session):
 @nox.session
 def idles(session):
     pass
+
+@nox.session
+def skips_a_test(session):
+    works(session)
+    pathlib.Path("test_a.py").write_text(
+        "import pytest\\ndef test_a(): pass\\ndef test_b(): pytest.skip('no Graphviz')"
+    )
+    report = pathlib.Path(os.environ["RELEASE_EVIDENCE"], "pytest.xml")
+    session.run(sys.executable, "-m", "pytest", "test_a.py", f"--junitxml={report}")
 
 @nox.session
 def blesses(session):
@@ -73,6 +82,10 @@ def test_a_green_release_writes_its_evidence(project, capsys):
         ([step("skips")], "FAILED: nox reports skipped"),
         ([step("fails")], "FAILED: exit status 1"),
         ([step("idles")], "FAILED: left no work.json"),
+        (
+            [Step("skips_a_test", THIS_PYTHON, ("pytest.xml",))],
+            "test_b skipped itself: no Graphviz",
+        ),
         ([step("blesses")], "the corpus changed"),
         ([step("works"), step("works", "3.99")], "Python 3.99 is missing"),
     ],
@@ -83,13 +96,13 @@ def test_a_red_release_leaves_no_evidence(project, capsys, steps, reason):
     assert not (project / "dist/release-evidence.json").exists()
 
 
-def test_the_gate_holds_every_step_that_the_contract_asks_for():
+def test_the_gate_holds_every_step_that_the_specification_asks_for():
     pythons = {}
     for each in STEPS:
         pythons.setdefault(each.session, []).append(each.python)
     assert pythons == {
         "lint": ["3.11"],
-        "tests": ["3.10", "3.11", "3.12", "3.13"],
+        "tests": ["3.10", "3.11", "3.12", "3.13", "3.14"],
         "oracle": ["3.10", "3.11", "3.12"],
         "oracle-cli": ["3.11"],
         "package": ["3.11"],
@@ -113,17 +126,24 @@ def junit(*bodies):
     return f"<testsuites><testsuite>{''.join(tests)}</testsuite></testsuites>"
 
 
-def test_skipped_tests_are_named_and_not_counted(tmp_path):
-    evidence = read(tmp_path, "pytest.xml", junit("", '<skipped message="Windows only"/>'))
+def test_a_test_for_another_system_is_named_and_not_counted(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    evidence = read(tmp_path, "pytest.xml", junit("", '<skipped message="needs Linux"/>'))
     assert evidence["counts"] == {"tests": 1}
-    assert evidence["skipped_tests"] == {"c::t1": "Windows only"}
+    assert evidence["skipped_tests"] == {"c::t1": "needs Linux"}
+
+
+@pytest.mark.parametrize(("system", "need"), [("linux", "Linux"), ("darwin", "Graphviz")])
+def test_any_other_skipped_test_fails_a_release(tmp_path, monkeypatch, system, need):
+    monkeypatch.setattr(sys, "platform", system)
+    with pytest.raises(EvidenceError, match=f"c::t1 skipped itself: needs {need}"):
+        read(tmp_path, "pytest.xml", junit("", f'<skipped message="needs {need}"/>'))
 
 
 @pytest.mark.parametrize(
     ("name", "text", "reason"),
     [
         ("pytest.xml", junit(), "counted 0 tests"),
-        ("pytest.xml", junit("<skipped/>"), "counted 0 tests"),
         ("pytest.xml", junit("", "<failure/>"), "c::t1 failed"),
         ("oracle.json", '{"counts": {"exports": 0}}', "counted 0 exports"),
         ("conformance.json", '{"counts": {"passed": 1}}', "1 cases passed, but the corpus has 2"),
@@ -143,7 +163,7 @@ def test_the_corpus_digest_is_that_of_a_sha256sum_listing(tmp_path):
     assert folder_digest(tmp_path) == hashlib.sha256(listing.encode()).hexdigest()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the shim is a shell script")
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
 def test_a_broken_shim_is_passed_over(tmp_path, monkeypatch):
     shim = tmp_path / f"python{THIS_PYTHON}"
     shim.write_text("#!/bin/sh\nexit 127\n")
