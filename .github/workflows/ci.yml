@@ -27,6 +27,7 @@ jobs:
             3.11
             3.12
             3.13
+            3.14
       - run: python -m pip install nox uv
       - run: sudo apt-get update && sudo apt-get install -y graphviz
       - run: nox --session release
@@ -45,9 +46,11 @@ jobs:
       matrix:
         include:
           - {session: interop, os: ubuntu-latest, python: "3.11"}
+          - {session: oracle-server, os: ubuntu-latest, python: "3.11", java: "17"}
+          - {session: oracle-flink, os: ubuntu-latest, python: "3.11", java: "17"}
           - {session: tests, os: windows-latest, python: "3.10"}
-          - {session: tests, os: windows-latest, python: "3.13"}
-          - {session: tests, os: macos-latest, python: "3.13"}
+          - {session: tests, os: windows-latest, python: "3.14"}
+          - {session: tests, os: macos-latest, python: "3.14"}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -55,5 +58,10 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
+      - if: matrix.java
+        uses: actions/setup-java@v5
+        with:
+          distribution: temurin
+          java-version: ${{ matrix.java }}
       - run: python -m pip install nox uv
       - run: nox --session ${{ matrix.session }}

@@ -1,4 +1,2 @@
-import os
-
-# These folders need the SDK's venv, which the nox sessions oracle, oracle-cli and interop build.
-collect_ignore = [] if os.environ.get("ORACLE_PYTHON") else ["sdk", "cli", "interop"]
+# Each of these needs an oracle's own environment, so it runs only when named, as its session does.
+collect_ignore = ["cli", "flink", "interop", "sdk", "server"]

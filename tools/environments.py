@@ -1,0 +1,76 @@
+"""The virtual environments that nox sessions share, each built again only when its recipe changes.
+
+It runs on nox's own interpreter, so it imports only the standard library and nox.
+"""
+
+import hashlib
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import nox
+
+from tools.release import interpreters
+
+_SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
+
+
+def develop(session: nox.Session, *extra_groups: str) -> str:
+    """Enter the environment with the checkout, editable, and its tools. Returns its Python."""
+    pyproject = nox.project.load_toml("pyproject.toml")
+    tools = nox.project.dependency_groups(pyproject, "test", "lint", *extra_groups)
+    name = "-".join(["dev", *extra_groups])
+    python = _build(session, name, ["--editable", ".[conformance]", *tools], pyproject["project"])
+    _enter(session, python)
+    return python
+
+
+def pinned(session: nox.Session, requirements: str) -> str:
+    """The Python of an oracle's environment, which holds these pins and nothing of ours."""
+    path = Path(requirements)
+    # One requirements file may include its neighbour.
+    pins = [each.read_bytes() for each in sorted(path.parent.glob("requirements*.txt"))]
+    name = path.parent.name + path.stem.removeprefix("requirements")
+    return _build(session, name, ["--requirement", requirements], pins)
+
+
+def fresh(session: nox.Session, *packages: str) -> str:
+    """Enter a new environment with these packages alone. Returns its Python."""
+    python = _build(session, session.name.partition("-")[0], list(packages), os.urandom(16))
+    _enter(session, python)
+    return python
+
+
+def install(session: nox.Session, python: str, *arguments: str) -> None:
+    if uv := _uv():
+        session.run_install(uv, "pip", "install", "--python", python, *arguments, silent=True)
+    else:
+        session.run_install(python, "-m", "pip", "install", *arguments, silent=True)
+
+
+def _build(session: nox.Session, name: str, arguments: list[str], recipe: object) -> str:
+    version = session.python or "{}.{}".format(*sys.version_info)
+    base = interpreters.find(str(version)) if session.python else Path(sys.executable)
+    if base is None:
+        session.error(f"Python {version} is missing. Try: python -m tools.release.interpreters")
+    folder = session.cache_dir.resolve().parent / f"{name}-{version}"
+    python = str(folder / _SCRIPTS / ("python.exe" if sys.platform == "win32" else "python"))
+    stamp = folder / "recipe.sha256"
+    digest = hashlib.sha256(repr([base.resolve(), folder, arguments, recipe]).encode()).hexdigest()
+    if stamp.is_file() and stamp.read_text() == digest:
+        return python
+    session.run_install(
+        base, "-m", "venv", "--clear", *(["--without-pip"] if _uv() else []), folder
+    )
+    install(session, python, *arguments)
+    stamp.write_text(digest)  # Last, so that an interrupted install is not taken for a whole one.
+    return python
+
+
+def _enter(session: nox.Session, python: str) -> None:
+    session.env["PATH"] = os.pathsep.join([str(Path(python).parent), os.environ["PATH"]])
+
+
+def _uv() -> str | None:
+    return None if os.environ.get("WITHOUT_UV") else shutil.which("uv")
