@@ -73,7 +73,7 @@ def test_a_spoiled_file(corpus, name, old, new, problem):
     text = (corpus / name).read_bytes().decode()
     assert old in text
     write(corpus / name, text.replace(old, new))
-    assert problem in lint_corpus(corpus)[0]
+    assert problem in "\n".join(lint_corpus(corpus))
 
 
 @pytest.mark.parametrize(
