@@ -1,0 +1,59 @@
+"""Asks the Java harness, through files. Each call starts one JVM, so ask many things at once."""
+
+import functools
+import json
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from oracle.server import toolchain
+
+# No IP socket can be opened, and no name looked up, without loading one of these.
+_NETWORK_CLASS = re.compile(r"\b(java\.net\.Inet[46]AddressImpl|sun\.nio\.ch\.Net)\b")
+
+
+def parse_urns(urns: Sequence[str]) -> list[dict[str, Any]]:
+    """For each URN, `printed`, `parts` and `encodedLength`, or else `refused`."""
+    return _ask("urns", list(urns))
+
+
+def ingest(sequences: Sequence[Sequence[Path]], *, modelled: bool = True) -> list[dict[str, Any]]:
+    """For each sequence of files, ingested into an empty catalog: `aspects`, `refused`, `unknown`.
+
+    `modelled` adds the two rules of Modelled.java to the jar's own code.
+    """
+    paths = [[str(path.resolve()) for path in sequence] for sequence in sequences]
+    return _ask("ingest-modelled" if modelled else "ingest", paths)
+
+
+def run_offline(java: Path, *arguments: str | Path, folder: Path) -> None:
+    """Run Java in `folder`, and fail if it could have used the network."""
+    toolchain.run(java, "-Xlog:class+load:file=classes.log", *arguments, cwd=folder)
+    loaded = "".join(log.read_text(encoding="utf-8") for log in folder.glob("classes.log*"))
+    if network := _NETWORK_CLASS.search(loaded):
+        raise toolchain.ToolchainError(f"the harness loaded {network[0]}")
+
+
+@functools.cache
+def _built() -> tuple[Path, str]:
+    jdk = toolchain.find_jdk()
+    jars = [toolchain.fetch_jar(*pin, toolchain.CACHE) for pin in toolchain.JARS.items()]
+    class_path = os.pathsep.join(map(str, jars))
+    sources = sorted(toolchain.SOURCES.glob("*.java"))
+    classes = toolchain.compile_java(jdk, class_path, sources, toolchain.CACHE)
+    return jdk / "java", f"{classes}{os.pathsep}{class_path}"
+
+
+def _ask(mode: str, questions: list[Any]) -> list[dict[str, Any]]:
+    java, class_path = _built()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "in.json").write_text(json.dumps(questions), encoding="ascii")
+        # A run lasts seconds, which is too short for the optimizing compiler to pay.
+        options = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", class_path]
+        run_offline(java, *options, "Main", mode, "in.json", "out.json", folder=folder)
+        answers: list[dict[str, Any]] = json.loads((folder / "out.json").read_bytes())
+    return answers
