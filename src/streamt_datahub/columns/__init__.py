@@ -1,0 +1,8 @@
+"""Column lineage of Flink SQL. What is not understood is declined, never guessed.
+
+One statement goes through lexer, rewrite, parse and resolve; trace joins the statements.
+"""
+
+from streamt_datahub.columns.trace import trace_columns
+
+__all__ = ["trace_columns"]

@@ -1,0 +1,306 @@
+"""Turns sqlglot's tree into ours. A node or an argument that is not listed here is declined."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sqlglot import exp
+
+from streamt_datahub.columns import syntax
+from streamt_datahub.columns.grammar import parse_tree
+from streamt_datahub.columns.lexer import PLACEHOLDER, PLAIN, QUOTED
+from streamt_datahub.columns.limits import UNSUPPORTED, DeclinedError
+from streamt_datahub.details import Query
+
+# sqlglot's arguments are untyped, so each function checks what it is given.
+_Node = Any
+# What a name stands for inside an expression: a named window, or the time of a match.
+_Definitions = Mapping[str, _Node]
+
+_SET_OPERATIONS = (exp.Union, exp.Intersect, exp.Except)
+_QUERIES = (exp.Select, exp.Subquery, exp.Values, *_SET_OPERATIONS)
+_OPERANDS = {
+    kind: frozenset(arguments.split())
+    for kinds, arguments in [
+        ((exp.Mod, exp.Mul, exp.Filter, exp.WithinGroup), "this expression"),
+        ((exp.Sub,), "this expression"),
+        ((exp.Neg, exp.Paren, exp.Where, exp.Having, exp.Qualify, exp.Ordered), "this"),
+        ((exp.Tuple, exp.Group), "expressions"),
+        ((exp.Bracket, exp.Order), "this expressions"),
+        ((exp.Case,), "this ifs default"),
+        ((exp.If,), "this true"),
+    ]
+    for kind in kinds
+}
+_WINDOW_FUNCTIONS = frozenset(["TUMBLE", "HOP", "CUMULATE", "SESSION"])
+# Functions that Flink calls without brackets, even if a column has the same name.
+_NILADIC = re.compile(
+    f"{PLAIN}(?:PI|LOCALTIME(?:STAMP)?|(?:CURRENT_|SESSION_|SYSTEM_)?USER"
+    "|CURRENT_(?:DATE|TIME|TIMESTAMP|CATALOG|PATH|ROLE|SCHEMA))",
+    re.IGNORECASE,
+)
+_MATCH_TIME = "@MATCH_ROWTIME"
+_ALL = (syntax.Star(()),)
+
+
+def parse(query: Query) -> syntax.Source:
+    return _source(parse_tree(query))
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise DeclinedError(UNSUPPORTED)
+
+
+def _arguments(node: _Node, kind: type[exp.Expr], allowed: str) -> dict[str, _Node]:
+    _require(type(node) is kind)
+    present = {key: value for key, value in node.args.items() if value}
+    _require(present.keys() <= set(allowed.split()))
+    return present
+
+
+def _name(node: _Node) -> str:
+    _require(type(node) is exp.Identifier and node.this[0] in (PLAIN, QUOTED, PLACEHOLDER))
+    return str(node.this[1:])
+
+
+def _function(node: _Node) -> str | None:
+    return node.name.upper().lstrip() if type(node) is exp.Anonymous else None
+
+
+def _source(node: _Node) -> syntax.Source:
+    """A query or a table, with the clauses that sqlglot hangs on any of them."""
+    _require(isinstance(node, exp.Expr))
+    alias, joins, definitions = (node.args.pop(key, None) for key in ("alias", "joins", "with_"))
+    if type(node) is exp.Select:
+        source: syntax.Source = _select(node, joins)
+        joins = None
+    elif type(node) is not exp.MatchRecognize and (order := node.args.pop("order", None)):
+        source = syntax.Select(_ALL, _bare_source(node, alias), ordering=_expression([order]))
+    else:
+        source = _bare_source(node, alias)
+    if definitions:
+        tables = _arguments(definitions, exp.With, "expressions")["expressions"]
+        source = syntax.With(tuple(map(_definition, tables)), source)
+    return _joined(_aliased(source, alias) if alias else source, joins)
+
+
+def _bare_source(node: _Node, alias: _Node) -> syntax.Source:
+    kind = type(node)
+    if kind in _SET_OPERATIONS:
+        return _set_operation(node)
+    if kind is exp.Values:
+        first, *others = (
+            syntax.Select(tuple(syntax.Output(None, _expression([value])) for value in row))
+            for row in map(_row, _arguments(node, kind, "expressions").get("expressions", [None]))
+        )
+        return syntax.SetOperation(first, tuple((row, True) for row in others))
+    if kind is exp.Unnest:
+        found = _arguments(node, kind, "expressions offset")
+        _require(len(found.get("expressions", ())) == 1)
+        # sqlglot takes the name of the ordinality out of the column list.
+        if isinstance(found.get("offset"), exp.Expr):
+            alias.append("columns", found["offset"])
+        return syntax.Unnest(_value(found["expressions"][0], {}), "offset" in found)
+    if kind is exp.MatchRecognize:
+        return _match(node)
+    if kind is exp.Anonymous:
+        return _table_function(node)
+    if kind is exp.Identifier:
+        return syntax.Table(_name(node), node.this[0] == PLACEHOLDER)
+    _require(kind in (exp.Table, exp.Subquery, exp.Lateral))
+    return _source(_arguments(node, kind, "this").get("this"))
+
+
+def _row(node: _Node) -> list[_Node]:
+    values: list[_Node] = _arguments(node, exp.Tuple, "expressions").get("expressions", [])
+    return values[0].expressions if len(values) == 1 and _function(values[0]) == "ROW" else values
+
+
+def _definition(node: _Node) -> syntax.Aliased:
+    found = _arguments(node, exp.CTE, "this alias")
+    return _aliased(_source(found.get("this")), found.get("alias"))
+
+
+def _aliased(source: syntax.Source, alias: _Node) -> syntax.Aliased:
+    found = _arguments(alias, exp.TableAlias, "this columns")
+    return syntax.Aliased(
+        source, _name(found.get("this")), tuple(map(_name, found.get("columns", ())))
+    )
+
+
+def _set_operation(node: _Node) -> syntax.SetOperation:
+    others = []
+    gives_values = True
+    chain: list[tuple[type, _Node]] = []
+    while type(node) in _SET_OPERATIONS and not (chain and node.args.get("with_")):
+        found = _arguments(node, type(node), "this expression distinct")
+        chain.append((type(node), found.get("expression")))
+        node = found.get("this")
+    for kind, branch in reversed(chain):
+        # INTERSECT binds tighter, so it shares the fate of the branch before it.
+        if kind is not exp.Intersect:
+            gives_values = kind is exp.Union
+        others.append((_source(branch), gives_values))
+    return syntax.SetOperation(_source(node), tuple(others))
+
+
+def _select(node: _Node, joins: list[_Node] | None) -> syntax.Select:
+    found = _arguments(
+        node, exp.Select, "expressions distinct from_ where group having windows qualify order"
+    )
+    _require("expressions" in found and ("from_" in found or not joins))
+    if "distinct" in found:
+        _arguments(found["distinct"], exp.Distinct, "")
+    windows: dict[str, _Node] = {}
+    conditions = [found.get(key) for key in ("where", "group", "having")]
+    for window in found.get("windows", ()):
+        _require(type(window) is exp.Window)
+        name = _name(window.args.pop("this", None)).upper()
+        _require(windows.setdefault(name, window) is window)
+        conditions.append(window)
+    source = _joined(_source(found["from_"].this), joins) if "from_" in found else None
+    return syntax.Select(
+        tuple(_item(item, windows) for item in found["expressions"]),
+        source,
+        _expression(conditions, windows),
+        _expression([found.get("qualify"), found.get("order")], windows),
+    )
+
+
+def _joined(first: syntax.Source, joins: list[_Node] | None) -> syntax.Source:
+    return syntax.Joined(first, tuple(map(_join, joins))) if joins else first
+
+
+def _join(node: _Node) -> syntax.Join:
+    found = _arguments(node, exp.Join, "this on using side kind method")
+    table: _Node = found.get("this")
+    _require(isinstance(table, exp.Expr))
+    version = table.args.pop("version", None)
+    return syntax.Join(
+        is_lateral=type(table) in (exp.Lateral, exp.Unnest),
+        source=_source(table),
+        condition=_expression([found.get("on"), version and version.expression]),
+        using=tuple(map(_name, found.get("using", ()))),
+        is_natural="method" in found,
+    )
+
+
+def _table_function(node: _Node) -> syntax.Source:
+    if _function(node) == "@TABLE":
+        _require(len(node.expressions) == 1)
+        node = node.expressions[0]
+        node = node.expression if type(node) is exp.Dot else node
+    _require(_function(node))
+    if _function(node) not in _WINDOW_FUNCTIONS:
+        arguments = _expression(node.expressions)
+        if arguments.subqueries:
+            raise DeclinedError("it passes a table to a function that is not a window")
+        return syntax.TableFunction(arguments)
+    tables = [each for each in node.expressions if isinstance(each, _QUERIES)]
+    times = [each for each in node.expressions if _function(each) == "DESCRIPTOR"]
+    _require(len(tables) == len(times) == 1)
+    keys = _expression(each for each in node.expressions if each is not tables[0])
+    source = _source(tables[0])
+    # `TABLE t` was rewritten as a star, but names the table without reading its columns.
+    if isinstance(source, syntax.Select) and source == syntax.Select(_ALL, source.source):
+        source = source.source if isinstance(source.source, syntax.Table) else source
+    return syntax.Windowed(source, _expression(times), keys)
+
+
+def _match(node: _Node) -> syntax.Match:
+    found = _arguments(node, exp.MatchRecognize, "this partition_by order measures define")
+    definitions = [_arguments(each, exp.Alias, "this alias") for each in found.get("define", ())]
+    _require(definitions and "order" in found)
+    # The rewrite lists the pattern's variables as the first definition.
+    pattern, *conditions = (each["this"] for each in definitions)
+    time = {_MATCH_TIME: found["order"].expressions[:1]}
+    measures = [each.this for each in found.get("measures", ())]
+    outputs = [_item(each, time) for each in found.get("partition_by", []) + measures]
+    named = tuple(each for each in outputs if isinstance(each, syntax.Output) and each.name)
+    _require(len(named) == len(outputs))
+    return syntax.Match(
+        _source(found.get("this")),
+        frozenset(map(_name, pattern.find_all(exp.Identifier))),
+        named,
+        _expression([found["order"], *conditions]),
+    )
+
+
+def _item(node: _Node, definitions: _Definitions) -> syntax.Output | syntax.Star:
+    if type(node) is exp.Alias:
+        return syntax.Output(_name(node.args.get("alias")), _value(node.this, definitions))
+    parts = _parts(node)
+    if parts and type(parts[-1]) is exp.Star:
+        _arguments(parts[-1], exp.Star, "")
+        return syntax.Star(tuple(map(_name, parts[:-1])))
+    value = _value(node, definitions)
+    return syntax.Output(None if isinstance(value, syntax.Expression) else value[-1], value)
+
+
+def _parts(node: _Node) -> list[_Node]:
+    """The parts of a dotted name, or nothing if the node is anything else."""
+    fields = []
+    while type(node) is exp.Dot:
+        fields.append(node.expression)
+        node = node.this
+    if type(node) is exp.Star:
+        return [node, *fields]
+    if type(node) is not exp.Column or any(type(field) is exp.Anonymous for field in fields):
+        return []
+    parts = [part for key in ("catalog", "db", "table", "this") if (part := node.args.get(key))]
+    if len(parts) == 1 and not fields and _NILADIC.fullmatch(node.name):
+        return []
+    return parts + fields[::-1]
+
+
+def _value(node: _Node, definitions: _Definitions) -> syntax.Path | syntax.Expression:
+    while type(node) is exp.Paren:
+        node = node.this
+    return tuple(map(_name, _parts(node))) or _expression([node], definitions)
+
+
+def _expression(
+    nodes: Iterable[_Node], definitions: _Definitions | None = None
+) -> syntax.Expression:
+    """A loop, because a long chain of operators is a tree as deep as it is long."""
+    paths: dict[syntax.Path, None] = {}
+    subqueries: list[syntax.Source] = []
+    tested: list[syntax.Source] = []
+    casts_to_row = False
+    used = set()
+    pending = list(nodes)
+    while pending:
+        node = pending.pop()
+        kind = type(node)
+        if node is None or kind is exp.Literal:
+            continue
+        if kind is list:
+            pending += node
+        elif kind is str:
+            if not definitions or node not in definitions:
+                raise DeclinedError(UNSUPPORTED)
+            if node not in used:
+                used.add(node)
+                pending.append(definitions[node])
+        elif kind in _OPERANDS:
+            pending += [node.args.get(key) for key in node.args if key in _OPERANDS[kind]]
+        elif kind is exp.Column or kind is exp.Dot:
+            if parts := _parts(node):
+                paths[tuple(map(_name, parts))] = None
+            elif kind is exp.Dot:
+                # A function of a catalog, or a field of a computed value.
+                pending.append(node.expression if _function(node.expression) else node.this)
+        elif kind is exp.Window:
+            pending += [node.args.get(key) for key in ("this", "partition_by", "order")]
+            if base := node.args.get("alias"):
+                pending.append(_name(base).upper())
+        elif kind in _QUERIES:
+            subqueries.append(_source(node))
+        elif (function := _function(node)) == "@EXISTS":
+            tested += map(_source, node.expressions)
+        else:
+            _require(function not in (None, "@TABLE"))
+            casts_to_row |= function == "@ROW"
+            pending.append(node.expressions or (_MATCH_TIME if function == "MATCH_ROWTIME" else []))
+    return syntax.Expression(tuple(paths), tuple(subqueries), tuple(tested), casts_to_row)

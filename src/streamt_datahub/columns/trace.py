@@ -1,0 +1,183 @@
+"""Carries columns through a project: forward from inputs to outputs, and back from readers.
+
+Each round resolves, in dependency order, the models whose inputs have changed. Only then does it
+add the columns that they showed to exist, so the order within a round decides nothing.
+"""
+
+import heapq
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from graphlib import TopologicalSorter
+from typing import NamedTuple
+
+from streamt_datahub.columns.limits import MAX_DEPTH, DeclinedError
+from streamt_datahub.columns.relation import UNSURE, Field, Relation, Rest
+from streamt_datahub.columns.resolve import resolve
+from streamt_datahub.columns.rowtypes import nested_names, split_type
+from streamt_datahub.columns.scope import Findings
+from streamt_datahub.columns.syntax import Source
+from streamt_datahub.details import Column, ColumnLineage, ColumnRef, JobColumns, Query
+
+_FRAMES_PER_LEVEL = 60
+_RECURSION_LIMIT_LOCK = threading.Lock()
+
+
+class _Project(NamedTuple):
+    declared: Mapping[str, Sequence[Column]]
+    # The result of each model's SQL, where it is understood.
+    results: dict[str, Relation]
+    # The columns of each dataset that its readers have shown to exist.
+    shown: dict[str, set[str]]
+
+
+def trace_columns(
+    declared: Mapping[str, Sequence[Column]], queries: Mapping[str, Query]
+) -> ColumnLineage:
+    """`declared` has the datasets without SQL, and `queries` the others, which hold no cycle."""
+    inputs = {
+        name: {each.dataset for each in query.placeholders} for name, query in queries.items()
+    }
+    order = [name for name in TopologicalSorter(inputs).static_order() if name in queries]
+    project = _Project(declared, {}, {name: set() for name in (*declared, *queries)})
+    readers: dict[str, list[int]] = {name: [] for name in project.shown}
+    for position, name in enumerate(order):
+        for dataset in inputs[name]:
+            readers[dataset].append(position)
+    topics = {name: _topic(name, project) for name in project.shown}
+    jobs = {}
+    with _stack_room():
+        statements = {name: _parse(query) for name, query in queries.items()}
+        pending = set(range(len(order)))
+        while pending:
+            shown: set[ColumnRef] = set()
+            queue = sorted(pending)
+            while queue:
+                name = order[heapq.heappop(queue)]
+                tables = {dataset: topics[dataset] for dataset in inputs[name]}
+                jobs[name] = _run(name, statements[name], tables, project, shown)
+                before, topics[name] = topics[name], _topic(name, project)
+                if topics[name].entries != before.entries:
+                    for position in set(readers[name]) - pending:
+                        pending.add(position)
+                        heapq.heappush(queue, position)
+            grown = _add_shown(shown, project)
+            topics.update((name, _topic(name, project)) for name in grown)
+            pending = {position for name in grown for position in readers[name]}
+    known = {
+        name: tuple(field.name for field in topics[name].fields if field.name and field.origins)
+        for name in sorted(topics)
+    }
+    return ColumnLineage(dict(sorted(jobs.items())), known)
+
+
+@contextmanager
+def _stack_room() -> Iterator[None]:
+    """Whatever the caller has used of the stack, there is room for the deepest SQL accepted."""
+    with _RECURSION_LIMIT_LOCK:
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(limit + _FRAMES_PER_LEVEL * MAX_DEPTH)
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(limit)
+
+
+def _parse(query: Query) -> Source | str:
+    """The statement, or why it is declined."""
+    # sqlglot takes longer to import than a small project takes to build.
+    from streamt_datahub.columns.parse import parse
+
+    try:
+        return parse(query)
+    except DeclinedError as error:
+        return str(error)
+
+
+def _run(
+    name: str,
+    statement: Source | str,
+    tables: Mapping[str, Relation],
+    project: _Project,
+    shown: set[ColumnRef],
+) -> JobColumns:
+    project.results.pop(name, None)
+    if isinstance(statement, str):
+        return _unknown(statement)
+    findings = Findings()
+    try:
+        result = resolve(statement, tables, findings)
+    except DeclinedError as error:
+        return _unknown(str(error))
+    shown |= findings.shown
+    if findings.doubt:
+        return _unknown(findings.doubt)
+    project.results[name] = result
+    # Readers may have shown columns while this model was not yet understood.
+    shown.update(filter(None, (_behind(result, column) for column in project.shown[name])))
+    is_partial = (
+        findings.is_partial
+        or result.rests
+        or any(not field.name or field.origins >= UNSURE for field in result.fields)
+    )
+    return JobColumns(
+        "partial" if is_partial else "complete",
+        {field.name: field.origins - UNSURE for field in result.fields if field.name},
+        frozenset(findings.reads - UNSURE),
+    )
+
+
+def _unknown(cause: str) -> JobColumns:
+    return JobColumns("unknown", {}, frozenset(), cause)
+
+
+def _may_lack(result: Relation, column: str) -> bool:
+    """Whether a column could only be one of those that the result does not list."""
+    return column not in result.by_name and not result.may_mean_another(column)
+
+
+def _behind(result: Relation, column: str) -> ColumnRef | None:
+    """The input column that a `*` must have brought, if the result has this column."""
+    if len(result.rests) == 1 and result.rests[0].dataset and _may_lack(result, column):
+        return ColumnRef(result.rests[0].dataset, column)
+    return None
+
+
+def _add_shown(columns: Iterable[ColumnRef], project: _Project) -> set[str]:
+    """Follow each column back through a chain of stars. Return the datasets that have grown."""
+    grown = set()
+    for first in columns:
+        column: ColumnRef | None = first
+        while column and column.column not in project.shown[column.dataset]:
+            project.shown[column.dataset].add(column.column)
+            grown.add(column.dataset)
+            result = project.results.get(column.dataset)
+            column = _behind(result, column.column) if result else None
+    return grown
+
+
+def _topic(name: str, project: _Project) -> Relation:
+    """A dataset as its readers see it."""
+    result = project.results.get(name) or _declaration(name, project.declared.get(name, ()))
+    others = sorted(
+        each for each in project.shown[name] if result.rests and _may_lack(result, each)
+    )
+    fields = []
+    for field in [*result.fields, *(Field(other, UNSURE) for other in others)]:
+        column = ColumnRef(name, field.name or "")
+        is_proctime = name in project.declared and not field.origins
+        origins = frozenset(() if is_proctime else [column]) if field.name else UNSURE
+        slot = column if result.rests else None
+        fields.append(Field(field.name, origins, field.type, field.nested, slot))
+    is_trusted = not others and all(rest.is_trusted for rest in result.rests)
+    return Relation([*fields, Rest(name, is_trusted=is_trusted)] if result.rests else fields)
+
+
+def _declaration(name: str, columns: Sequence[Column]) -> Relation:
+    fields = []
+    for column in columns:
+        kind = split_type(column.type)
+        origins = frozenset() if column.is_proctime else UNSURE
+        fields.append(Field(column.name, origins, kind, nested_names(kind)))
+    return Relation([*fields, Rest(name, is_trusted=bool(columns))])
