@@ -1,4 +1,4 @@
-"""Raw parts to URNs by the SDK's constructors, and the refusals that the contract adds to them."""
+"""Raw parts to URNs by the SDK's constructors, and the refusals that the specification adds to them."""
 
 import re
 from collections.abc import Mapping
@@ -52,7 +52,7 @@ def text_parts(identity: Identity) -> dict[str, str]:
 
 
 def refusals(identity: Identity) -> set[str]:
-    """Every reason for which the contract bars this identity. The SDK accepts most of them."""
+    """Every reason for which the specification bars this identity. The SDK accepts most of them."""
     parts = text_parts(identity)
     bare_ids = parts.get("platform", ""), parts.get("instance", "")
     joined = "".join(parts.values())

@@ -1,4 +1,4 @@
-"""Exports through `datahub ingest run`: the contract's dry run, then a real one from file to file.
+"""Exports through `datahub ingest run`: the specified dry run, then a real one from file to file.
 
 The file source reads a folder, so two processes serve any number of exports.
 """

@@ -7,10 +7,14 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from oracle.sdk.claims import ClaimError, Json, proposals_from_claims
-from oracle.sdk.official import check_file, check_proposal
+from oracle.sdk.build_claims import build_proposals, retire_proposals
+from oracle.sdk.claims import export_proposals
+from oracle.sdk.entities import ClaimError, Json
+from oracle.sdk.official import check_file, check_proposal, decoded
 from oracle.sdk.problems import differences, disagreement, label
 from oracle.sdk.verdict import Verdict
+
+_FROM_CLAIMS = {"export": export_proposals, "build": build_proposals, "retire": retire_proposals}
 
 
 def find_exports(folder: Path) -> dict[str, Path]:
@@ -40,17 +44,19 @@ def _judge(case_file: Path, export: Path, counts: Counter[str]) -> list[str]:
 
     counts["proposals"] += len(records)
     problems = [problem for record in records for problem in check_proposal(record)]
-    problems = problems or check_file(export, records)
+    # Only `retire` may have nothing to say, and its claims decide that.
+    problems = problems or (check_file(export, records) if records else [])
     try:
-        claimed = proposals_from_claims(json.loads(case_file.read_bytes()))
+        case = json.loads(case_file.read_bytes())
+        claimed = _FROM_CLAIMS[case.get("command", "export")](case)
     except (ClaimError, OSError, ValueError, KeyError, TypeError) as error:
         return [*problems, f"claims: case.json is unusable: {type(error).__name__}: {error}"]
     return problems + (list(_against_claims(claimed, records)) or _not_canonical(claimed, content))
 
 
 def _against_claims(claimed: list[Json], records: list[Any]) -> Iterator[str]:
-    official = {label(record): record for record in claimed}
-    ours = {label(record): record for record in records}
+    official = {label(record): decoded(record) for record in claimed}
+    ours = {label(record): decoded(record) for record in records}
     missing = [key for key in official if key not in ours]
     extra = [key for key in ours if key not in official]
     # A wrong URN is one missing and one extra proposal, which read best side by side.

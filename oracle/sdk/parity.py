@@ -34,9 +34,12 @@ def check_answer(answer: Identity) -> list[str]:
     if reasons or ours != official:
         return [disagreement("urn", _described(answer), official, ours)]
     parsed = Urn.from_string(ours)
-    if (parsed.entity_type, str(parsed)) != (answer["kind"], ours):
-        return [disagreement("parse-print", _described(answer), str(parsed), ours)]
-    return []
+    printed, built = f"{parsed.entity_type} {parsed}", f"{answer['kind']} {ours}"
+    return (
+        []
+        if printed == built
+        else [disagreement("parse-print", _described(answer), printed, built)]
+    )
 
 
 def check_vectors(verdict: Verdict, corpus: Path, answers: Path) -> None:

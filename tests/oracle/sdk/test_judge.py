@@ -40,7 +40,7 @@ WRONG_FILES = {
     "a BOM": ("\ufeff" + GOLDEN, ["file: not JSON"]),
     "cut short": (GOLDEN[:500], ["file: not JSON"]),
     "an envelope": ('{"data": {}}', ["file: not a JSON array"]),
-    "empty": ("[]\n", ["file: number of proposals"]),
+    "empty": ("[]\n", ["claims: a proposal on one side only"]),
 }
 
 # A claim about the source `charges` that no export may satisfy.
@@ -92,7 +92,7 @@ def test_a_wrong_file_is_rejected_with_both_values(problems, name):
 
 
 @pytest.mark.parametrize("name", WRONG_CLAIMS)
-def test_claims_that_break_the_contract_are_rejected(problems, name):
+def test_claims_that_break_the_specification_are_rejected(problems, name):
     (problem,) = problems[name]
     assert WRONG_CLAIMS[name][1] in problem
 
