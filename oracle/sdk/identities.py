@@ -1,4 +1,4 @@
-"""Raw parts to URNs by the SDK's constructors, and the refusals that the specification adds to them."""
+"""Raw parts to URNs by the SDK's constructors, and the specification's further refusals."""
 
 import re
 from collections.abc import Mapping

@@ -62,7 +62,7 @@ def check_file(path: Path, records: list[Any]) -> list[str]:
 
 
 def decoded(record: Any) -> Any:
-    """A patch as the official writer spells it, with its payload as JSON. Anything else as it is."""
+    """A patch as the official writer spells it, with its payload as JSON. Others stay."""
     match record:
         case {"aspect": {"contentType": content_type, "value": str(payload)}}:
             with contextlib.suppress(ValueError):

@@ -51,7 +51,7 @@ def _attributed(urn: str, flow_urn: str, aspect: Any) -> Any:
         config, PipelineContext("oracle")
     )
     envelope = RecordEnvelope(MetadataChangeProposalWrapper(entityUrn=urn, aspect=aspect), {})
-    with mock.patch.object(set_attribution, "get_sys_time", lambda: 0):
+    with mock.patch.object(set_attribution, "get_sys_time", return_value=0):
         (transformed,) = transformer.transform([envelope])
     return transformed.record
 
