@@ -47,7 +47,9 @@ def lint(session: nox.Session) -> None:
     scripts = Path(develop(session)).parent
     session.run(scripts / "ruff", "check")
     session.run(scripts / "ruff", "format", "--check")
-    session.run(scripts / "mypy", "--strict", "src", "tools", "oracle", "noxfile.py")
+    session.run(
+        scripts / "mypy", "--strict", "src", "tools", "oracle", "noxfile.py", "hatch_build.py"
+    )
     session.run(scripts / "lint-imports")
     session.run(scripts / "streamt-conformance", "lint")
     tool(session, "corpus.rule_index", "--check")
@@ -82,7 +84,7 @@ def oracle_cli(session: nox.Session) -> None:
 
 @nox.session(name="oracle-server")
 def oracle_server(session: nox.Session) -> None:
-    """Have the validators and the patch engine of DataHub's server judge our files. Needs a JDK."""
+    """Have DataHub's Java classes and patch engine judge our files. Needs a JDK and Maven."""
     pytest(session, "tests/oracle/server", *session.posargs)
 
 

@@ -7,9 +7,10 @@ import pytest
 
 from streamt_conformance.corpus import load_cases
 from streamt_conformance.lint import lint_corpus
+from streamt_conformance.workspace import input_files
 from tests.conformance.small_corpus import INVALID, READER, VALID, amend, write
 from tests.conformance.wrong_exporters import only_with, sets, swaps, with_fault
-from tools.corpus import bless, new_case, rule_index
+from tools.corpus import bless, find_rules, new_case, rule_index
 from tools.corpus.in_process import run_in_process
 
 NEW = "valid/urns/my-case"
@@ -53,13 +54,52 @@ def test_a_new_invalid_case_asks_for_its_error(corpus):
 
 @pytest.mark.parametrize(
     "words",
-    [[VALID], ["urns/x"], ["valid/../x"], ["valid/urns/My_Case"], [NEW, "--corpus", "nowhere"]],
+    [
+        [VALID],
+        ["urns/x"],
+        ["valid/../x"],
+        ["valid/urns/My_Case"],
+        [NEW, "--corpus", "nowhere"],
+        [NEW, "--from", "valid/urns/absent"],
+        [NEW, "--from", "valid/../urns"],
+    ],
 )
 def test_new_case_writes_nothing_when_it_refuses(corpus, capsys, words):
     before = sorted(corpus.parent.rglob("*"))
     assert new_case.main(words) == 2
     assert capsys.readouterr().err
     assert sorted(corpus.parent.rglob("*")) == before
+
+
+@pytest.mark.parametrize("original", [VALID, INVALID, READER])
+@pytest.mark.parametrize("copy", [NEW, f"in{NEW}"])
+def test_a_copy_has_the_input_and_asks_for_what_is_its_own(corpus, original, copy):
+    assert new_case.main([copy, "--from", original]) == 0
+    (old,), (new,) = (load_cases(corpus, [each]) for each in (original, copy))
+    assert (input_files(new), new.options, new.rules) == (input_files(old), old.options, old.rules)
+    assert (new.why[:4], new.golden) == ("TODO", None)
+    nearest = old.id if old.valid else old.error.twin
+    if new.valid:
+        assert new.claims == load_cases(corpus, [nearest])[0].claims
+    else:
+        assert new.error.twin == nearest
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "printed"),
+    [
+        (
+            ["UPPER", "fabric"],
+            0,
+            f"shop.fabric (contract)\n    A fabric is upper case.\n    {INVALID}",
+        ),
+        (["warnings"], 0, f"shop.export (contract)\n    A project is exported.\n    {VALID}"),
+        (["upper", "bom"], 1, "No rule matches. Try fewer or shorter words."),
+    ],
+)
+def test_a_rule_is_found_by_its_words_or_else_its_cases(corpus, capsys, words, status, printed):
+    assert find_rules.main(words) == status
+    assert capsys.readouterr().out == f"{printed}\n"
 
 
 def test_bless_writes_the_bytes_that_the_oracle_saw(corpus, golden):
@@ -128,7 +168,7 @@ def test_the_rule_index_maps_rules_to_cases_tests_and_vectors(corpus):
     amend(corpus / "rules.json", **{"shop.sync": rule})
     assert rule_index.main([]) == 0
     page = Path("docs/rules.md").read_text(encoding="utf-8")
-    assert "| 4 | 2 | 1 | 2 | 1 |" in page
+    assert "| `contract` | 3 | 1 | 1 |\n| `reader` | 1 | 1 | 0 |" in page
     assert f"is exported.\n\n- [{VALID}](../fixtures/{VALID})\n- URN vectors: 1\n" in page
     assert "Synced.\n\n- [`tests/t.py::test_sync`](../tests/t.py)\n" in page
     assert r"A \<BOM> is fine in .\_\* and x_y." in page

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from streamt_conformance.corpus import GOLDEN_FILE, Case, Level, SuiteError, load_cases
-from streamt_conformance.explain import printable
+from streamt_conformance.explain import decode_patch, printable
 from streamt_conformance.exporter import Exporter
 from streamt_conformance.lint import case_problems, golden_problems
 from streamt_conformance.replay import STDOUT, check_case, observe
@@ -78,8 +78,19 @@ def _trial(case: Case, exporter: Exporter) -> tuple[bytes | None, list[str]]:
 
 def _difference(old: bytes, new: bytes) -> list[str]:
     """All of it, unlike a failure's few lines: someone is about to vouch for each change."""
-    before, after = (content.decode("utf-8", "replace").split("\n") for content in (old, new))
-    return list(difflib.unified_diff(before, after, GOLDEN_FILE, "the export", lineterm=""))
+    before, after = (content.decode("utf-8", "replace") for content in (old, new))
+    if _with_patches_decoded(before) != _with_patches_decoded(after):
+        before, after = _with_patches_decoded(before), _with_patches_decoded(after)
+    lines = before.split("\n"), after.split("\n")
+    return list(difflib.unified_diff(*lines, GOLDEN_FILE, "the export", lineterm=""))
+
+
+def _with_patches_decoded(text: str) -> str:
+    try:
+        proposals = [decode_patch(proposal) for proposal in json.loads(text)]
+    except (ValueError, TypeError):
+        return text
+    return json.dumps(proposals, indent=2, ensure_ascii=False)
 
 
 def ask_oracle(python: str, corpus: Path, exports: Mapping[str, bytes]) -> dict[str, list[str]]:

@@ -1,85 +1,87 @@
-"""Scaffold a case: nox -s new -- valid/urns/my-case"""
+"""Start a case as a copy of a small template, or of an existing case.
+
+It imports nothing of the runner, whose libraries take longer to load than this takes to run.
+"""
 
 import argparse
+import json
 import re
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from streamt_conformance.corpus import CASE_FILE, PROJECT_FOLDER, SuiteError, load_rules
-from streamt_conformance.lint import PLACEHOLDER, PROJECT_FILE
-from streamt_conformance.lint_files import CASE_ID
+from tools.corpus.citations import read_json
 
-# Plain streamt, so that the case is fair at level contract.
-_PROJECT = """\
-project:
-  name: shop
-runtime:
-  kafka:
-    bootstrap_servers: broker.invalid:9092
-sources:
-  - name: raw
-    topic: orders
-models:
-  - name: clean
-    materialized: flink
-    sql: SELECT id FROM {{ source("raw") }}
-"""
-_HEAD = f"""\
-  "why": "{PLACEHOLDER}: one sentence on the behaviour that this case shows.",
-  "rules": ["{PLACEHOLDER}: an ID from docs/rules.md"],
-  "options": {{"catalog-id": "shop", "fabric": "PROD"}},
-"""
-_CLAIMS = """\
-  "claims": {
-    "flow": {"name": "shop"},
-    "datasets": {
-      "raw": {"transport": "kafka", "physical": "orders"},
-      "clean": {"transport": "kafka", "physical": "clean"}
-    },
-    "jobs": {"clean": {"kind": "flink", "inputs": ["raw"]}},
-    "warnings": []
-  }
-"""
-_ERROR = f"""\
-  "error": {{
-    "location": "{PLACEHOLDER}: such as sources/raw/topic",
-    "message": "{PLACEHOLDER}: a fragment that tells this refusal from others",
-    "twin": "{PLACEHOLDER}: the ID of the nearest valid case"
-  }}
-"""
+_TEMPLATES = Path(__file__).with_name("templates")
+_CASE_ID = r"(in)?valid(/[a-z0-9]+(-[a-z0-9]+)*){2}"
+_WIDTH = 100
 
 
-def scaffold(corpus: Path, case_id: str) -> list[Path]:
+def scaffold(corpus: Path, case_id: str, original: str | None, command: str) -> list[Path]:
     """Write a new case's files, and return their paths."""
-    load_rules(corpus)  # refuses a folder that is no corpus
-    if not re.fullmatch(CASE_ID, case_id):
-        raise SuiteError(
-            f"{case_id!r} is not a case ID. Write valid/<topic>/<behaviour> or "
-            "invalid/<topic>/<behaviour>, in lower-case letters, digits and hyphens."
-        )
-    folder = corpus / case_id
+    if not (corpus / "rules.json").is_file():
+        raise ValueError(f"{corpus} is not a corpus: it has no rules.json.")
+    for each in filter(None, (case_id, original)):
+        if not re.fullmatch(_CASE_ID, each):
+            raise ValueError(
+                f"{each!r} is not a case ID. Write valid/<topic>/<behaviour> or "
+                "invalid/<topic>/<behaviour>, in lower-case letters, digits and hyphens."
+            )
+    folder, source = corpus / case_id, corpus / original if original else _TEMPLATES / command
     if folder.exists():
-        raise SuiteError(f"{folder} already exists.")
-    verdict = _CLAIMS if case_id.startswith("valid/") else _ERROR
-    files = {
-        folder / PROJECT_FOLDER / PROJECT_FILE: _PROJECT,
-        folder / CASE_FILE: f"{{\n{_HEAD}{verdict}}}\n",
+        raise ValueError(f"{folder} already exists.")
+    if not source.is_dir():
+        raise ValueError(f"There is no case {original}.")
+
+    why = {"why": "TODO: one sentence on the behaviour that this case shows."}
+    case: dict[str, Any] = why | {"rules": ["TODO: find IDs with nox -s rules -- WORD"]}
+    case |= read_json(source / "case.json") | why
+    if case_id.startswith("valid/") and "error" in case:
+        case["claims"] = read_json(corpus / case.pop("error")["twin"] / "case.json")["claims"]
+    elif case_id.startswith("invalid/") and "claims" in case:
+        del case["claims"]
+        case["error"] = _error(case.get("command"), twin=original)
+    shutil.copytree(source / "project", folder / "project")
+    (folder / "case.json").write_bytes(f"{layout(case)}\n".encode("utf-8", "backslashreplace"))
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def _error(command: str | None, twin: str | None) -> dict[str, str]:
+    return {
+        **({"code": "TODO: such as invalid-export"} if command == "retire" else {}),
+        "location": "TODO: such as sources/raw/topic",
+        "message": "TODO: three words or more that tell this refusal from others",
+        "twin": twin or "TODO: the ID of a valid case that differs by at most five lines",
     }
-    (folder / PROJECT_FOLDER).mkdir(parents=True)
-    for path, text in files.items():
-        path.write_bytes(text.encode())
-    return list(files)
+
+
+def layout(value: Any, indent: str = "", label: str = "") -> str:
+    """JSON in which each value that fits on its line stays there."""
+    line = indent + label + json.dumps(value, ensure_ascii=False)
+    if len(line) < _WIDTH or not isinstance(value, dict | list):
+        return line
+    if isinstance(value, dict):
+        keys = [f"{json.dumps(key, ensure_ascii=False)}: " for key in value]
+        brackets, members = "{}", list(zip(keys, value.values(), strict=True))
+    else:
+        brackets, members = "[]", [("", item) for item in value]
+    body = ",\n".join(layout(member, f"{indent}  ", key) for key, member in members)
+    return f"{indent}{label}{brackets[0]}\n{body}\n{indent}{brackets[1]}"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="nox -s new --", description="Scaffold a case.")
+    parser = argparse.ArgumentParser(prog="nox -s new --", description="Start a case.")
     parser.add_argument("id", help="valid/<topic>/<behaviour> or invalid/<topic>/<behaviour>")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--from", dest="original", metavar="ID", help="copy this case")
+    start.add_argument("--command", choices=["export", "build", "retire"], default="export")
     parser.add_argument("--corpus", type=Path, default=Path("fixtures"))
     options = parser.parse_args(argv)
     try:
-        paths = scaffold(options.corpus, options.id)
-    except (SuiteError, OSError) as error:
+        paths = scaffold(options.corpus, options.id, options.original, options.command)
+    except (ValueError, OSError) as error:
         print(error, file=sys.stderr)
         return 2
     print("Edit these:", *paths, sep="\n  ")

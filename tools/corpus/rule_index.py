@@ -7,57 +7,58 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from streamt_conformance.corpus import Case, Rule, SuiteError, load_cases, load_rules, read_json
+from tools.corpus.citations import cases_by_rule, read_citations, read_json
 
+_LEVELS = ["contract", "reader", "build"]
 _INTRODUCTION = """\
 # Rules and their cases
 
 <!-- Generated from fixtures/ by `python -m tools.corpus.rule_index`. Do not edit. -->
 
-A rule at level `contract` binds every exporter of the DataHub file. One at level `reader` covers
-this exporter's input format and command line. [The corpus format](case-format.md) explains the
-cases.
+To search this page from a terminal, run `nox -s rules -- WORD`. [The suite](conformance.md#levels)
+explains the levels, and [the corpus format](case-format.md) the cases.
 """
 
 
 def render(corpus: Path) -> bytes:
-    rules = load_rules(corpus)
-    cases = load_cases(corpus)
+    rules, citations = read_json(corpus / "rules.json"), read_citations(corpus)
+    citing = cases_by_rule(citations)
     vectors = Counter(
-        vector["rule"]
-        for path in corpus.glob("urns/*.json")
-        for vector in read_json(corpus, f"urns/{path.name}", "vectors")
+        vector["rule"] for path in corpus.glob("urns/*.json") for vector in read_json(path)
     )
     groups: dict[str, list[str]] = {}
     for name in rules:
         groups.setdefault(name.partition(".")[0], []).append(name)
-    invalid = sum(not case.valid for case in cases)
     lines = [
         _INTRODUCTION,
-        "| Rules | Valid cases | Invalid cases | Cases at level `contract` | URN vectors |",
-        "|---|---|---|---|---|",
-        f"| {len(rules)} | {len(cases) - invalid} | {invalid} "
-        f"| {sum(case.level == 'contract' for case in cases)} | {vectors.total()} |",
+        *_counts({name: rule["level"] for name, rule in rules.items()}, citations),
+        "",
+        f"URN vectors: {vectors.total()}.",
         "",
         " · ".join(f"[{group}](#{group})" for group in groups),
     ]
     for group, names in groups.items():
         lines += ["", f"## {group}"]
         for name in names:
-            citing = [case for case in cases if name in case.rules]
-            lines += _section(name, rules[name], citing, vectors[name])
+            statement = re.sub(r"[\\`*<\[]|(?<!\w)_", r"\\\g<0>", rules[name]["statement"])
+            lines += ["", f"### `{name}` ({rules[name]['level']})", "", statement, ""]
+            lines += [f"- [{case}](../{corpus.name}/{case})" for case in citing.get(name, [])]
+            tests = rules[name].get("tests", [])
+            lines += [f"- [`{test}`](../{test.partition('::')[0]})" for test in tests]
+            lines += [f"- URN vectors: {vectors[name]}"] if vectors[name] else []
     return "\n".join([*lines, ""]).encode()
 
 
-def _section(name: str, rule: Rule, cases: Sequence[Case], vectors: int) -> Iterator[str]:
-    statement = re.sub(r"[\\`*<\[]|(?<!\w)_", r"\\\g<0>", rule.statement)
-    yield from ("", f"### `{name}` ({rule.level.value})", "", statement, "")
-    for case in sorted(cases, key=lambda case: not case.valid):
-        yield f"- [{case.id}](../{case.folder.parents[2].name}/{case.id})"
-    for test in rule.tests:
-        yield f"- [`{test}`](../{test.partition('::')[0]})"
-    if vectors:
-        yield f"- URN vectors: {vectors}"
+def _counts(levels: dict[str, str], citations: dict[str, list[str]]) -> Iterator[str]:
+    """A case is at the highest level of the rules that it cites."""
+    cases = Counter(
+        (max((levels.get(r, "contract") for r in cited), key=_LEVELS.index), case.split("/")[0])
+        for case, cited in citations.items()
+    )
+    yield from ("| Level | Rules | Valid cases | Invalid cases |", "|---|---|---|---|")
+    for level in _LEVELS:
+        rules = list(levels.values()).count(level)
+        yield f"| `{level}` | {rules} | {cases[level, 'valid']} | {cases[level, 'invalid']} |"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -74,7 +75,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         elif not page.is_file() or page.read_bytes() != content:
             print(f"docs/rules.md is out of date. Run: {parser.prog}", file=sys.stderr)
             return 1
-    except (SuiteError, OSError) as error:
+    except (ValueError, OSError) as error:
         print(error, file=sys.stderr)
         return 2
     return 0

@@ -1,0 +1,2 @@
+catalog_id: shop
+fabric: PROD
