@@ -1,6 +1,10 @@
-"""Joins the reader to the renderer."""
+"""export() and build(): each joins the reader to its renderer.
+
+Both import what they need when they are called, so that no command pays for another's code.
+"""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +22,10 @@ FLAGS = Labels(
     Label("kafka_platform_instance", "--kafka-platform-instance"),
     Label("gateway_platform", "--gateway-platform-id"),
     Label("gateway_platform", "--gateway-platform-instance"),
+    "export them separately, since one export covers one instance",
 )
+
+_Rendering = tuple[list[dict[str, Any]], list[Diagnostic]]
 
 
 @dataclass(frozen=True)
@@ -45,28 +52,72 @@ def export(
     The arguments are the options of `streamt docs datahub`. Without `env`, a project that has
     environments takes the one named by STREAMT_ENV.
     """
-    options = check_options(
-        catalog_id,
-        fabric,
-        kafka_platform_instance,
-        gateway_platform_id,
-        gateway_platform_instance,
-        FLAGS,
-    )
+    gateway = gateway_platform_id, gateway_platform_instance
+    options = check_options(catalog_id, fabric, kafka_platform_instance, *gateway, FLAGS)
+    return _checked_export(lambda: _render_plain(Path(project_dir), options, env), validate)
+
+
+def build(
+    project_dir: str | os.PathLike[str],
+    *,
+    env: str | None = None,
+    config: str | os.PathLike[str] | None = None,
+) -> Export:
+    """Build the streamt project in `project_dir`, or raise ExportError. Writes nothing.
+
+    The arguments are the options of `streamt datahub build`. `config` is the path of a file to read
+    in place of the project's datahub.yml.
+    """
+    from streamt_datahub.builder.validate import validate_build
+
+    return _checked_export(lambda: _render_build(Path(project_dir), env, config), validate_build)
+
+
+def _checked_export(
+    make: Callable[[], _Rendering], find_faults: Callable[[object], list[Diagnostic]]
+) -> Export:
+    def run() -> Export:
+        proposals, warnings = make()
+        if find_faults(proposals):
+            raise internal_error()
+        return Export(proposals, sorted(warnings), canonical_bytes(proposals))
+
     try:
-        return _export(Path(project_dir), options, env)
+        return run()
     except MemoryError:
         pass  # Leaving this block frees what was built, which makes room for the error.
     raise ExportError("project", "the project needs more memory than this process may use")
 
 
-def _export(folder: Path, options: Options, env: str | None) -> Export:
-    # Imported here, so that the review commands start without YAML.
+def _render_plain(folder: Path, options: Options, env: str | None) -> _Rendering:
     from streamt_datahub.project.compile import compile_project
     from streamt_datahub.project.load import load_project
 
     catalog, warnings = compile_project(load_project(folder, env))
-    proposals = render(catalog, options)
-    if validate(proposals):
-        raise internal_error()
-    return Export(proposals, sorted([*warnings, *omissions(catalog)]), canonical_bytes(proposals))
+    return render(catalog, options), [*warnings, *omissions(catalog)]
+
+
+def _render_build(
+    folder: Path, env: str | None, config: str | os.PathLike[str] | None
+) -> _Rendering:
+    from streamt_datahub.builder.render import render_build
+    from streamt_datahub.config.read import find_config, read_settings
+    from streamt_datahub.details import ColumnLineage
+    from streamt_datahub.project.details import environment_names, load_details
+
+    has_environments = environment_names(folder) is not None
+    path = find_config(folder) if config is None else Path(config)
+    settings, env = read_settings(path, env, has_environments)
+    catalog, details, warnings = load_details(folder, env if has_environments else None)
+    columns = ColumnLineage({}, {})
+    if settings.column_lineage or settings.schemas != "none":
+        from streamt_datahub.columns import trace_columns
+
+        declared = {
+            dataset.name: details.declarations[dataset.name].columns
+            for dataset in catalog.datasets
+            if dataset.name not in details.queries
+        }
+        columns = trace_columns(declared, details.queries)
+    proposals, omitted = render_build(catalog, details, columns, settings)
+    return proposals, warnings + omitted

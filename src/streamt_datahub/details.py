@@ -1,5 +1,6 @@
 """What `build` may know beyond the catalog. The plain export never sees any of it."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 ColumnState = Literal["complete", "partial", "unknown"]
@@ -56,3 +57,45 @@ class ColumnLineage(NamedTuple):
     # The columns that each topic is known to hold: those of its declaration or its SQL in that
     # order, then the rest by name.
     known: dict[str, tuple[str, ...]]
+
+
+class Declaration(NamedTuple):
+    """What a source or a model says beyond the catalog."""
+
+    is_source: bool
+    owner: str | None
+    tags: tuple[str, ...]
+    cluster: str | None
+    columns: tuple[Column, ...]
+    # Column → its classification, which becomes a tag.
+    classifications: dict[str, str]
+    location: str
+    place: Place
+
+
+class Sink(NamedTuple):
+    connector: str
+    # Holds secrets. A value that is not text is None.
+    config: Mapping[str, str | None]
+
+
+class Exposure(NamedTuple):
+    """`inputs` and `outputs` name sources and models. Only an input may be a sink."""
+
+    name: str
+    kind: ExposureKind
+    description: str | None
+    owner: str | None
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    location: str
+    place: Place
+
+
+class Details(NamedTuple):
+    """The three maps are by logical name."""
+
+    declarations: dict[str, Declaration]
+    sinks: dict[str, Sink]
+    queries: dict[str, Query]
+    exposures: tuple[Exposure, ...]

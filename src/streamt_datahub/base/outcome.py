@@ -17,3 +17,5 @@ class Outcome(NamedTuple):
     output_file: str | None = None
     # A report lists its own warnings and errors, so text mode does not repeat them on stderr.
     is_report: bool = False
+    # Whether text mode gives many warnings of one code as one line.
+    groups_warnings: bool = False

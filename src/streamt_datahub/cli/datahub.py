@@ -1,7 +1,8 @@
 """The group `streamt datahub`."""
 
-from streamt_datahub.cli import review
+from streamt_datahub.cli import build, review
 from streamt_datahub.cli.settings import command_group
 
-group = command_group("Review an exported file before you ingest it.")
+group = command_group("Build a project's metadata file, and review it before you ingest it.")
+group.add_typer(build.commands)
 group.add_typer(review.commands)

@@ -1,7 +1,8 @@
 """The one way in which a command's result, warnings and failure reach the user."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, NoReturn
 
@@ -17,6 +18,7 @@ from streamt_datahub.cli.settings import Settings
 from streamt_datahub.cli.streams import write_stderr, write_stdout
 
 _SHOWN_PLACES = 10
+_MOST_UNGROUPED = 3
 
 
 class FailureCodes(NamedTuple):
@@ -59,7 +61,23 @@ def _show(command: str, outcome: Outcome, settings: Settings) -> None:
     if printed:
         write_stdout(printed)
     if not (settings.as_json or settings.quiet or outcome.is_report):
-        write_stderr("".join([_line("WARNING", each, settings) for each in outcome.warnings]))
+        is_grouped = outcome.groups_warnings and not settings.verbose
+        warnings = _grouped(outcome.warnings) if is_grouped else outcome.warnings
+        write_stderr("".join([_line("WARNING", each, settings) for each in warnings]))
+
+
+def _grouped(warnings: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
+    """The first of many warnings of one code stands for the others."""
+    counts = Counter(warning.code for warning in warnings)
+    for warning in warnings:
+        count = counts[warning.code]
+        if count > _MOST_UNGROUPED:
+            counts[warning.code] = 0
+            location = f"{warning.location} and {count - 1} more"
+            message = f"{warning.message} ({count} in all; --verbose lists them)"
+            yield Diagnostic(location, warning.code, message)
+        elif count:
+            yield warning
 
 
 def _failure(error: Exception, codes: FailureCodes) -> Diagnostic:

@@ -44,7 +44,7 @@ GatewayInstanceOption = Annotated[
 ]
 EnvOption = Annotated[
     str | None,
-    _identity("NAME", "A file in environments/. [default: $STREAMT_ENV]", "--env", "-e"),
+    _identity("NAME", "The environment to use. [default: $STREAMT_ENV]", "--env", "-e"),
 ]
 ProjectDirOption = Annotated[
     str,
@@ -66,9 +66,14 @@ OutputFileOption = Annotated[
 ]
 
 
-def refuse_project_file(output_file: str | None, project_dir: str) -> None:
+def refuse_project_file(
+    output_file: str | None, project_dir: str, config: str | None = None
+) -> None:
     """A mistake in tab completion must not replace the project with its export."""
-    if output_file and output_file.endswith((".yml", ".yaml", ".j2")):
-        is_inside = Path(project_dir).resolve() in Path(output_file).resolve().parents
-        if is_inside and os.path.isfile(output_file):
-            raise ExportError("output_file", "this would replace a file of the project")
+    if output_file is None or not os.path.isfile(output_file):
+        return
+    target = Path(output_file).resolve()
+    is_source = output_file.endswith((".yml", ".yaml", ".j2"))
+    is_config = config is not None and os.path.samefile(config, target)
+    if is_config or (is_source and Path(project_dir).resolve() in target.parents):
+        raise ExportError("output_file", "this would replace a file of the project")

@@ -27,17 +27,19 @@ def jobs_by_urn(processes: Iterable[Process], options: Options) -> dict[str, Pro
     return jobs
 
 
-def datasets_by_urn(datasets: Iterable[Dataset], options: Options) -> dict[str, Dataset]:
+def datasets_by_urn(
+    datasets: Iterable[Dataset], namespaces: dict[str, urns.Namespace], options: Options
+) -> dict[str, Dataset]:
     found: dict[str, Dataset] = {}
     for dataset in datasets:
-        home = namespace_of(dataset, options)
         try:
-            urn = urns.dataset_urn(home, dataset.physical_name, options.fabric)
+            urn = urns.dataset_urn(namespaces[dataset.name], dataset.physical_name, options.fabric)
         except urns.UrnError as error:
             problem = f"the topic {quote(dataset.physical_name)} {error}"
             raise error_at(dataset.location, problem, dataset.place) from None
         if urn in found:
-            raise _collision(found[urn], dataset, "Dataset", _shared_urn_cause(found[urn], dataset))
+            cause = _shared_urn_cause(found[urn], dataset, namespaces, options)
+            raise _collision(found[urn], dataset, "Dataset", cause)
         found[urn] = dataset
     if options.instances_collide and any(d.transport == "gateway" for d in found.values()):
         raise ExportError(
@@ -48,9 +50,14 @@ def datasets_by_urn(datasets: Iterable[Dataset], options: Options) -> dict[str, 
     return found
 
 
-def namespace_of(dataset: Dataset, options: Options) -> urns.Namespace:
-    if dataset.transport == "kafka":
-        return options.kafka
+def namespaces_by_name(datasets: Iterable[Dataset], options: Options) -> dict[str, urns.Namespace]:
+    return {
+        each.name: options.kafka if each.transport == "kafka" else _gateway(each, options)
+        for each in datasets
+    }
+
+
+def _gateway(dataset: Dataset, options: Options) -> urns.Namespace:
     if options.gateway is None:
         platform, instance = options.labels.gateway_platform, options.labels.gateway_instance
         raise ExportError(
@@ -62,15 +69,19 @@ def namespace_of(dataset: Dataset, options: Options) -> urns.Namespace:
     return options.gateway
 
 
-def _shared_urn_cause(one: Dataset, other: Dataset) -> str:
+def _shared_urn_cause(
+    one: Dataset, other: Dataset, namespaces: dict[str, urns.Namespace], options: Options
+) -> str:
     topics = " and ".join(sorted({quote(one.physical_name), quote(other.physical_name)}))
     if one.transport != other.transport:
         return f"Gateway shares the kafka platform, where {topics} with an instance prefix coincide"
+    if namespaces[one.name] != namespaces[other.name]:
+        return f"the topics {topics} coincide once each has its cluster's instance in front"
     if one.physical_name != other.physical_name:
         return f"DataHub encodes the topics {topics} alike; rename one"
     return (
         f"both are the topic {topics}; give each a topic of its own or, if their clusters differ, "
-        "export them separately, since one export covers one instance"
+        f"{options.labels.two_clusters_fix}"
     )
 
 

@@ -21,6 +21,8 @@ class Labels(NamedTuple):
     kafka_instance: Label
     gateway_platform: Label
     gateway_instance: Label
+    # What to do about one topic name on two clusters.
+    two_clusters_fix: str
 
 
 class Options(NamedTuple):

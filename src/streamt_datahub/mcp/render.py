@@ -1,12 +1,13 @@
-"""Maps a snapshot to simplified Metadata Change Proposals, in the contract's order."""
+"""Maps a snapshot to simplified Metadata Change Proposals, in the specification's order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from streamt_datahub.base.diagnostic import Diagnostic
-from streamt_datahub.catalog import Catalog, Dataset, Process
-from streamt_datahub.mcp.identities import datasets_by_urn, jobs_by_urn, namespace_of
+from streamt_datahub.catalog import Catalog
+from streamt_datahub.mcp.identities import datasets_by_urn, jobs_by_urn, namespaces_by_name
 from streamt_datahub.mcp.options import Options
+from streamt_datahub.mcp.urns import Namespace
 
 Json = dict[str, Any]
 
@@ -18,16 +19,27 @@ _OWNER = "W118_DATAHUB_OWNER_OMITTED", "owners are not exported"
 
 def render(catalog: Catalog, options: Options) -> list[Json]:
     jobs = jobs_by_urn(catalog.processes, options)
-    datasets = datasets_by_urn(catalog.datasets, options)
+    namespaces = namespaces_by_name(catalog.datasets, options)
+    datasets = datasets_by_urn(catalog.datasets, namespaces, options)
     urn_of = {dataset.name: urn for urn, dataset in datasets.items()}
 
-    flow_info = {**_described(catalog, {}), "env": options.fabric, "name": catalog.name}
-    proposals = [_proposal("dataFlow", options.flow_urn, "dataFlowInfo", flow_info)]
+    info = flow_info(catalog, {}, options)
+    proposals = [upsert("dataFlow", options.flow_urn, "dataFlowInfo", info)]
     # Python orders text by code point, which is also the order of its UTF-8 bytes.
     for urn in sorted(datasets):
-        proposals += _dataset_proposals(urn, datasets[urn], options)
+        dataset = datasets[urn]
+        custom = {"streamt.contract.status": dataset.contract} if dataset.contract else {}
+        properties = {**_described(dataset.description, custom), "name": dataset.name, "tags": []}
+        proposals.append(upsert("dataset", urn, "datasetProperties", properties))
+        if namespaces[dataset.name].instance_urn:
+            proposals.append(platform_instance(urn, namespaces[dataset.name]))
     for urn in sorted(jobs):
-        proposals += _job_proposals(urn, jobs[urn], urn_of, options)
+        job = jobs[urn]
+        info = job_info(job.name, job.kind, job.description, {}, options)
+        outputs = [] if job.kind == "connect" else [urn_of[job.name]]
+        lineage = job_lineage([urn_of[name] for name in job.inputs], outputs)
+        proposals.append(upsert("dataJob", urn, "dataJobInfo", info))
+        proposals.append(upsert("dataJob", urn, "dataJobInputOutput", lineage))
     return proposals
 
 
@@ -44,48 +56,46 @@ def omissions(catalog: Catalog) -> Iterator[Diagnostic]:
         yield Diagnostic(f"{location}/owner", *_OWNER)
 
 
-def _dataset_proposals(urn: str, dataset: Dataset, options: Options) -> list[Json]:
-    custom = {"streamt.contract.status": dataset.contract} if dataset.contract else {}
-    properties = {**_described(dataset, custom), "name": dataset.name, "tags": []}
-    proposals = [_proposal("dataset", urn, "datasetProperties", properties)]
-    home = namespace_of(dataset, options)
-    if home.instance_urn:
-        instance = {"instance": home.instance_urn, "platform": home.platform_urn}
-        proposals.append(_proposal("dataset", urn, "dataPlatformInstance", instance))
-    return proposals
+def flow_info(catalog: Catalog, custom: Json, options: Options) -> Json:
+    return {**_described(catalog.description, custom), "env": options.fabric, "name": catalog.name}
 
 
-def _job_proposals(urn: str, job: Process, urn_of: dict[str, str], options: Options) -> list[Json]:
-    info = {
-        **_described(job, {}),
+def platform_instance(urn: str, namespace: Namespace) -> Json:
+    aspect = {"instance": namespace.instance_urn, "platform": namespace.platform_urn}
+    return upsert("dataset", urn, "dataPlatformInstance", aspect)
+
+
+def job_info(name: str, kind: str, description: str | None, custom: Json, options: Options) -> Json:
+    return {
+        **_described(description, custom),
         "env": options.fabric,
         "flowUrn": options.flow_urn,
-        "name": job.name,
-        "type": {"string": job.kind},
+        "name": name,
+        "type": {"string": kind},
     }
-    inputs = sorted([urn_of[name] for name in job.inputs])
-    lineage = {
-        "inputDatasetEdges": [{"destinationUrn": destination} for destination in inputs],
+
+
+def job_lineage(inputs: Iterable[str], outputs: Iterable[str]) -> Json:
+    return {
+        "inputDatasetEdges": edges(inputs),
         "inputDatasets": [],
-        "outputDatasetEdges": []
-        if job.kind == "connect"
-        else [{"destinationUrn": urn_of[job.name]}],
+        "outputDatasetEdges": edges(outputs),
         "outputDatasets": [],
     }
-    return [
-        _proposal("dataJob", urn, "dataJobInfo", info),
-        _proposal("dataJob", urn, "dataJobInputOutput", lineage),
-    ]
 
 
-def _described(subject: Catalog | Dataset | Process, custom: Json) -> Json:
+def edges(urns: Iterable[str]) -> list[Json]:
+    return [{"destinationUrn": urn} for urn in sorted(urns)]
+
+
+def _described(description: str | None, custom: Json) -> Json:
     """Keys are added in sorted order, so that the proposals print as the file does."""
-    if subject.description is None:
+    if description is None:
         return {"customProperties": custom}
-    return {"customProperties": custom, "description": subject.description}
+    return {"customProperties": custom, "description": description}
 
 
-def _proposal(entity_type: str, urn: str, aspect_name: str, aspect: Json) -> Json:
+def upsert(entity_type: str, urn: str, aspect_name: str, aspect: Json) -> Json:
     return {
         "aspect": {"json": aspect},
         "aspectName": aspect_name,

@@ -34,7 +34,7 @@ class Namespace(NamedTuple):
 
 
 def platform_urn(platform: str) -> str:
-    return f"urn:li:dataPlatform:{_within(_PLATFORM_LIMIT, _encode_bare_id(platform))}"
+    return f"urn:li:dataPlatform:{within(_PLATFORM_LIMIT, encode_bare_id(platform))}"
 
 
 def namespace(platform: str, instance: str | None) -> Namespace:
@@ -42,9 +42,9 @@ def namespace(platform: str, instance: str | None) -> Namespace:
     if instance is None:
         return Namespace(urn, None, "")
     opening = f"urn:li:dataPlatformInstance:({urn},"
-    encoded = _within(
+    encoded = within(
         _INSTANCE_URN_LIMIT - utf16_length(f"{opening})"),
-        _encode_bare_id(instance),
+        encode_bare_id(instance),
         f", since the instance's whole URN may have {_INSTANCE_URN_LIMIT}",
     )
     return Namespace(urn, f"{opening}{encoded})", f"{encoded}.")
@@ -52,19 +52,19 @@ def namespace(platform: str, instance: str | None) -> Namespace:
 
 def dataset_urn(home: Namespace, name: str, fabric: str) -> str:
     note = ", instance prefix included" if home.name_prefix else ""
-    composed = _within(_DATASET_NAME_LIMIT, home.name_prefix + _encode(name), note)
+    composed = within(_DATASET_NAME_LIMIT, home.name_prefix + encode(name), note)
     return f"urn:li:dataset:({home.platform_urn},{composed},{_known(fabric)})"
 
 
 def flow_urn(flow_id: str, fabric: str) -> str:
-    return f"urn:li:dataFlow:(streamt,{_within(_ID_LIMIT, _encode(flow_id))},{_known(fabric)})"
+    return f"urn:li:dataFlow:(streamt,{within(_ID_LIMIT, encode(flow_id))},{_known(fabric)})"
 
 
 def job_urn(flow: str, job_id: str) -> str:
-    return f"urn:li:dataJob:({flow},{_within(_ID_LIMIT, _encode(job_id))})"
+    return f"urn:li:dataJob:({flow},{within(_ID_LIMIT, encode(job_id))})"
 
 
-def _encode(raw: str) -> str:
+def encode(raw: str) -> str:
     if flaw := name_flaw(raw):
         raise UrnError(flaw, FLAW_WORDING[flaw])
     # DataHub leaves "%" alone, so "a,b" and "a%2Cb" match. The renderer looks for such collisions.
@@ -72,14 +72,14 @@ def _encode(raw: str) -> str:
     return encoded.replace("\u241f", "%E2%90%9F")
 
 
-def _encode_bare_id(raw: str) -> str:
-    encoded = _encode(raw)
+def encode_bare_id(raw: str) -> str:
+    encoded = encode(raw)
     if raw.startswith("urn:"):
         raise UrnError("urn-prefix", "starts with 'urn:'; give the bare ID")
     return encoded
 
 
-def _within(limit: int, encoded: str, note: str = "") -> str:
+def within(limit: int, encoded: str, note: str = "") -> str:
     length = utf16_length(encoded)
     if length > limit:
         raise UrnError(

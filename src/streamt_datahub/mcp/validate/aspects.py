@@ -24,37 +24,37 @@ def _is_edge_list(edges: object) -> bool:
     return True
 
 
-_TEXT = Rule(lambda value: type(value) is str, "text")
-_NAME = Rule(
+TEXT = Rule(lambda value: type(value) is str, "text")
+NAME = Rule(
     lambda value: type(value) is str and not name_flaw(value),
     "text that is not blank and has no control character or surrogate",
 )
-_DESCRIPTION = Rule(
+DESCRIPTION = Rule(
     lambda value: type(value) is str and not description_flaw(value),
     "text that is not blank and has no surrogate, nor any control but tab, LF and CR",
 )
-_EMPTY_LIST = Rule(lambda value: value == [], "[]")
+EMPTY_LIST = Rule(lambda value: value == [], "[]")
 _EMPTY_OBJECT = Rule(lambda value: value == {}, "{}")
-_EDGES = Rule(_is_edge_list, "an array of objects that hold only destinationUrn, as text")
+EDGES = Rule(_is_edge_list, "an array of objects that hold only destinationUrn, as text")
 _STATUS = Rule(_STATUSES.__contains__, "{}, or only streamt.contract.status: declared or enforced")
 _KIND = Rule(_KINDS.__contains__, '{"string": KIND}, where KIND is flink, gateway or connect')
 
-_INFO = {"name": _NAME, "description": _DESCRIPTION, "customProperties": _EMPTY_OBJECT}
+_INFO = {"name": NAME, "description": DESCRIPTION, "customProperties": _EMPTY_OBJECT}
 
 # Entity types and their aspects, both in the order of a file. Only description is optional.
 ASPECTS: dict[str, dict[str, dict[str, Rule]]] = {
-    "dataFlow": {"dataFlowInfo": {**_INFO, "env": _TEXT}},
+    "dataFlow": {"dataFlowInfo": {**_INFO, "env": TEXT}},
     "dataset": {
-        "datasetProperties": {**_INFO, "customProperties": _STATUS, "tags": _EMPTY_LIST},
-        "dataPlatformInstance": {"instance": _TEXT, "platform": _TEXT},
+        "datasetProperties": {**_INFO, "customProperties": _STATUS, "tags": EMPTY_LIST},
+        "dataPlatformInstance": {"instance": TEXT, "platform": TEXT},
     },
     "dataJob": {
-        "dataJobInfo": {**_INFO, "env": _TEXT, "flowUrn": _TEXT, "type": _KIND},
+        "dataJobInfo": {**_INFO, "env": TEXT, "flowUrn": TEXT, "type": _KIND},
         "dataJobInputOutput": {
-            "inputDatasetEdges": _EDGES,
-            "inputDatasets": _EMPTY_LIST,
-            "outputDatasetEdges": _EDGES,
-            "outputDatasets": _EMPTY_LIST,
+            "inputDatasetEdges": EDGES,
+            "inputDatasets": EMPTY_LIST,
+            "outputDatasetEdges": EDGES,
+            "outputDatasets": EMPTY_LIST,
         },
     },
 }

@@ -1,6 +1,6 @@
 """Checks each proposal on its own, and gathers the sound ones by entity."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from streamt_datahub.base.diagnostic import Diagnostic
@@ -37,7 +37,7 @@ def read_entities(document: object) -> tuple[Entities | None, list[Diagnostic]]:
     findings: list[Diagnostic] = []
     previous = (0, "", False)
     for index, proposal in enumerate(document):
-        if fault := _header_fault(proposal, index):
+        if fault := header_fault(proposal, index, ASPECTS):
             findings.append(fault)
             continue
         entity_type, urn = proposal["entityType"], proposal["entityUrn"]
@@ -66,14 +66,16 @@ def read_entities(document: object) -> tuple[Entities | None, list[Diagnostic]]:
     return entities, findings
 
 
-def _header_fault(proposal: Any, index: int) -> Diagnostic | None:
+def header_fault(
+    proposal: Any, index: int, allowed: Mapping[str, Collection[str]]
+) -> Diagnostic | None:
     if type(proposal) is not dict or proposal.keys() != _PROPOSAL_KEYS.keys():
         return finding("wrong-keys", index, "", f"{keys_problem(proposal, _PROPOSAL_KEYS)}")
     entity_type, aspect_name = proposal["entityType"], proposal["aspectName"]
-    if type(entity_type) is not str or entity_type not in ASPECTS:
-        return finding("wrong-value", index, ".entityType", f"must be {' or '.join(ASPECTS)}")
-    if type(aspect_name) is not str or aspect_name not in ASPECTS[entity_type]:
-        message = f"must be {' or '.join(ASPECTS[entity_type])} on a {entity_type}"
+    if type(entity_type) is not str or entity_type not in allowed:
+        return finding("wrong-value", index, ".entityType", f"must be {' or '.join(allowed)}")
+    if type(aspect_name) is not str or aspect_name not in allowed[entity_type]:
+        message = f"must be {' or '.join(allowed[entity_type])} on a {entity_type}"
         return finding("wrong-value", index, ".aspectName", message)
     if type(proposal["entityUrn"]) is not str:
         return finding("invalid-urn", index, ".entityUrn", "must be text")

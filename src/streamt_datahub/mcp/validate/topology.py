@@ -33,13 +33,13 @@ def topology_findings(entities: Entities, subset: bool) -> Iterator[Diagnostic]:
         message = f"the file has {len(flows)} DataFlows, and must have one"
         yield finding("flow-mismatch", None, "", message)
     else:
-        yield from _flow_findings(entities)
+        yield from flow_findings(entities)
     yield from _name_findings(datasets, jobs)
     yield from lineage_findings(datasets, jobs, subset)
     yield from _namespace_findings(datasets, jobs)
 
 
-def _flow_findings(entities: Entities) -> Iterator[Diagnostic]:
+def flow_findings(entities: Entities) -> Iterator[Diagnostic]:
     [(flow_urn, flow)] = entities["dataFlow"].items()
     fabric = flow.parts.fabric
     other_fabric = f"is not in the DataFlow's fabric, {fabric}"
@@ -83,7 +83,7 @@ def _namespace_findings(
     first_of_transport: dict[str, tuple[int, tuple[str, str | None]]] = {}
     for urn, dataset in datasets.items():
         index, aspect = dataset.aspects.get("dataPlatformInstance", (dataset.position, {}))
-        if aspect and (fault := _instance_fault(dataset.parts, aspect, index)):
+        if aspect and (fault := instance_fault(dataset.parts, aspect, index)):
             yield fault
             continue
         if aspect is None or (unknown and urn not in virtual):
@@ -119,7 +119,7 @@ def _virtual_outputs(jobs: dict[str, Entity]) -> tuple[set[str], bool]:
     return virtual, unknown
 
 
-def _instance_fault(dataset: grammar.DatasetUrn, aspect: Any, index: int) -> Diagnostic | None:
+def instance_fault(dataset: grammar.DatasetUrn, aspect: Any, index: int) -> Diagnostic | None:
     try:
         platform, instance = _parse_instance(aspect["instance"])
     except grammar.MalformedUrnError as error:

@@ -1,0 +1,38 @@
+"""Gives each dataset its platform and instance, a source's by its cluster."""
+
+from streamt_datahub.base.errors import error_at
+from streamt_datahub.builder.settings import Settings
+from streamt_datahub.catalog import Catalog
+from streamt_datahub.details import Details
+from streamt_datahub.mcp.identities import namespaces_by_name
+from streamt_datahub.mcp.urns import Namespace
+
+_UNLISTED = (
+    "this source's cluster is not in kafka.clusters of datahub.yml; "
+    "add it with its platform instance, or with null for none"
+)
+_SEVERAL = (
+    "the sources name more than one cluster; "
+    "give each its platform instance in kafka.clusters of datahub.yml"
+)
+
+
+def dataset_namespaces(
+    catalog: Catalog, details: Details, settings: Settings
+) -> dict[str, Namespace]:
+    namespaces = namespaces_by_name(catalog.datasets, settings.options)
+    # Sorted, so that the same source is reported whatever the order of declarations.
+    named = sorted(
+        (name, each.cluster) for name, each in details.declarations.items() if each.cluster
+    )
+    for name, cluster in named:
+        if settings.clusters is None:
+            problem = None if cluster == named[0][1] else _SEVERAL
+        elif cluster in settings.clusters:
+            namespaces[name], problem = settings.clusters[cluster], None
+        else:
+            problem = _UNLISTED
+        if problem:
+            source = details.declarations[name]
+            raise error_at(f"{source.location}/cluster", problem, source.place)
+    return namespaces

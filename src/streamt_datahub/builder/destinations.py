@@ -1,0 +1,56 @@
+"""Decides the datasets that each sink writes: as datahub.yml gives them, derived, or none."""
+
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.suggestions import did_you_mean
+from streamt_datahub.base.text import quote
+from streamt_datahub.builder.connectors import NotDerivedError, destination_names, platform_of
+from streamt_datahub.builder.settings import Settings
+from streamt_datahub.catalog import Catalog
+from streamt_datahub.details import Details, Sink
+from streamt_datahub.mcp.urns import UrnError, dataset_urn
+
+_OMITTED = "W115_DATAHUB_SINK_OUTPUT_OMITTED"
+
+
+def find_destinations(
+    catalog: Catalog, details: Details, settings: Settings
+) -> tuple[dict[str, tuple[str, ...]], list[Diagnostic]]:
+    """Each sink's dataset URNs by its name, and a warning for each sink that gets none."""
+    for name, given in sorted(settings.sinks.items()):
+        if name not in details.sinks:
+            hint = did_you_mean(name, details.sinks) or "; remove the entry"
+            problem = f"sinks lists {quote(name)}, which is no sink of the project{hint}"
+            raise error_at(given.location, problem, given.place)
+    destinations = {name: given.urns for name, given in settings.sinks.items()}
+    topic_of = {dataset.name: dataset.physical_name for dataset in catalog.datasets}
+    warnings = []
+    for job in catalog.processes:
+        if job.name in details.sinks and job.name not in destinations:
+            topics = [topic_of[name] for name in job.inputs]
+            try:
+                destinations[job.name] = _derive(details.sinks[job.name], topics, settings)
+            except NotDerivedError as cause:
+                destinations[job.name] = ()
+                message = (
+                    f"the sink has no destination, because {cause}; "
+                    "sinks in datahub.yml can give its URN, or [] for none"
+                )
+                warnings.append(Diagnostic(job.location, _OMITTED, message, (job.place,)))
+    return destinations, warnings
+
+
+def _derive(sink: Sink, topics: list[str], settings: Settings) -> tuple[str, ...]:
+    platform = platform_of(sink)
+    if platform not in settings.platforms:
+        raise NotDerivedError(f"platforms in datahub.yml does not list {platform}")
+    namespace, fabric, lowercase = settings.platforms[platform]
+    fabric = fabric or settings.options.fabric
+    # Sorted, so that the same cause is given whatever the order of inputs.
+    names = destination_names(platform, sink.config, sorted(topics))
+    try:
+        return tuple(
+            dataset_urn(namespace, name.lower() if lowercase else name, fabric) for name in names
+        )
+    except UrnError as error:
+        raise NotDerivedError(f"its name {error}") from None

@@ -1,0 +1,125 @@
+"""`streamt datahub init` and `build`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, cast
+
+import typer
+
+from streamt_datahub import api
+from streamt_datahub.base.errors import ExportError
+from streamt_datahub.base.outcome import Outcome
+from streamt_datahub.base.system import as_typed, os_cause
+from streamt_datahub.base.text import escape
+from streamt_datahub.cli import options
+from streamt_datahub.cli.deliver import EXPORT_CODES, deliver
+from streamt_datahub.cli.proposals import proposals_outcome
+from streamt_datahub.cli.settings import (
+    OutputOption,
+    QuietOption,
+    VerboseOption,
+    merge_global_options,
+)
+from streamt_datahub.mcp.options import check_options
+
+commands = typer.Typer()
+
+
+@commands.command(short_help="Write a first datahub.yml, the settings of `build`.")
+def init(
+    context: typer.Context,
+    catalog_id: options.CatalogIdOption = None,
+    fabric: options.FabricOption = None,
+    kafka_platform_instance: options.KafkaInstanceOption = None,
+    gateway_platform_id: options.GatewayPlatformOption = None,
+    gateway_platform_instance: options.GatewayInstanceOption = None,
+    project_dir: options.ProjectDirOption = ".",
+    env: options.EnvOption = None,
+    output: OutputOption = None,
+    quiet: QuietOption = False,
+    verbose: VerboseOption = False,
+) -> None:
+    """Write datahub.yml beside stream_project.yml. An existing file is never replaced.
+
+    Its comments list the project's clusters, owners, sinks and environments, ready to fill in.
+
+    \b
+    Example:
+      streamt datahub init --catalog-id payments --fabric PROD
+
+    Exit status: 0 written; 1 refused (E508); 2 wrong usage.
+    """
+
+    def run() -> Outcome:
+        from streamt_datahub.config.create import create_config
+        from streamt_datahub.config.template import Identity
+
+        gateway = gateway_platform_id, gateway_platform_instance
+        identity = Identity(
+            cast(str, catalog_id), cast(str, fabric), kafka_platform_instance, *gateway
+        )
+        check_options(*identity, api.FLAGS)
+        path = as_typed(create_config(project_dir, identity, env))
+        text = f"Wrote {escape(path)}. Fill in what you need, then run `streamt datahub build`.\n"
+        return Outcome(text.encode(), lambda: {"config_file": path})
+
+    settings = merge_global_options(context, output, quiet, verbose)
+    deliver("datahub init", run, settings, EXPORT_CODES)
+
+
+@commands.command(short_help="Write lineage, owners, tags and columns for a shared DataHub.")
+def build(
+    context: typer.Context,
+    project_dir: options.ProjectDirOption = ".",
+    env: options.EnvOption = None,
+    config: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Read this in place of the project's datahub.yml."),
+    ] = None,
+    output_file: options.OutputFileOption = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing; fail if --output-file is out of date.")
+    ] = False,
+    output: OutputOption = None,
+    quiet: QuietOption = False,
+    verbose: VerboseOption = False,
+) -> None:
+    """Write a project as a DataHub metadata file whose ingest keeps what others wrote.
+
+    It holds topics, jobs, sinks' destinations, exposures, owners, tags and column lineage, as
+    datahub.yml says. Nothing is sent anywhere, and the same project always gives the same bytes.
+
+    \b
+    Example:
+      streamt datahub build --output-file catalog.json
+
+    Exit status: 0 built or up to date; 1 refused or out of date (E508); 2 wrong usage.
+    """
+    if check and output_file is None:
+        context.fail("--check needs --output-file.")
+
+    def run() -> Outcome:
+        result = api.build(project_dir, env=env, config=config)
+        options.refuse_project_file(output_file, project_dir, config)
+        written = None if check else output_file
+        outcome = proposals_outcome(result.proposals, result.content, result.warnings, written)
+        if check:
+            _refuse_outdated(Path(cast(str, output_file)), result.content)
+            outcome = outcome._replace(content=b"")
+        return outcome._replace(groups_warnings=True)
+
+    settings = merge_global_options(context, output, quiet, verbose)
+    deliver("datahub build", run, settings, EXPORT_CODES)
+
+
+def _refuse_outdated(path: Path, content: bytes) -> None:
+    try:
+        if not os.path.isfile(path):
+            problem = "the file is missing, or is no regular file"
+        elif path.stat().st_size != len(content) or path.read_bytes() != content:
+            problem = "the file differs from what the project builds"
+        else:
+            return
+    except OSError as error:
+        raise ExportError("output_file", f"cannot read the file: {os_cause(error)}") from None
+    raise ExportError("output_file", f"{problem}; run this command without --check")

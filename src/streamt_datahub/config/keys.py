@@ -1,0 +1,201 @@
+"""Reads and checks each top-level key of datahub.yml on its own."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from streamt_datahub.base.errors import ExportError, error_at
+from streamt_datahub.base.suggestions import did_you_mean
+from streamt_datahub.builder.connectors import PLATFORMS
+from streamt_datahub.builder.settings import (
+    Coverage,
+    GivenDestinations,
+    LabelKind,
+    LabelRules,
+    Platform,
+)
+from streamt_datahub.builder.validate.grammar import parse_owner, parse_tag
+from streamt_datahub.documents.fields import Fields, shape_problem
+from streamt_datahub.mcp import urns
+from streamt_datahub.mcp.options import Label, checked_fabric, reported_at
+from streamt_datahub.mcp.validate.grammar import MalformedUrnError, parse_dataset
+
+_COVERAGES: tuple[Coverage, ...] = ("none", "models", "all")
+_OWNER_DEFAULTS: dict[str, LabelKind | None] = {
+    "omit": None,
+    "group": "corpGroup",
+    "user": "corpuser",
+}
+_TAG_DEFAULTS: dict[str, LabelKind | None] = {"keep": "tag", "omit": None}
+_URN_EXAMPLES = {
+    parse_owner: "urn:li:corpGroup:NAME or urn:li:corpuser:NAME",
+    parse_tag: "urn:li:tag:NAME",
+    parse_dataset: "urn:li:dataset:(urn:li:dataPlatform:PLATFORM,NAME,PROD)",
+}
+
+
+class Kafka(NamedTuple):
+    instance: str | None = None
+    clusters: dict[str, urns.Namespace] | None = None
+
+
+def refuse_unknown_keys(fields: Fields, known: tuple[str, ...]) -> None:
+    """An unknown key is never quoted: it may be a pasted secret."""
+    for key in fields.members:
+        if key not in known:
+            fields.refuse_misspelling(key, known)
+            hint = did_you_mean(key, known) or f"; the keys here are {', '.join(known)}"
+            problem = f"datahub.yml has an unknown key{hint}"
+            raise error_at(fields.location, problem, fields.place_of(key))
+
+
+def block(holder: Fields, key: str, known: tuple[str, ...]) -> Fields:
+    """The mapping under a key. One that is bare or absent counts as {}."""
+    fields = holder.mapping(key, None, f"a mapping with keys such as {known[0]}") or replace(
+        holder, members={}, node=holder.members.get(key, holder.node), location=holder.path(key)
+    )
+    refuse_unknown_keys(fields, known)
+    return fields
+
+
+def _label(fields: Fields, key: str) -> Label:
+    return Label(fields.path(key), fields.path(key).removeprefix("config/").replace("/", "."))
+
+
+def _catalog_id(top: Fields, key: str) -> str | None:
+    catalog_id = top.text(key)
+    if catalog_id is not None:
+        with reported_at(_label(top, key)):
+            urns.flow_urn(catalog_id, "PROD")
+    return catalog_id
+
+
+def _fabric(fields: Fields, key: str) -> str | None:
+    fabric = fields.text(key)
+    return None if fabric is None else checked_fabric(fabric, _label(fields, key))
+
+
+def _namespace(platform: str, fields: Fields) -> urns.Namespace:
+    with reported_at(_label(fields, "instance")):
+        return urns.namespace(platform, fields.text("instance"))
+
+
+def _kafka(top: Fields, key: str) -> Kafka:
+    kafka = block(top, key, ("instance", "clusters"))
+    instance = kafka.text("instance")
+    instance_of = {_namespace("kafka", kafka): instance}
+    if not kafka.has("clusters"):
+        return Kafka(instance)
+    clusters = {}
+    for cluster, text, error in _entries(kafka, "clusters", "a platform instance"):
+        try:
+            clusters[cluster] = namespace = urns.namespace("kafka", text)
+        except urns.UrnError as problem:
+            raise error(f"an instance in kafka.clusters {problem}") from None
+        if instance_of.setdefault(namespace, text) != text:
+            raise error("two instances differ, but DataHub encodes them alike; change one")
+    return Kafka(instance, clusters)
+
+
+def _gateway(top: Fields, key: str) -> tuple[str | None, str | None]:
+    gateway = block(top, key, ("platform", "instance"))
+    platform, instance = gateway.text("platform"), gateway.text("instance")
+    if (platform is None) != (instance is None):
+        problem = "gateway.platform and gateway.instance go together; give both or neither"
+        raise gateway.error("platform", problem)
+    if platform is not None:
+        with reported_at(_label(gateway, "platform")):
+            urns.platform_urn(platform)
+        _namespace(platform, gateway)
+    return platform, instance
+
+
+def _label_rules(
+    top: Fields, key: str, defaults: dict[str, LabelKind | None], parse: Callable[[str], object]
+) -> LabelRules:
+    """The first of `defaults` applies if none is chosen."""
+    fields = block(top, key, ("default", "map"))
+    default = fields.choice("default", tuple(defaults)) or next(iter(defaults))
+    mapped = {}
+    for label, urn, error in _entries(fields, "map", "a URN"):
+        if urn is not None and (problem := _urn_problem(urn, parse, f"{key}.map")):
+            raise error(problem)
+        mapped[label] = urn
+    return LabelRules(defaults[default], mapped)
+
+
+def _entries(
+    holder: Fields, key: str, expected: str
+) -> Iterator[tuple[str, str | None, Callable[[str], ExportError]]]:
+    """A map of labels: each label, its text or None, and a maker of errors about that entry."""
+    for label, node in (holder.get(key, dict) or {}).items():
+        error = partial(error_at, holder.path(key), place=node.place(holder.file))
+        if node.value is not None and type(node.value) is not str:
+            raise error(shape_problem(f"each value in {key}", node, f"{expected} or null"))
+        yield label, node.value, error
+
+
+def _urn_problem(urn: str, parse: Callable[[str], object], key: str) -> str | None:
+    try:
+        parse(urn)
+    except MalformedUrnError as error:
+        return (
+            f"a URN in {key} is not valid ({error}); write it in quotes, as {_URN_EXAMPLES[parse]}"
+        )
+    return None
+
+
+def _platforms(top: Fields, key: str) -> dict[str, Platform]:
+    listed = block(top, key, tuple(PLATFORMS))
+    platforms = {}
+    for name in listed.members:
+        fields = block(listed, name, ("instance", "fabric", "lowercase"))
+        lowercase = fields.boolean("lowercase")
+        platforms[name] = Platform(
+            _namespace(name, fields),
+            _fabric(fields, "fabric"),
+            # As in DataHub's own sources, whose URNs these must match.
+            name == "snowflake" if lowercase is None else lowercase,
+        )
+    return platforms
+
+
+def _sinks(top: Fields, key: str) -> dict[str, GivenDestinations]:
+    sinks = top.mapping(key, None, "a mapping of each sink's name to a list of URNs")
+    return {name: _given_destinations(sinks, name) for name in sinks.members} if sinks else {}
+
+
+def _given_destinations(sinks: Fields, name: str) -> GivenDestinations:
+    entry, location = sinks.members[name], sinks.path(name)
+    if type(entry.value) is not list:
+        problem = shape_problem(
+            "each entry of sinks", entry, "a list of dataset URNs, or [] for none"
+        )
+        raise sinks.error(name, problem)
+    found = []
+    for node in entry.value:
+        if type(node.value) is not str:
+            raise error_at(
+                location, shape_problem("each destination", node, "a URN"), node.place(sinks.file)
+            )
+        if problem := _urn_problem(node.value, parse_dataset, "sinks"):
+            raise error_at(location, problem, node.place(sinks.file))
+        found.append(node.value)
+    return GivenDestinations(tuple(found), location, sinks.place_of(name))
+
+
+# Each gives the key's default if the key is absent.
+READERS: dict[str, Callable[[Fields, str], Any]] = {
+    "catalog_id": _catalog_id,
+    "fabric": _fabric,
+    "kafka": _kafka,
+    "gateway": _gateway,
+    "owners": lambda top, key: _label_rules(top, key, _OWNER_DEFAULTS, parse_owner),
+    "tags": lambda top, key: _label_rules(top, key, _TAG_DEFAULTS, parse_tag),
+    "platforms": _platforms,
+    "sinks": _sinks,
+    "descriptions": lambda top, key: top.choice(key, _COVERAGES) or "models",
+    "schemas": lambda top, key: top.choice(key, _COVERAGES) or "none",
+    "column_lineage": lambda top, key: top.boolean(key) is not False,
+}

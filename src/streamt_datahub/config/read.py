@@ -1,0 +1,104 @@
+"""Finds and reads datahub.yml, and applies the selected environment."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from streamt_datahub.base.errors import ExportError, error_at
+from streamt_datahub.base.suggestions import some_names
+from streamt_datahub.base.system import as_typed
+from streamt_datahub.base.text import quote
+from streamt_datahub.builder.settings import Settings
+from streamt_datahub.config.keys import READERS, block, refuse_unknown_keys
+from streamt_datahub.documents.content import read_utf8
+from streamt_datahub.documents.fields import Fields, root_fields, shape_problem
+from streamt_datahub.documents.limits import Budget
+from streamt_datahub.documents.yaml_reader import read_yaml
+from streamt_datahub.mcp.options import Label, Labels, check_options
+
+FILE_NAMES = ("datahub.yml", "datahub.yaml")
+
+_LABELS = Labels(
+    Label("config/catalog_id", "catalog_id"),
+    Label("config/fabric", "fabric"),
+    Label("config/kafka/instance", "kafka.instance"),
+    Label("config/gateway/platform", "gateway.platform"),
+    Label("config/gateway/platform", "gateway.instance in datahub.yml"),
+    "give each cluster its own instance in kafka.clusters of datahub.yml",
+)
+
+
+def find_config(folder: Path) -> Path:
+    names = os.listdir(folder)  # So that a file system that ignores case gives the same answer.
+    found = [name for name in FILE_NAMES if name in names]
+    if not found:
+        problem = "the project has no datahub.yml; `streamt datahub init` writes one"
+        raise ExportError("config", problem)
+    if len(found) > 1:
+        raise ExportError("config", "both datahub.yml and datahub.yaml exist; keep one")
+    return folder / found[0]
+
+
+def read_settings(
+    path: Path, env: str | None, project_has_environments: bool
+) -> tuple[Settings, str | None]:
+    """The settings, and the environment that they are for."""
+    top = _read_top(path)
+    values = {key: read(top, key) for key, read in READERS.items()}
+    environments = _read_environments(top)
+    selected = _select(sorted(environments), env, project_has_environments)
+    if selected is not None:
+        values |= environments[selected]
+    kafka = values.pop("kafka")
+    identity = values["catalog_id"], values.pop("fabric"), kafka.instance, *values.pop("gateway")
+    options = check_options(*identity, _LABELS)
+    return Settings(options=options, clusters=kafka.clusters, **values), selected
+
+
+def _read_top(path: Path) -> Fields:
+    budget, file = Budget(), path.name
+    content = read_utf8(path, file, "config", budget, "datahub.yml")
+    root = read_yaml(content, file, "config", budget, READERS)
+    if root.value is not None and type(root.value) is not dict:
+        problem = shape_problem("datahub.yml", root, "a mapping with catalog_id and fabric")
+        raise error_at("config", problem, root.place(file))
+    top = root_fields(root, file, "config", [])
+    # As in a project, a key that starts with x- may hold anchors.
+    members = {key: node for key, node in top.members.items() if not key.startswith("x-")}
+    top = replace(top, members=members, location="config")
+    refuse_unknown_keys(top, (*READERS, "environments"))
+    return top
+
+
+def _read_environments(top: Fields) -> dict[str, dict[str, Any]]:
+    """The keys that each replaces. All are checked, so a mistake shows before its release."""
+    listed = top.mapping("environments", None, "a mapping such as {prod: {}}")
+    if listed is None:
+        return {}
+    blocks = {name: block(listed, name, tuple(READERS)) for name in listed.members}
+    return {
+        name: {key: READERS[key](fields, key) for key in fields.members}
+        for name, fields in blocks.items()
+    }
+
+
+def _select(listed: list[str], env: str | None, project_has_environments: bool) -> str | None:
+    if not listed and not project_has_environments:
+        if env is not None:
+            problem = "--env is given, but neither the project nor datahub.yml has environments"
+            raise ExportError("env", problem)
+        return None
+    selected = as_typed(os.environ.get("STREAMT_ENV", "")) if env is None else env
+    if selected in listed:
+        return selected
+    if not listed:
+        problem = "the project has environments, so datahub.yml must list those that you publish"
+        raise ExportError("env", f"{problem}, as in 'environments: {{prod: {{}}}}'")
+    if env is not None:
+        problem = f"environments in datahub.yml does not list {quote(env)}; add it, or give"
+    elif selected:  # A variable's value is never echoed.
+        problem = "environments in datahub.yml does not list STREAMT_ENV's value; give"
+    else:
+        problem = "no environment of datahub.yml is selected; give"
+    raise ExportError("env", f"{problem} --env one of: {some_names(listed)}")

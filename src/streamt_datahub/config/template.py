@@ -1,0 +1,119 @@
+"""The text of a first datahub.yml: the given identity, and comments that are ready to fill in."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from streamt_datahub.builder.connectors import NotDerivedError, platform_of
+from streamt_datahub.catalog import Catalog
+from streamt_datahub.details import Details
+
+# What every YAML reader takes for text.
+_PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|y|n)\Z)[A-Za-z][\w.@-]*", re.ASCII)
+_NEEDS_ESCAPE = re.compile('["\\\\\x00-\x1f\x7f-\xa0\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]')
+
+
+class Identity(NamedTuple):
+    catalog_id: str
+    fabric: str
+    kafka_instance: str | None
+    gateway_platform: str | None
+    gateway_instance: str | None
+
+
+def first_config(
+    identity: Identity,
+    catalog: Catalog,
+    details: Details,
+    environment: str | None,
+    environments: Sequence[str],
+) -> str:
+    """A line that starts with "# " is a setting to fill in, and one with "## " explains."""
+    sections = [
+        _head(identity),
+        _kafka(identity, details),
+        _gateway(identity, catalog),
+        _owners(details),
+        _sinks(details),
+        _topics(),
+        _environments(environment, environments),
+    ]
+    return "\n".join(filter(None, ("".join(f"{line}\n" for line in lines) for lines in sections)))
+
+
+def _head(identity: Identity) -> Iterator[str]:
+    yield "## Settings of `streamt datahub build`. To use a line, remove its '# '."
+    yield f"catalog_id: {_scalar(identity.catalog_id)}"
+    yield f"fabric: {identity.fabric}"
+
+
+def _kafka(identity: Identity, details: Details) -> Iterator[str]:
+    yield "## The platform_instance of DataHub's Kafka source, if it has one."
+    if identity.kafka_instance is None:
+        yield from ("# kafka:", "#   instance: INSTANCE")
+    else:
+        yield from ("kafka:", f"  instance: {_scalar(identity.kafka_instance)}")
+    if clusters := _scalars(each.cluster for each in details.declarations.values()):
+        yield "## The instance of each cluster that a source names, or null for none."
+        yield "#   clusters:"
+        yield from (f"#     {cluster}: INSTANCE" for cluster in clusters)
+
+
+def _gateway(identity: Identity, catalog: Catalog) -> Iterator[str]:
+    if identity.gateway_platform and identity.gateway_instance:
+        yield "gateway:"
+        yield f"  platform: {_scalar(identity.gateway_platform)}"
+        yield f"  instance: {_scalar(identity.gateway_instance)}"
+    elif any(dataset.transport == "gateway" for dataset in catalog.datasets):
+        yield "## Required: the project has virtual topics, and DataHub has no platform for them."
+        yield from ("# gateway:", "#   platform: PLATFORM", "#   instance: INSTANCE")
+
+
+def _owners(details: Details) -> Iterator[str]:
+    declared = [each.owner for each in details.declarations.values()]
+    if owners := _scalars(declared + [each.owner for each in details.exposures]):
+        yield "## What an owner's label is in DataHub: group, user or omit. The map has exceptions."
+        yield from ("# owners:", "#   default: group", "#   map:")
+        yield from (f'#     {owner}: "urn:li:corpGroup:NAME"' for owner in owners)
+
+
+def _sinks(details: Details) -> Iterator[str]:
+    platforms = set()
+    for sink in details.sinks.values():
+        with suppress(NotDerivedError):
+            platforms.add(platform_of(sink))
+    if platforms:
+        yield "## Derive the sinks' destinations here. Each may have instance, fabric and lowercase."
+        yield "# platforms:"
+        yield from (f"#   {platform}: {{}}" for platform in sorted(platforms))
+    if details.sinks:
+        yield "## Or give a sink's destinations yourself. [] means none."
+        yield "# sinks:"
+        example = '["urn:li:dataset:(urn:li:dataPlatform:PLATFORM,NAME,PROD)"]'
+        yield from (f"#   {sink}: {example}" for sink in _scalars(details.sinks))
+
+
+def _topics() -> Iterator[str]:
+    yield "## Which topics get our description and our schema: none, models or all."
+    yield "## Each replaces the one that DataHub has."
+    yield from ("# descriptions: models", "# schemas: none")
+
+
+def _environments(selected: str | None, others: Sequence[str]) -> Iterator[str]:
+    if selected is not None:
+        yield "## An entry replaces whole keys from above. Only a listed environment can be built."
+        yield from ("environments:", f"  {_scalar(selected)}: {{}}")
+        for name in _scalars(name for name in others if name != selected):
+            yield f"#   {name}: {{fabric: FABRIC}}"
+
+
+def _scalars(texts: Iterable[str | None]) -> list[str]:
+    return [_scalar(text) for text in sorted(set(filter(None, texts)))]
+
+
+def _scalar(text: str) -> str:
+    """One line of YAML that reads back as this text, so it cannot end a comment either."""
+    if _PLAIN.fullmatch(text):
+        return text
+    return '"' + _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + '"'

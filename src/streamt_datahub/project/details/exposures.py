@@ -1,0 +1,88 @@
+"""Reads exposures, and checks that what they refer to exists."""
+
+from collections.abc import Container, Iterable, Iterator
+from typing import get_args
+
+from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.suggestions import did_you_mean
+from streamt_datahub.base.text import quote
+from streamt_datahub.details import Declaration, Exposure, ExposureKind
+from streamt_datahub.documents.fields import Fields
+from streamt_datahub.project.details.labels import optional_label
+
+_KINDS: tuple[ExposureKind, ...] = get_args(ExposureKind)
+_READ_KEYS = ("type", "description", "owner", "owners", "consumes", "depends_on", "produces")
+_TARGET_KEYS = ("source", "ref")
+
+
+def read_exposures(
+    entries: Iterable[tuple[str, Fields]],
+    declarations: dict[str, Declaration],
+    sinks: Container[str],
+) -> tuple[Exposure, ...]:
+    exposures: dict[str, Exposure] = {}
+    for name, fields in entries:
+        if name in exposures:
+            problem = f"two exposures are named {quote(name)}; rename one"
+            raise error_at(fields.location, problem, fields.place, exposures[name].place)
+        _refuse_misspellings(fields, _READ_KEYS)
+        kind = fields.choice("type", _KINDS)
+        if kind is None:
+            raise fields.error("type", f"type is required: one of {', '.join(_KINDS)}")
+        inputs = [
+            *_targets(fields, "consumes", declarations),
+            *_targets(fields, "depends_on", declarations),
+        ]
+        outputs = tuple(_targets(fields, "produces", declarations))
+        for output in outputs:
+            if output in sinks:
+                problem = f"{quote(output)} is a sink, which has no topic to write; name its input"
+                raise fields.error("produces", problem)
+        exposures[name] = Exposure(
+            name,
+            kind,
+            fields.description(),
+            _owner(fields),
+            tuple(inputs),
+            outputs,
+            fields.location,
+            fields.place,
+        )
+    return tuple(exposures.values())
+
+
+def _refuse_misspellings(fields: Fields, read: tuple[str, ...]) -> None:
+    """streamt knows more keys here than we read, so only a near miss can be told."""
+    for key in fields.members:
+        if key not in read:
+            fields.refuse_misspelling(key, read)
+
+
+def _owner(fields: Fields) -> str | None:
+    if owner := optional_label(fields, "owner"):
+        return owner
+    owners = fields.entries("owners", "name: NAME")
+    return optional_label(owners[0], "name") if owners else None
+
+
+def _targets(fields: Fields, key: str, declarations: dict[str, Declaration]) -> Iterator[str]:
+    for entry in fields.entries(key, "ref: NAME"):
+        _refuse_misspellings(entry, _TARGET_KEYS)
+        is_source = entry.has("source")
+        if is_source == entry.has("ref"):
+            problem = f"each entry of {key} needs exactly one of source and ref"
+            raise error_at(entry.location, problem, entry.place)
+        name = entry.name("source" if is_source else "ref")
+        if name not in declarations or declarations[name].is_source != is_source:
+            problem = _unknown_target(name, is_source, declarations)
+            raise error_at(entry.location, problem, entry.place)
+        yield name
+
+
+def _unknown_target(name: str, is_source: bool, declarations: dict[str, Declaration]) -> str:
+    if name in declarations:
+        actual = "a model; use ref" if is_source else "a source; use source"
+        return f"the exposure's target {quote(name)} is {actual}"
+    candidates = [other for other, each in declarations.items() if each.is_source == is_source]
+    noun = "source" if is_source else "model"
+    return f"the exposure names an unknown {noun}, {quote(name)}{did_you_mean(name, candidates)}"
