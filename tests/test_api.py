@@ -51,7 +51,7 @@ def assert_agrees(case, folder):
 
 
 def test_the_public_names_are_few():
-    assert streamt_datahub.__all__ == ["Export", "ExportError", "ExportWarning", "export"]
+    assert streamt_datahub.__all__ == ["Export", "ExportError", "ExportWarning", "build", "export"]
 
 
 def test_a_path_may_be_text_and_the_result_is_frozen(tmp_path):

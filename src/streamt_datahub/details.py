@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from streamt_datahub.base.diagnostic import Place
+
 ColumnState = Literal["complete", "partial", "unknown"]
 ExposureKind = Literal["application", "dashboard", "ml_training", "ml_inference", "api"]
 

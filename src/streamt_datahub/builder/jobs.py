@@ -53,7 +53,7 @@ def _model_job(
 ) -> list[Json]:
     inputs = [resolved.urn_of[name] for name in job.inputs]
     lineage = job_lineage(inputs, _datasets([job.name], resolved))
-    properties = {}
+    properties: Json = {}
     if resolved.settings.column_lineage and (columns := resolved.columns.jobs.get(job.name)):
         keys = column_keys(job.name, columns, resolved.urn_of)
         properties["streamt.columns"] = columns.state if keys else "unknown"

@@ -19,7 +19,8 @@ CONTRACT_PATH = f"/customProperties/{CONTRACT_STATUS}"
 
 _SOURCE_KEY = "attribution\u241fsource"
 _ROLE = "TECHNICAL_OWNER"
-_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode
+# ASCII, because a payload travels as bytes, and the SDK's emitters corrupt other characters.
+_compact = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 
 
 def status(entity_type: str, urn: str, removed: bool) -> Json:

@@ -28,7 +28,7 @@ _OWNER_DEFAULTS: dict[str, LabelKind | None] = {
     "user": "corpuser",
 }
 _TAG_DEFAULTS: dict[str, LabelKind | None] = {"keep": "tag", "omit": None}
-_URN_EXAMPLES = {
+_URN_EXAMPLES: dict[object, str] = {
     parse_owner: "urn:li:corpGroup:NAME or urn:li:corpuser:NAME",
     parse_tag: "urn:li:tag:NAME",
     parse_dataset: "urn:li:dataset:(urn:li:dataPlatform:PLATFORM,NAME,PROD)",
@@ -175,12 +175,11 @@ def _given_destinations(sinks: Fields, name: str) -> GivenDestinations:
         raise sinks.error(name, problem)
     found = []
     for node in entry.value:
+        place = node.place(sinks.file)
         if type(node.value) is not str:
-            raise error_at(
-                location, shape_problem("each destination", node, "a URN"), node.place(sinks.file)
-            )
-        if problem := _urn_problem(node.value, parse_dataset, "sinks"):
-            raise error_at(location, problem, node.place(sinks.file))
+            raise error_at(location, shape_problem("each destination", node, "a URN"), place)
+        if flaw := _urn_problem(node.value, parse_dataset, "sinks"):
+            raise error_at(location, flaw, place)
         found.append(node.value)
     return GivenDestinations(tuple(found), location, sinks.place_of(name))
 

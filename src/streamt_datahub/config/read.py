@@ -50,9 +50,10 @@ def read_settings(
     selected = _select(sorted(environments), env, project_has_environments)
     if selected is not None:
         values |= environments[selected]
-    kafka = values.pop("kafka")
-    identity = values["catalog_id"], values.pop("fabric"), kafka.instance, *values.pop("gateway")
-    options = check_options(*identity, _LABELS)
+    fabric, kafka, (platform, instance) = map(values.pop, ("fabric", "kafka", "gateway"))
+    options = check_options(
+        values["catalog_id"], fabric, kafka.instance, platform, instance, _LABELS
+    )
     return Settings(options=options, clusters=kafka.clusters, **values), selected
 
 

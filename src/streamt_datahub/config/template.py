@@ -84,7 +84,7 @@ def _sinks(details: Details) -> Iterator[str]:
         with suppress(NotDerivedError):
             platforms.add(platform_of(sink))
     if platforms:
-        yield "## Derive the sinks' destinations here. Each may have instance, fabric and lowercase."
+        yield "## Derive destinations on these platforms. Each takes instance, fabric and lowercase."
         yield "# platforms:"
         yield from (f"#   {platform}: {{}}" for platform in sorted(platforms))
     if details.sinks:

@@ -4,19 +4,30 @@ They read plain JSON and restate the format on purpose. Sharing the builder's co
 sharing its bugs.
 """
 
+from dataclasses import replace
+
 from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.builder.validate.aspects import BUILD, RETIREMENT
 from streamt_datahub.builder.validate.links import build_findings, retirement_findings
 from streamt_datahub.builder.validate.proposals import read_entities
 
+# These proposals are left out of the entities, so they do not hide how the others fit together.
+_SKIPPED = (".entityType", ".aspectName")
+
 
 def validate_build(document: object) -> list[Diagnostic]:
     entities, findings = read_entities(document, BUILD)
     # Links are checked only between sound proposals, so one fault gives one finding.
-    is_sound = all(found.code == "wrong-order" for found in findings)
-    return findings + list(build_findings(entities)) if is_sound else findings
+    if all(each.code == "wrong-order" or each.location.endswith(_SKIPPED) for each in findings):
+        findings += build_findings(entities)
+    return _with_fix(findings, "build")
 
 
 def validate_retirement(document: object) -> list[Diagnostic]:
     entities, findings = read_entities(document, RETIREMENT)
-    return findings or list(retirement_findings(entities))
+    return _with_fix(findings or list(retirement_findings(entities)), "retire")
+
+
+def _with_fix(findings: list[Diagnostic], command: str) -> list[Diagnostic]:
+    fix = f"write the file again with `streamt datahub {command}`, instead of editing it"
+    return [replace(each, fix=fix) for each in findings]

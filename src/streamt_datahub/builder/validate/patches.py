@@ -12,7 +12,7 @@ from streamt_datahub.mcp.validate.grammar import parse_flow
 _PROPERTY_PATHS = "/description", "/customProperties/streamt.contract.status"
 # What taking a payload apart raises when it has another form.
 _UNEXPECTED = ValueError, LookupError, TypeError, AttributeError, RecursionError
-_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode
+_compact = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 
 
 class Slot(NamedTuple):
