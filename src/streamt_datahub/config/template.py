@@ -84,7 +84,7 @@ def _sinks(details: Details) -> Iterator[str]:
         with suppress(NotDerivedError):
             platforms.add(platform_of(sink))
     if platforms:
-        yield "## Derive destinations on these platforms. Each takes instance, fabric and lowercase."
+        yield "## Platforms to derive destinations on. Each takes instance, fabric and lowercase."
         yield "# platforms:"
         yield from (f"#   {platform}: {{}}" for platform in sorted(platforms))
     if details.sinks:
