@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 _MISSING_EXTRA = (
     "streamt-conformance needs the extra `conformance`. "
-    'In a clone of streamt-datahub, run: pip install ".[conformance]"'
+    'Install the package again with it; in a clone, run: pip install ".[conformance]"'
 )
 
 

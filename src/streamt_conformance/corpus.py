@@ -204,8 +204,8 @@ def load_cases(corpus: Path, patterns: Sequence[str] = ()) -> list[Case]:
     for pattern in patterns or ["*"]:
         if not (found := matching(ids, pattern)):
             raise SuiteError(
-                f"No case matches {pattern!r}. An ID is a path under {corpus}, "
-                "of the form valid/<topic>/<behaviour> or invalid/<topic>/<behaviour>."
+                f"No case matches {pattern!r}. An ID has the form "
+                "valid/<topic>/<behaviour> or invalid/<topic>/<behaviour>."
             )
         chosen.update(found)
     return [load_case(corpus, case_id, rules) for case_id in sorted(chosen)]

@@ -1,6 +1,7 @@
 """Checks what an exporter prints for `--output json`."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -12,8 +13,10 @@ from streamt_conformance.explain import (
     first_differing_byte,
     proposal_differences,
 )
+from streamt_conformance.problem import Problem
 
 GENERAL_WARNING = "W000_WARNING"
+_EXPOSURE_WARNING = "W116_DATAHUB_EXPOSURE_OMITTED"
 _ENTITIES = ("dataFlow", "dataset", "dataJob")
 _ASPECTS = (
     "dataFlowInfo",
@@ -26,17 +29,19 @@ _ASPECTS = (
 
 def envelope_problems(
     case: Case, level: Level, stdout: bytes, output_file: str | None
-) -> Iterator[str]:
+) -> Iterator[Problem]:
     try:
         envelope = json.loads(stdout.decode("utf-8"), object_pairs_hook=without_repeated_keys)
     except (ValueError, RecursionError):
         envelope = None
     if not isinstance(envelope, dict):
-        yield f"stdout is not one JSON object: {brief(stdout)}"
+        yield Problem.of("stdout is not one JSON object", f": {brief(stdout)}")
         return
     errors, warnings = envelope.get("errors"), envelope.get("warnings")
     if not (_are_notices(errors) and _are_notices(warnings)):
-        yield "the envelope needs `errors` and `warnings`, each a list of objects with a `code`"
+        yield Problem.of(
+            "the envelope needs `errors` and `warnings`", ", each a list of objects with a `code`"
+        )
         return
     status = "ok" if case.valid else "error"
     data = _expected_data(case.golden, output_file) if case.golden else {}
@@ -46,11 +51,14 @@ def envelope_problems(
         *_error_problems(case.error, envelope["errors"], level),
         *_warning_problems(case, envelope["warnings"], level),
     ]
-    yield from (f"envelope: {problem}" for problem in problems)
+    yield from (problem.within("envelope") for problem in problems)
     if level is not Level.CONTRACT and not problems:
         expected = _layout(case, status, data, envelope["errors"], envelope["warnings"])
         if stdout != expected:
-            yield f"envelope layout: {first_differing_byte(expected, stdout)}"
+            yield Problem(
+                "the envelope's layout is wrong",
+                f"envelope layout: {first_differing_byte(expected, stdout)}",
+            )
 
 
 def _expected_data(golden: bytes, output_file: str | None) -> dict[str, Any]:
@@ -72,48 +80,82 @@ def _expected_data(golden: bytes, output_file: str | None) -> dict[str, Any]:
     }
 
 
-def _data_problems(expected: dict[str, Any], actual: Any, level: Level) -> list[str]:
+def _data_problems(expected: dict[str, Any], actual: Any, level: Level) -> list[Problem]:
     # Sorted JSON text decides, since Python holds 1, 1.0 and true to be equal.
     if json.dumps(expected, sort_keys=True) == json.dumps(actual, sort_keys=True):
         return []
     if not expected and not actual and level is Level.CONTRACT:
         return []  # the contract does not say how "no data" is spelt
     if not expected or not isinstance(actual, dict):
-        return [f"data should be {brief(expected)}, not {brief(actual)}"]
+        return [Problem("data is wrong", f"data should be {brief(expected)}, not {brief(actual)}")]
     rest = {"proposals": None}
     return [
         *proposal_differences(expected["proposals"], actual.get("proposals")),
         *field_differences({"data": expected | rest}, {"data": actual | rest}),
-    ] or ["data differs from the golden"]
+    ] or [Problem.of("data differs from the golden")]
 
 
-def _error_problems(refusal: Refusal | None, errors: list[Any], level: Level) -> Iterator[str]:
+def _error_problems(refusal: Refusal | None, errors: list[Any], level: Level) -> Iterator[Problem]:
     codes = [error["code"] for error in errors]
     if refusal is None:
         if errors:
-            yield f"a success has no errors, not {brief(errors)}"
+            yield Problem.of("a success has no errors", f", not {brief(errors)}")
     elif set(codes) != {refusal.code} or (level is not Level.CONTRACT and len(codes) > 1):
-        yield f"the error should be {refusal.code}, not {brief(codes)}"
+        yield Problem.of(f"the error should be {refusal.code}", f", not {brief(codes)}")
     elif level is not Level.CONTRACT:
         location, message = errors[0].get("location"), errors[0].get("message")
         if location != refusal.location:
-            yield f"the error should be at {brief(refusal.location)}, not {brief(location)}"
+            text = f"the error should be at {brief(refusal.location)}, not {brief(location)}"
+            yield Problem("the error has another location", text)
         if not isinstance(message, str) or refusal.message not in message:
-            yield f"the error should say {brief(refusal.message)}, not {brief(message)}"
+            text = f"the error should say {brief(refusal.message)}, not {brief(message)}"
+            yield Problem("the error has another message", text)
 
 
-def _warning_problems(case: Case, warnings: list[Any], level: Level) -> Iterator[str]:
+def _warning_problems(case: Case, warnings: list[Any], level: Level) -> Iterator[Problem]:
     claimed = case.claims.get("warnings", [])
     if level is not Level.CONTRACT:
         expected, actual = _placed_codes(claimed), _placed_codes(warnings)
         if not all(isinstance(each.get("message"), str) and each["message"] for each in warnings):
-            yield "a warning has no message"
+            yield Problem.of("a warning has no message")
     elif case.valid:
         expected, actual = contract_codes(claimed), contract_codes(warnings)
+        yield from _order_problems(warnings)
     else:
         return
     if expected != actual:
-        yield f"the warnings should be {expected}, not {actual}"
+        cause = _warning_cause(
+            *([each.partition(" ")[0] for each in side] for side in (expected, actual))
+        )
+        yield Problem(cause, f"the warnings should be {expected}, not {actual}")
+
+
+def _warning_cause(expected: list[str], actual: list[str]) -> str:
+    if missing := Counter(expected) - Counter(actual):
+        return f"a warning {min(missing)} is missing"
+    if unexpected := Counter(actual) - Counter(expected):
+        return f"a warning {min(unexpected)} is unexpected"
+    return "the warnings have other locations, or another order"
+
+
+def _order_problems(warnings: list[Any]) -> Iterator[Problem]:
+    """The specification sorts by location and then code, but leaves locations to the exporter."""
+    placed = [
+        (each["location"], each["code"])
+        for each in warnings
+        if each["code"] != GENERAL_WARNING and isinstance(each.get("location"), str)
+    ]
+    # It also orders exposures by their ordinal, so exposures/2 may precede exposures/10.
+    by_ordinal = [
+        (
+            re.sub(r"\d+", lambda n: n[0].zfill(20), place) if code == _EXPOSURE_WARNING else place,
+            code,
+        )
+        for place, code in placed
+    ]
+    if placed != sorted(placed) and by_ordinal != sorted(by_ordinal):
+        cause = "the warnings are not sorted by location and then code"
+        yield Problem.of(cause, f": {brief([' '.join(each) for each in placed])}")
 
 
 def contract_codes(warnings: list[Any]) -> list[str]:

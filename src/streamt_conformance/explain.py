@@ -3,15 +3,25 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 from deepdiff import DeepDiff
 from deepdiff.helper import notpresent
 
+from streamt_conformance.problem import Problem
+
 MOST_LINES = 8
 _MOST_CHARACTERS = 160
 _CONTEXT_BYTES = 24
+
+
+class _Key(NamedTuple):
+    urn: str
+    aspect: str
+
+    def __str__(self) -> str:
+        return f"{self.urn} {self.aspect}"
 
 
 def brief(value: object) -> str:
@@ -27,13 +37,21 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def explain(expected: bytes, actual: bytes) -> list[str]:
+def explain(expected: bytes, actual: bytes) -> list[Problem]:
     """Explain two metadata files that differ. The answer is never empty."""
     try:
         lines = proposal_differences(json.loads(expected), json.loads(actual))
     except (ValueError, RecursionError):
-        return [f"it is not JSON; {first_differing_byte(expected, actual)}"]
-    return lines or [f"the JSON is equal, but {first_differing_byte(expected, actual)}"]
+        return [
+            Problem(
+                "the output is not JSON",
+                f"it is not JSON; {first_differing_byte(expected, actual)}",
+            )
+        ]
+    if lines:
+        return lines
+    where = first_differing_byte(expected, actual)
+    return [Problem("the JSON is equal, but not its bytes", f"the JSON is equal, but {where}")]
 
 
 def first_differing_byte(expected: bytes, actual: bytes) -> str:
@@ -49,36 +67,52 @@ def first_differing_byte(expected: bytes, actual: bytes) -> str:
     return f"byte {offset} (line {line}) should be {excerpt(expected)}, not {excerpt(actual)}"
 
 
-def proposal_differences(expected: Any, actual: Any) -> list[str]:
+def proposal_differences(expected: Any, actual: Any) -> list[Problem]:
     """Compare two arrays of proposals by URN, aspect and field."""
     lines = list(_proposal_differences(expected, actual))
     if len(lines) > MOST_LINES:
-        lines[MOST_LINES:] = [f"and {len(lines) - MOST_LINES} more differences"]
+        lines[MOST_LINES:] = [Problem("", f"and {len(lines) - MOST_LINES} more differences")]
     return lines
 
 
-def _proposal_differences(expected: Any, actual: Any) -> Iterator[str]:
+def _proposal_differences(expected: Any, actual: Any) -> Iterator[Problem]:
     if not (_are_proposals(expected) and _are_proposals(actual)):
-        yield f"expected an array of proposals, got {brief(actual)}"
+        yield Problem.of("expected an array of proposals", f", got {brief(actual)}")
         return
-    wanted = {_title(proposal): proposal for proposal in expected}
-    found = {_title(proposal): proposal for proposal in actual}
-    # A changed URN shows as one missing and one unexpected: keep both inside the first lines.
-    missing = (f"{title}: missing" for title in wanted if title not in found)
-    yield from islice(missing, MOST_LINES // 2)
-    yield from (f"{title}: unexpected" for title in found if title not in wanted)
-    yield from missing
-    for title, count in Counter(map(_title, actual)).items():
+    wanted = {_key(proposal): proposal for proposal in expected}
+    found = {_key(proposal): proposal for proposal in actual}
+    yield from _unmatched(
+        [k for k in wanted if k not in found], [k for k in found if k not in wanted]
+    )
+    for key, count in Counter(map(_key, actual)).items():
         if count > 1:
-            yield f"{title}: written {count} times"
-    for title, proposal in wanted.items():
-        if title in found:
-            decoded = field_differences(decode_patch(proposal), decode_patch(found[title]))
-            lines = list(decoded) or field_differences(proposal, found[title])
-            yield from (f"{title}: {line}" for line in lines)
+            yield Problem(f"{key.aspect} is written twice", f"{key}: written {count} times")
+    for key, proposal in wanted.items():
+        if key in found:
+            decoded = field_differences(decode_patch(proposal), decode_patch(found[key]))
+            for cause, text in list(decoded) or field_differences(proposal, found[key]):
+                # A key such as changeType is written by the same code for every aspect.
+                subject = (
+                    "a proposal" if text.split()[0] in {*proposal, *found[key]} else key.aspect
+                )
+                yield Problem(f"{subject}: {cause}", f"{key}: {text}")
     if wanted.keys() == found.keys() and list(wanted) != list(found):
         right, wrong = next(pair for pair in zip(wanted, found, strict=True) if pair[0] != pair[1])
-        yield f"{right}: out of order, it belongs before {wrong}"
+        text = f"{right}: out of order, it belongs before {wrong}"
+        yield Problem("the proposals are out of order", text)
+
+
+def _unmatched(missing: list[_Key], unexpected: list[_Key]) -> list[Problem]:
+    # A wrong URN shows as one of each: give both one cause, and show them side by side.
+    renamed = {key.aspect for key in missing} & {key.aspect for key in unexpected}
+
+    def problem(key: _Key, state: str) -> Problem:
+        cause = "has a wrong URN" if key.aspect in renamed else f"is {state}"
+        return Problem(f"{key.aspect} {cause}", f"{key}: {state}")
+
+    absent = [problem(key, "missing") for key in missing]
+    extra = [problem(key, "unexpected") for key in unexpected]
+    return [each for pair in zip_longest(absent, extra) for each in pair if each]
 
 
 def decode_patch(proposal: dict[str, Any]) -> dict[str, Any]:
@@ -90,7 +124,7 @@ def decode_patch(proposal: dict[str, Any]) -> dict[str, Any]:
         return proposal
 
 
-def field_differences(expected: Any, actual: Any) -> Iterator[str]:
+def field_differences(expected: Any, actual: Any) -> Iterator[Problem]:
     """Compare two JSON values, naming each field that differs by its path."""
     if json.dumps(expected) == json.dumps(actual):
         return  # the common case, and DeepDiff is slow
@@ -99,19 +133,26 @@ def field_differences(expected: Any, actual: Any) -> Iterator[str]:
     )
     for changes in tree.values():
         for change in changes:
-            path = ".".join(map(str, change.path(output_format="list"))) or "the value"
-            field = path.removeprefix("aspect.json.")
+            steps = change.path(output_format="list")
+            # A list's index, or a URN that is a key in a patch, belongs to one case.
+            general = ["*" if isinstance(step, int) or "urn:" in step else step for step in steps]
+            field, kind = _field_name(steps), _field_name(general)
             if change.t1 is notpresent:
-                yield f"{field} is unexpected: {brief(change.t2)}"
+                yield Problem(f"{kind} is unexpected", f"{field} is unexpected: {brief(change.t2)}")
             elif change.t2 is notpresent:
-                yield f"{field} is missing: {brief(change.t1)}"
+                yield Problem(f"{kind} is missing", f"{field} is missing: {brief(change.t1)}")
             else:
-                yield f"{field} should be {brief(change.t1)}, not {brief(change.t2)}"
+                text = f"{field} should be {brief(change.t1)}, not {brief(change.t2)}"
+                yield Problem(f"{kind} is wrong", text)
+
+
+def _field_name(steps: list[str | int]) -> str:
+    return ".".join(map(str, steps)).removeprefix("aspect.json.") or "the value"
 
 
 def _are_proposals(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(member, dict) for member in value)
 
 
-def _title(proposal: dict[str, Any]) -> str:
-    return f"{proposal.get('entityUrn')} {proposal.get('aspectName')}"
+def _key(proposal: dict[str, Any]) -> _Key:
+    return _Key(str(proposal.get("entityUrn")), str(proposal.get("aspectName")))

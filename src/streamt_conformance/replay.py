@@ -17,6 +17,7 @@ from streamt_conformance.corpus import (
 from streamt_conformance.envelope import envelope_problems
 from streamt_conformance.explain import brief, explain, printable
 from streamt_conformance.exporter import Exporter, Outcome, StoppedError
+from streamt_conformance.problem import Problem, without_values
 
 OUTPUT_FILE = "catalog.json"
 
@@ -41,7 +42,11 @@ REPLAYS = (STDOUT, FILE, JSON, QUIET)
 class Failure:
     replay: str
     arguments: tuple[str, ...]
-    problems: tuple[str, ...]
+    found: tuple[Problem, ...]
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        return tuple(problem.text for problem in self.found)
 
 
 @dataclass(frozen=True)
@@ -61,9 +66,14 @@ def check_case(case: Case, exporter: Exporter, level: Level = Level.READER) -> F
         try:
             problems = list(_problems(case, level, replay, observe(case, exporter, replay)))
         except StoppedError as reason:
-            problems = [str(reason)]
+            problems = [Problem.of(str(reason))]
         if problems:
-            return Failure(replay.name, _arguments(case, replay), tuple(map(printable, problems)))
+            mode = "" if replay is STDOUT else f" ({replay.name} replay)"
+            found = (
+                Problem(printable(cause and cause + mode), printable(text))
+                for cause, text in problems
+            )
+            return Failure(replay.name, _arguments(case, replay), tuple(found))
     return None
 
 
@@ -107,45 +117,47 @@ def _tree(folder: Path) -> Tree:
     }
 
 
-def _problems(case: Case, level: Level, replay: Replay, seen: Observation) -> Iterator[str]:
+def _problems(case: Case, level: Level, replay: Replay, seen: Observation) -> Iterator[Problem]:
     outcome = seen.outcome
     output_file = _output_file(case, replay)
     written = output_file if case.valid else None
     yield from _leaks(case, seen)
     yield from _litter(seen, written)
     if wrong_status := list(streams.status_problems(case, level, outcome)):
-        yield from wrong_status  # whatever else is wrong follows from this
-        return
+        for text in wrong_status:
+            ours, separator, theirs = text.partition(streams.LAST_LINE)
+            yield Problem(ours + separator + without_values(theirs), text)
+        return  # whatever else is wrong follows from this
     if replay is JSON:
         yield from envelope_problems(case, level, outcome.stdout, output_file)
     elif replay is STDOUT and case.golden:
         yield from _mismatch("stdout", case.golden, outcome.stdout)
     elif outcome.stdout:
-        yield f"stdout should be empty, not {brief(outcome.stdout)}"
+        yield Problem.of("stdout should be empty", f", not {brief(outcome.stdout)}")
     if written and case.golden:
         yield from _mismatch("the output file", case.golden, seen.after.get(written))
     yield from streams.stderr_problems(case, level, outcome.stderr, warns=replay in (STDOUT, FILE))
 
 
-def _mismatch(surface: str, golden: bytes, actual: bytes | None) -> Iterator[str]:
+def _mismatch(surface: str, golden: bytes, actual: bytes | None) -> Iterator[Problem]:
     if actual is None:
-        yield f"{surface} was not written"
+        yield Problem.of(f"{surface} was not written")
     elif actual != golden:
-        yield f"{surface} differs from {GOLDEN_FILE}:"
-        yield from (f"  {line}" for line in explain(golden, actual))
+        yield Problem("", f"{surface} differs from {GOLDEN_FILE}:")
+        yield from (Problem(cause, f"  {text}") for cause, text in explain(golden, actual))
 
 
-def _litter(seen: Observation, written: str | None) -> Iterator[str]:
+def _litter(seen: Observation, written: str | None) -> Iterator[Problem]:
     for path in sorted({*seen.before, *seen.after} - {written}):
         if path not in seen.before:
-            yield f"left {path} behind"
+            yield Problem("a file is left behind", f"left {path} behind")
         elif path not in seen.after:
-            yield f"removed {path}"
+            yield Problem("a file is removed", f"removed {path}")
         elif seen.before[path] != seen.after[path]:
-            yield f"changed {path}"
+            yield Problem("a file is changed", f"changed {path}")
 
 
-def _leaks(case: Case, seen: Observation) -> Iterator[str]:
+def _leaks(case: Case, seen: Observation) -> Iterator[Problem]:
     if not case.sentinels:
         return
     surfaces = {"stdout": seen.outcome.stdout, "stderr": seen.outcome.stderr}
@@ -154,4 +166,6 @@ def _leaks(case: Case, seen: Observation) -> Iterator[str]:
             surfaces[path] = content
     for surface, content in surfaces.items():
         for sentinel in streams.shown_sentinels(case.sentinels, content):
-            yield f"{surface} shows the sentinel {brief(sentinel)}"
+            yield Problem(
+                f"{surface} shows a sentinel", f"{surface} shows the sentinel {brief(sentinel)}"
+            )

@@ -5,13 +5,18 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from textwrap import indent
 from xml.etree import ElementTree
 
+from streamt_conformance.causes import Group, group_by_cause
 from streamt_conformance.corpus import Level
 from streamt_conformance.explain import printable
 from streamt_conformance.suite import BAD_STATUSES, Result, Status
 
-_MOST_RULES = 6
+_MOST_CAUSES = 10
+_MOST_TOPICS = 5
+_MOST_PROBLEMS = 2
+_MOST_CHARACTERS = 300
 _JUNIT_TAGS = {
     Status.FAILED: "failure",
     Status.STALE: "failure",
@@ -39,36 +44,81 @@ class Run:
 
 
 def describe(result: Result, rerun_options: Sequence[str]) -> str:
+    """All that is known of one result."""
+    rules = f"  rules: {', '.join(result.case.rules)}"
+    return _block(result, [rules], result.problems, rerun_options)
+
+
+def _describe_group(group: Group, rerun_options: Sequence[str]) -> str:
+    """A cause and one example, short enough for one screen."""
+    example = group.example
+    problems = list(example.problems)
+    if example.failure:
+        problems = [text.strip() for cause, text in example.failure.found if cause == group.cause]
+    shown = [_shortened(problem) for problem in problems[:_MOST_PROBLEMS]]
+    counts = Counter(result.case.topic for result in group.results).most_common()
+    topics = [f"{topic} {count}" for topic, count in counts]
+    if len(topics) > _MOST_TOPICS:
+        topics[_MOST_TOPICS:] = [f"and {len(topics) - _MOST_TOPICS} more"]
+    return "\n".join(
+        [
+            f"{_count(len(group.results), 'case')}: {_shortened(group.cause)}",
+            printable(f"  topics: {', '.join(topics)}"),
+            indent(_block(example, [], shown, [*rerun_options, "--verbose"]), "  "),
+        ]
+    )
+
+
+def _block(
+    result: Result, notes: Sequence[str], problems: Sequence[str], rerun_options: Sequence[str]
+) -> str:
     case = result.case
-    lines = [f"{result.status.value.upper()} {case.id}", f"  {case.why}"]
-    lines.append(f"  rules: {', '.join(case.rules)}")
+    lines = [f"{result.status.value.upper()} {case.id}", f"  {case.why}", *notes]
     if result.failure:
         lines.append(f"  replay: {shlex.join(['streamt', *result.failure.arguments])}")
-    lines += [f"    {problem}" for problem in result.problems]
+    lines += [f"    {problem}" for problem in problems]
     rerun = shlex.join(["streamt-conformance", "run", case.id, *rerun_options])
     return "\n".join(map(printable, [*lines, f"  reproduce: {rerun}"]))
 
 
-def summary(run: Run) -> Iterator[str]:
-    """A line for each topic, with the rules that its failed cases cite, and then the totals."""
-    topics = _by_topic(run.results)
-    width = max(map(len, topics))
-    for topic, results in topics.items():
-        passed = sum(result.status is Status.PASSED for result in results)
-        failed = [result.case for result in results if result.status is Status.FAILED]
-        cited = Counter(rule for case in failed for rule in case.rules)
-        rules = [rule for rule, _ in cited.most_common()]
-        if len(rules) > _MOST_RULES:
-            rules[_MOST_RULES:] = [f"and {len(rules) - _MOST_RULES} more"]
-        note = f"  failed: {', '.join(rules)}" if rules else ""
-        yield f"{topic:<{width}}  {passed:>3}/{len(results):<3}{note}".rstrip()
+def summary(run: Run, *, verbose: bool) -> Iterator[str]:
+    """The causes of what failed, and then the totals. In verbose mode, each case came before."""
+    groups = group_by_cause(result for result in run.results if result.status in BAD_STATUSES)
+    if verbose or not groups:
+        yield from _topic_table(run.results)
+    if verbose:
+        yield from (f"{_count(len(each.results), 'case')}: {each.cause}" for each in groups)
+    else:
+        for group in groups[:_MOST_CAUSES]:
+            yield _describe_group(group, run.rerun_options) + "\n"
+        if rest := groups[_MOST_CAUSES:]:
+            cases = _count(sum(len(group.results) for group in rest), "case")
+            yield f"And {_count(len(rest), 'more cause')}, in {cases}. --verbose shows them all."
     yield from (printable(f"STALE {entry}: {_STALE_ENTRY}") for entry in run.stale_entries)
     counts = _counts(run.results)
     totals = ", ".join(f"{n} {name.replace('_', ' ')}" for name, n in counts.items() if n)
     yield f"Level {run.level.value}: {totals}."
 
 
+def _topic_table(results: Sequence[Result]) -> Iterator[str]:
+    topics = _by_topic(results)
+    width = max(map(len, topics))
+    for topic, members in topics.items():
+        passed = sum(result.status is Status.PASSED for result in members)
+        yield f"{topic:<{width}}  {passed:>3}/{len(members)}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= _MOST_CHARACTERS else f"{line[:_MOST_CHARACTERS]}..."
+
+
 def as_json(run: Run) -> bytes:
+    groups = group_by_cause(run.results)
+    causes = {result.case.id: group.cause for group in groups for result in group.results}
     report = {
         "level": run.level.value,
         "command": run.command,
@@ -81,6 +131,7 @@ def as_json(run: Run) -> bytes:
                 "rules": result.case.rules,
                 "replay": result.failure.replay if result.failure else None,
                 "problems": result.problems,
+                "cause": causes.get(result.case.id),
             }
             for result in run.results
         ],

@@ -9,7 +9,9 @@ from streamt_conformance.corpus import Case, Level, Refusal, Subcommand
 from streamt_conformance.envelope import contract_codes
 from streamt_conformance.explain import brief
 from streamt_conformance.exporter import Outcome
+from streamt_conformance.problem import Problem
 
+LAST_LINE = "; stderr ends: "
 # Shells keep 126 and up for a failed start or a signal. Windows reports crashes far above it.
 _ORDINARY_STATUSES = range(126)
 _STACK_TRACE = re.compile(
@@ -26,7 +28,7 @@ _MOST_LINES_OF_ONE_CODE = 3
 
 def status_problems(case: Case, level: Level, outcome: Outcome) -> Iterator[str]:
     said = b"".join(outcome.stderr.splitlines()[-1:]).decode("utf-8", "backslashreplace")
-    because = f"; stderr ends: {said[:400]}" if said else ""
+    because = LAST_LINE + said[:400] if said else ""
     refusal_status = 2 if case.command is Subcommand.RETIRE else 1
     if outcome.status not in _ORDINARY_STATUSES:
         yield f"crashed with status {outcome.status}{because}"
@@ -42,14 +44,15 @@ def status_problems(case: Case, level: Level, outcome: Outcome) -> Iterator[str]
         yield f"should exit with {refusal_status}, not {outcome.status}{because}"
 
 
-def stderr_problems(case: Case, level: Level, stderr: bytes, *, warns: bool) -> Iterator[str]:
+def stderr_problems(case: Case, level: Level, stderr: bytes, *, warns: bool) -> Iterator[Problem]:
     """`warns` tells whether this mode prints warnings at all."""
     warnings = case.claims.get("warnings", []) if warns else []
     if level is Level.CONTRACT:
         if warns and not stderr.strip() and (contract_codes(warnings) or not case.valid):
-            yield f"stderr should give the {'warnings' if case.valid else 'error'}, but is empty"
+            what = "warnings" if case.valid else "error"
+            yield Problem.of(f"stderr should give the {what}, but is empty")
         if not warns and _WARNING_CODE.search(stderr):
-            yield f"stderr should hold no warning in this mode: {brief(stderr)}"
+            yield Problem.of("stderr should hold no warning in this mode", f": {brief(stderr)}")
         return
     # Split the bytes: str.splitlines() would also cut a name that holds U+2028.
     lines = [line.decode("utf-8", "backslashreplace") for line in stderr.splitlines()]
@@ -58,7 +61,8 @@ def stderr_problems(case: Case, level: Level, stderr: bytes, *, warns: bool) -> 
         return
     starts = list(_warning_starts(warnings, collapse=case.command is Subcommand.BUILD))
     if len(lines) != len(starts) or not all(map(str.startswith, lines, starts)):
-        yield f"stderr should have lines that start {starts}, not {[line[:400] for line in lines]}"
+        text = f"stderr should have lines that start {starts}, not {[line[:400] for line in lines]}"
+        yield Problem("stderr does not have the expected WARNING lines", text)
 
 
 def _warning_starts(warnings: Sequence[Mapping[str, str]], *, collapse: bool) -> Iterator[str]:
@@ -74,14 +78,18 @@ def _warning_starts(warnings: Sequence[Mapping[str, str]], *, collapse: bool) ->
         seen.add(code)
 
 
-def _error_line_problems(refusal: Refusal, lines: list[str]) -> Iterator[str]:
+def _error_line_problems(refusal: Refusal, lines: list[str]) -> Iterator[Problem]:
     start = f"ERROR: {refusal.code} {refusal.location}: "
     if len(lines) != 1:
-        yield f"stderr should be one ERROR line, but has {len(lines)}: {brief(lines)}"
+        yield Problem.of(
+            "stderr should be one ERROR line", f", but has {len(lines)}: {brief(lines)}"
+        )
     elif not lines[0].startswith(start):
-        yield f"stderr should start {brief(start)}, but is: {lines[0][:400]}"
+        text = f"stderr should start {brief(start)}, but is: {lines[0][:400]}"
+        yield Problem("the ERROR line has another code or location", text)
     elif refusal.message not in lines[0].removeprefix(start):
-        yield f"the error should say {brief(refusal.message)}, but is: {lines[0][:400]}"
+        text = f"the error should say {brief(refusal.message)}, but is: {lines[0][:400]}"
+        yield Problem("the ERROR line has another message", text)
 
 
 def shown_sentinels(sentinels: Sequence[str], content: bytes) -> list[str]:

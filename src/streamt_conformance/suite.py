@@ -4,9 +4,8 @@ from collections.abc import Collection, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import Enum
-from pathlib import Path
 
-from streamt_conformance.corpus import Case, Level, SuiteError, matching
+from streamt_conformance.corpus import Case, Level, SuiteError
 from streamt_conformance.exporter import Command
 from streamt_conformance.replay import Failure, check_case
 
@@ -29,26 +28,6 @@ class Result:
     status: Status
     problems: tuple[str, ...] = ()
     failure: Failure | None = None
-
-
-@dataclass(frozen=True)
-class ExpectedFailures:
-    cases: frozenset[str] = frozenset()
-    stale_entries: tuple[str, ...] = ()  # those that name no case in the corpus
-
-
-def read_expected_failures(path: Path, ids: Sequence[str]) -> ExpectedFailures:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise SuiteError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise SuiteError(f"{path} is not UTF-8 text.") from None
-    entries = [entry for line in lines if (entry := line.partition("#")[0].strip())]
-    found = {entry: matching(ids, entry) for entry in entries}
-    return ExpectedFailures(
-        frozenset().union(*found.values()), tuple(entry for entry in found if not found[entry])
-    )
 
 
 def run_cases(

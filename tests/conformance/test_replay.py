@@ -23,6 +23,8 @@ from tools.corpus.in_process import run_in_process
 
 FILE, JSON, QUIET = "--output-file", "--output", "--quiet"
 WARNING = b"WARNING: W117_DATAHUB_TAGS_OMITTED sources/raw/tags: dropped\n"
+TAGS, OWNER = "W117_DATAHUB_TAGS_OMITTED", "W118_DATAHUB_OWNER_OMITTED"
+EXPOSURE = "W116_DATAHUB_EXPOSURE_OMITTED"
 GENERAL = {"code": "W000_WARNING", "message": "ignored", "location": "project"}
 
 
@@ -39,8 +41,14 @@ def edits_warnings(edit):
     return edits_envelope(lambda envelope: edit(envelope["warnings"]))
 
 
+def sorts_by_own_locations(warnings):
+    warnings.reverse()
+    for number, warning in enumerate(warnings):
+        warning["location"] = f"raw#{number}"
+
+
 # case, fault, the replay that catches it, the reason given
-BREAK_THE_CONTRACT = [
+BREAK_THE_SPECIFICATION = [
     (VALID, sets(status=1), "stdout", "should succeed"),
     (VALID, sets(status=-11), "stdout", "crashed with status -11"),
     (VALID, swaps("stdout", b",PROD)", b",DEV)"), "stdout", "PROD) dataFlowInfo: missing"),
@@ -71,6 +79,7 @@ BREAK_THE_CONTRACT = [
     (VALID, sets_at("warnings", 0, "message", to=SENTINEL), "json", "stdout shows the sentinel"),
     (VALID, edits_warnings(list.pop), "json", "the warnings should be"),
     (VALID, edits_warnings(lambda found: found.append(found[0])), "json", "warnings should be"),
+    (VALID, edits_warnings(list.reverse), "json", "the warnings "),
     (VALID, only_with(QUIET, sets(stderr=WARNING)), "quiet", "stderr should"),
     (VALID, only_with(QUIET, removes("catalog.json")), "quiet", "was not written"),
     (READER, only_with(QUIET, sets(stdout=b"[]\n")), "quiet", "stdout should be empty"),
@@ -93,7 +102,7 @@ ONLY_DIFFER_FROM_OURS = [
     (VALID, swaps("stderr", b"WARNING: ", b"warn "), "stdout", "lines that start"),
     (VALID, swaps("stderr", b"sources/raw", b"raw"), "stdout", "lines that start"),
     (VALID, appends("stderr", b"Compiled.\n"), "stdout", "lines that start"),
-    (VALID, edits_warnings(list.reverse), "json", "the warnings should be"),
+    (VALID, edits_warnings(sorts_by_own_locations), "json", "the warnings should be"),
     (VALID, edits_warnings(lambda found: found.append(GENERAL)), "json", "warnings should be"),
     (VALID, sets_at("warnings", 0, "location", to="raw"), "json", "the warnings should be"),
     (VALID, sets_at("warnings", 0, "message", to=""), "json", "has no message"),
@@ -129,8 +138,10 @@ def test_the_right_exporter_passes(cases, case_id, level):
 
 
 @pytest.mark.parametrize("level", Level)
-@pytest.mark.parametrize(("case_id", "fault", "replay", "reason"), BREAK_THE_CONTRACT)
-def test_a_broken_contract_fails_at_both_levels(cases, case_id, fault, replay, reason, level):
+@pytest.mark.parametrize(("case_id", "fault", "replay", "reason"), BREAK_THE_SPECIFICATION)
+def test_a_breach_of_the_specification_fails_at_every_level(
+    cases, case_id, fault, replay, reason, level
+):
     failure = check_case(cases[case_id], with_fault(run_in_process, fault), level)
     assert_caught(failure, replay, reason)
 
@@ -152,6 +163,31 @@ def test_a_case_is_replayed_four_ways(cases, case_id, with_file):
     check_case(cases[case_id], spy)
     assert [call[0] for call in calls] == ["docs", "docs", JSON, QUIET]
     assert [FILE in call for call in calls] == with_file
+
+
+@pytest.mark.parametrize(
+    ("placed", "is_sorted"),
+    [
+        ([("a", TAGS), ("a", OWNER)], True),
+        ([("a", OWNER), ("a", TAGS)], False),
+        ([("b", TAGS), ("a", OWNER)], False),
+        ([("m2", TAGS), ("m10", TAGS)], False),
+        ([("e/10", EXPOSURE), ("e/2", EXPOSURE)], True),
+        ([("e/2", EXPOSURE), ("e/10", EXPOSURE)], True),
+        ([("e/2", EXPOSURE), ("e/1", EXPOSURE)], False),
+        ([("b", TAGS), ("a", GENERAL["code"])], True),
+        ([(None, OWNER), (None, TAGS)], True),
+    ],
+)
+def test_level_contract_orders_warnings_by_the_exporters_own_locations(cases, placed, is_sorted):
+    warnings = [{"code": code, "location": location} for location, code in placed]
+    case = replace(cases[VALID], claims={"warnings": warnings})
+    exporter = with_fault(run_in_process, sets_at("warnings", to=warnings))
+    failure = check_case(case, exporter, Level.CONTRACT)
+    if is_sorted:
+        assert failure is None
+    else:
+        assert_caught(failure, "json", "not sorted by location and then code")
 
 
 def test_the_callers_environment_stays_out(cases, monkeypatch):

@@ -2,18 +2,20 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from streamt_conformance.suite import run_cases
 from tests.conformance import wrong_exporters
 from tests.conformance.small_corpus import INVALID, READER, VALID, write
-
-FAILS = ("--command", shlex.join([sys.executable, "-S", "-c", "raise SystemExit('no <way>')"]))
+from tests.conformance.wrong_exporters import FAILS
 
 
 def report_of(conformance, *words):
@@ -58,12 +60,12 @@ def test_a_wrong_exporter_fails_even_the_lenient_level(conformance, fault, case_
 def test_a_failure_prints_the_command_that_reproduces_it(conformance, corpus):
     corpus.rename("a corpus")
     _, out, _ = conformance("run", *FAILS, "--corpus", "a corpus", "--level", "contract")
-    assert "shop    0/2    failed: shop.fabric, shop.export" in out
     first = out.split("\n\n")[0]
     program, *words = shlex.split(first.partition("reproduce: ")[2])
     status, again, _ = conformance(*words)
     assert (program, status) == ("streamt-conformance", 1)
-    assert again.startswith(first)
+    assert again.startswith(f"FAILED {INVALID}\n")
+    assert first.splitlines()[0] in again
     assert "1 selected" in again
 
 
@@ -104,6 +106,7 @@ def test_the_reports_keep_failed_errored_and_expected_apart(conformance, corpus)
         "rules": ["shop.export"],
         "replay": "stdout",
         "problems": ["should succeed, but exited with 1; stderr ends: no <way>"],
+        "cause": "should succeed, but exited with 1; stderr ends: no <way>",
     }
     junit = ElementTree.parse("junit.xml").getroot()
     assert [junit.get(key) for key in ("tests", "failures", "errors", "skipped")] == list("4211")
@@ -120,6 +123,46 @@ def test_expected_failures_make_a_run_green(conformance):
     status, out, _ = conformance("run", *FAILS, "--expected-failures", "known.txt")
     assert status == 0
     assert "3 expected failure" in out
+
+
+def test_a_written_list_makes_the_next_run_green(conformance):
+    assert conformance("run", *FAILS, "--write-expected-failures", "known.txt")[0] == 1
+    assert Path("known.txt").read_bytes().decode().splitlines() == [
+        "# should succeed, but exited with 1; stderr ends: no <way>",
+        READER,
+        VALID,
+        "",
+        "# the ERROR line has another code or location",
+        INVALID,
+    ]
+    assert conformance("run", *FAILS, "--expected-failures", "known.txt")[0] == 0
+
+
+def test_an_updated_list_drops_what_passes_and_keeps_what_was_not_run(conformance):
+    write(Path("known.txt"), "valid/*\nvalid/gone\n")
+    conformance("run", READER, "--write-expected-failures", "known.txt")
+    assert Path("known.txt").read_bytes().decode().splitlines()[1:] == [VALID]
+
+
+def test_a_run_that_cannot_start_keeps_the_list(conformance):
+    write(Path("known.txt"), VALID)
+    assert conformance("run", "--command", "", "--write-expected-failures", "known.txt")[0] == 2
+    assert Path("known.txt").read_bytes().decode() == VALID
+
+
+def test_ctrl_c_reports_what_has_failed_and_writes_no_verdict(conformance, monkeypatch):
+    def interrupted(*arguments):
+        with closing(run_cases(*arguments)) as results:
+            yield next(results)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("streamt_conformance.commands.run_cases", interrupted)
+    options = ("--json-report", "report.json", "--write-expected-failures", "known.txt")
+    status, out, _ = conformance("run", *FAILS, *options)
+    assert status == 130
+    assert f"FAILED {INVALID}" in out
+    assert out.endswith("1 failed, 2 not run.\n")
+    assert Path("report.json").read_bytes() == Path("known.txt").read_bytes() == b""
 
 
 @pytest.mark.parametrize(
@@ -149,6 +192,8 @@ def test_a_stale_expected_failure_fails(conformance, entry, expected_status, lin
         (["--expected-failures", "nowhere"], "cannot be read"),
         (["--json-report", "fixtures"], "cannot be written"),
         (["--json-report", "x", "--junit-report", "x"], "the same file"),
+        (["--json-report", "x", "--write-expected-failures", "y/../x"], "the same file"),
+        (["--write-expected-failures", "fixtures"], "cannot be written"),
         (["--jobs", "0"], "--jobs"),
     ],
 )
@@ -178,11 +223,12 @@ def test_a_terminal_gets_a_progress_bar(corpus):
         shown = b""
         while not shown.endswith(b"end"):
             shown += screen.read(4096)
-    assert b"3/3" in shown
+    assert re.search(rb"3/3 .* 3 failed", shown)
 
 
-def test_without_the_extra_the_script_says_what_to_install():
-    hide = "import sys; sys.modules['deepdiff'] = None; import streamt_conformance.__main__"
+@pytest.mark.parametrize("library", ["deepdiff", "jsonschema"])
+def test_without_the_extra_the_script_says_what_to_install(library):
+    hide = f"import sys; sys.modules['{library}'] = None; import streamt_conformance.__main__"
     done = subprocess.run([sys.executable, "-c", hide, "run"], capture_output=True, check=False)
     assert done.returncode == 2
     assert done.stderr.strip().endswith(b'pip install ".[conformance]"')

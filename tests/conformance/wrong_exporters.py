@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 import time
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from streamt_conformance.exporter import OWN_COMMAND, Command, Outcome
 
+FAILS = ("--command", shlex.join([sys.executable, "-S", "-c", "raise SystemExit('no <way>')"]))
 TRACEBACK = b'Traceback (most recent call last):\n  File "x.py", line 1\nKeyError: 1\n'
 
 
