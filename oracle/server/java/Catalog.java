@@ -52,6 +52,9 @@ final class Catalog {
           default -> throw new Refusal("harness", "only UPSERT and PATCH are implemented");
         };
     unknown.addAll(Validation.aspect(spec, next));
+    if (spec.getName().equals("schemaMetadata")) {
+      new FieldPaths().check(proposal.getString("entityUrn"), next);
+    }
     return next;
   }
 }
