@@ -1,12 +1,14 @@
 """Every case of the corpus, in process, under the same checks as `streamt-conformance run`."""
 
+import json
 from pathlib import Path
 
 import pytest
 
-from streamt_conformance.corpus import Level, case_ids, load_case, load_rules
+from streamt_conformance.corpus import Level, case_ids, load_case, load_cases, load_rules
 from streamt_conformance.exporter import OWN_COMMAND, Command
-from streamt_conformance.replay import check_case
+from streamt_conformance.lint_errors import ambiguous_fragments
+from streamt_conformance.replay import JSON, check_case, observe
 from streamt_conformance.report import describe
 from streamt_conformance.suite import Result, Status
 from tools.corpus.in_process import run_in_process
@@ -29,6 +31,13 @@ def test_case(case_id):
     # Python reads these as it starts, so only a new process can show their effect.
     if any(name.startswith(("PYTHON", "LC_", "LANG")) for name in case.environ):
         assert_passes(case, Command(OWN_COMMAND, timeout=120))
+
+
+def test_no_fragment_fits_our_whole_message_for_another_cause():
+    cases = load_cases(CORPUS, ["invalid"])
+    envelopes = {case.id: observe(case, run_in_process, JSON).outcome.stdout for case in cases}
+    messages = {name: json.loads(text)["errors"][0]["message"] for name, text in envelopes.items()}
+    assert list(ambiguous_fragments(cases, messages)) == []
 
 
 def test_every_case_folder_has_its_test():

@@ -25,6 +25,7 @@ from streamt_conformance.corpus import (
     read_json,
 )
 from streamt_conformance.explain import first_differing_byte
+from streamt_conformance.lint_errors import ambiguous_fragments, fragment_problems, twin_problems
 from streamt_conformance.lint_files import file_problems
 from streamt_conformance.streams import shown_sentinels
 from streamt_conformance.workspace import input_files
@@ -45,13 +46,20 @@ def lint_corpus(corpus: Path) -> list[str]:
             cases.append(load_case(corpus, case_id, rules))
         except SuiteError as error:
             problems += error.args
+    by_id = {case.id: case for case in cases}
     for case in cases:
-        found = [*case_problems(case), *_twin_problems(case, ids)]
+        found = list(case_problems(case))
+        if case.error and (twin := by_id.get(case.error.twin)) and twin.valid:
+            found += twin_problems(case, twin)
+        elif case.error and (twin or case.error.twin not in ids):  # else it failed to load
+            found.append(f"its twin {case.error.twin!r} is not a valid case of this corpus")
         if case.golden is not None:
             found += golden_problems(case, case.golden)
         elif case.valid:
             found.append(missing_golden(case))
         problems += [f"{case.id}: {problem}" for problem in found]
+    fragments = {case.id: case.error.message for case in cases if case.error}
+    problems += ambiguous_fragments(cases, fragments)
     problems += _repeats(((case.id, _input_of(case)) for case in cases), "input")
     problems += _repeats(((case.id, case.why) for case in cases), "`why`")
     problems += _rule_problems(rules, cases, corpus.absolute().parent)
@@ -65,6 +73,8 @@ def case_problems(case: Case) -> Iterator[str]:
     texts = [case.why, *((case.error.location, case.error.message) if case.error else ())]
     if any(text.startswith(PLACEHOLDER) for text in texts):
         yield f"case.json still holds a {PLACEHOLDER}"
+    elif case.error:
+        yield from fragment_problems(case.error)
     if len(set(case.rules)) < len(case.rules):
         yield "cites a rule twice"
     for name in case.hex_files:
@@ -122,11 +132,6 @@ def _unfair(case: Case) -> Iterator[str]:
                 yield "each model must set `materialized`"
         case _:
             yield "its project must set runtime.kafka.bootstrap_servers"
-
-
-def _twin_problems(case: Case, ids: Sequence[str]) -> Iterator[str]:
-    if case.error and not (case.error.twin.startswith("valid/") and case.error.twin in ids):
-        yield f"its twin {case.error.twin!r} is not a valid case of this corpus"
 
 
 def golden_problems(case: Case, golden: bytes) -> Iterator[str]:

@@ -69,7 +69,7 @@ _FILES = {
         "why": "A fabric in lower case is refused.",
         "rules": ["shop.fabric"],
         "options": _OPTIONS | {"fabric": "prod"},
-        "error": {"location": "fabric", "message": "PROD", "twin": VALID},
+        "error": {"location": "fabric", "message": "must be exactly one of", "twin": VALID},
         **_SHARED,
     },
     f"{READER}/project/.keep": "",

@@ -50,6 +50,9 @@ def test_exit_statuses(conformance, corpus):
         (CASE, '"PROD"', r'"PROD\u0000"', "text that a process can be given"),
         (REFUSAL, '"fabric": "prod"', '"output-file": "../x"', "a relative path"),
         (REFUSAL, VALID, "valid/shop/gone", "its twin 'valid/shop/gone' is not"),
+        (REFUSAL, "must be exactly one of", "e", "its message 'e' does not tell the cause"),
+        (REFUSAL, "must be exactly one of", "it (line 5, column 2)", "does not tell the cause"),
+        (REFUSAL, VALID, READER, "differs by more than 5 lines"),
         (REFUSAL, VALID, INVALID, "is not a valid case"),
         (REFUSAL, '"prod"', '"PROD"', f"{VALID}: has the same input as {INVALID}"),
         (REFUSAL, "A fabric in lower case is refused", "A BOM is skipped", "the same `why`"),
@@ -129,6 +132,44 @@ def test_a_case_padded_by_renaming_its_project(corpus):
         project.write_bytes(project.read_bytes().replace(b"name: shop", f"name: {name}".encode()))
         amend(folder / "case.json", why=f"Number {name}.")
     assert_only_problem(corpus, "invalid/shop/two: has the same input as invalid/shop/one")
+
+
+@pytest.mark.parametrize(
+    ("change", "is_near"),
+    [
+        (lambda lines: [*lines, *[b"#"] * 4], True),
+        (lambda lines: [*lines, *[b"#"] * 5], False),
+        (lambda lines: [b"#", *lines[:1], b"  name: x", *lines[3:], b"#"], True),
+        (lambda lines: [b"#", b"#", *lines[:1], b"  name: x", *lines[3:], b"#"], False),
+    ],
+)
+def test_a_twin_differs_by_five_lines_at_most_with_its_options(corpus, change, is_near):
+    project = corpus / INVALID / "project/stream_project.yml"  # its fabric differs already
+    project.write_bytes(b"\n".join(change(project.read_bytes().splitlines())))
+    if is_near:
+        assert lint_corpus(corpus) == []
+    else:
+        assert_only_problem(corpus, f"its twin {VALID} differs by more than 5 lines")
+
+
+@pytest.mark.parametrize(
+    ("locations", "rule", "is_ambiguous"),
+    [
+        (("models/a/sql", "models/b/sql"), "shop.export", True),
+        (("models/a/sql", "models/b/sql"), "shop.fabric", False),
+        (("models/a/sql", "models/a/from"), "shop.export", False),
+    ],
+)
+def test_a_fragment_must_not_fit_another_rules_error(corpus, locations, rule, is_ambiguous):
+    other = shutil.copytree(corpus / INVALID, corpus / "invalid/shop/other") / "case.json"
+    amend(other, why="Another.", rules=[rule], environ={"A": "1"})
+    messages = ("must be text", "must be text, but has a tag")
+    for path, location, message in zip((corpus / REFUSAL, other), locations, messages, strict=True):
+        amend(path, error={"location": location, "message": message, "twin": VALID})
+    if is_ambiguous:
+        assert_only_problem(corpus, f"{INVALID}: its message 'must be text' also fits invalid/shop")
+    else:
+        assert lint_corpus(corpus) == []
 
 
 def test_a_repeated_vector(corpus):
