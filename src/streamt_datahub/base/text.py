@@ -16,9 +16,16 @@ FLAW_WORDING: dict[Flaw, str] = {
 
 _BARRED_IN_NAME = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _BARRED_IN_DESCRIPTION = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
-# Controls, surrogates, and whatever is invisible or reorders a line on a terminal.
+# Controls, surrogates, and whatever is invisible or reorders a line on a terminal. Last, the start
+# of ##[error] or ##vso[, which a CI system obeys wherever it stands in a line of its log.
 _UNSAFE_TO_SHOW = re.compile(
     "[\x00-\x1f\x7f-\xa0\xad\u061c\u200b-\u200f\u2028-\u202f\u2060-\u2069\ud800-\udfff\ufeff]"
+    "|#(?=#[A-Za-z]*\\[)"
+)
+# Joiners are part of the spelling of some scripts and of emoji, so they count only beside ASCII.
+_INVISIBLE = (
+    "[\xa0\xad\u034f\u061c\u115f\u1160\u180e\u2000-\u200b\u200e\u200f\u2028-\u202f\u205f-\u206f"
+    "\u3164\ufeff\uffa0]|(?<![^ -~])[\u200c\u200d\u3000]|[\u200c\u200d\u3000](?![^ -~])"
 )
 _SHOWN_LENGTH = 80
 
@@ -39,13 +46,18 @@ def _flaw(text: str, barred: re.Pattern[str]) -> Flaw | None:
     return None if text.strip() else "blank"
 
 
+def has_invisible_character(name: str) -> bool:
+    """Whether the name holds a character that shows as nothing, or as an ordinary space."""
+    return re.search(_INVISIBLE, name) is not None
+
+
 def utf16_length(text: str) -> int:
     """The length that Java, and so DataHub, gives this text."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
 
 
 def escape(text: str) -> str:
-    """Make text safe for one line of a terminal."""
+    """Make text safe for one line of a terminal or of a CI log."""
     return _UNSAFE_TO_SHOW.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 

@@ -1,6 +1,5 @@
 """Assembles the commands, and turns whatever happens into an exit status."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -76,10 +75,7 @@ def _command() -> Any:
     return typer.main.get_command(app)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    # A run builds millions of objects and no cycles, so collecting garbage would only cost time.
-    was_collecting = gc.isenabled()
-    gc.disable()
+def run(argv: Sequence[str] | None) -> int:
     try:
         # On Windows, typer would expand * and $VAR in the arguments, and an ID must stay exact.
         _command().main(argv, prog_name="streamt", windows_expand_args=False)
@@ -90,7 +86,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         with suppress(OSError):  # Or Python would try the buffered text again when it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    finally:
-        if was_collecting:
-            gc.enable()
     return 0
