@@ -11,10 +11,23 @@ from streamt_datahub.documents.limits import Budget
 from streamt_datahub.project import load
 from streamt_datahub.project.macros import language, templates
 from streamt_datahub.project.macros.meter import MacroError, Meter
-from tests.support import HEADER, exported, write
+from tests.support import HEADER, exported, refusal, write
 
 PARAMS = {"columns": "id, Amount ,id", "n": "3"}
 BIG = "{% set big = 'x' * 1000000 %}"
+FILES = {
+    "lib.j2": "{% set seen = [] %}{% macro cols(a) %}<{{ a }}{{ n | d('') }}>{% endmacro %}",
+    "sub/part.sql": "{{ n }}{{ c | d('') }}\n",
+    "down.j2": "{% if k %}{{ k }}{% set k = k - 1 %}{% include 'down.j2' %}{% endif %}",
+    "empty.j2": "",
+    "ping.j2": "{% import 'pong.j2' as pong %}",
+    "pong.j2": "{% import 'ping.j2' as ping %}",
+    "twice.j2": "{% with k = k - 1 %}{% for _ in 'ab' if k %}{% include 'twice.j2' %}{% endfor %}"
+    + "{% endwith %}",
+    "large.j2": "x" * 600_000,
+    "undefined.j2": "\n\n{{ missing }}",
+    "broken.j2": "\n\n{{ n n }}",
+}
 
 ORDINARY = [
     "{% for c in columns.split(',') if c %}{{ c | trim }}{{ ', ' if not loop.last }}{% endfor %}",
@@ -46,6 +59,16 @@ ORDINARY = [
     "{{ 'aaa'.replace('a', 'b', 2) }}{{ 121 | replace(1, 3) }}{{ 'a b'.split(sep=' ') }}",
     "{{ ','.join(['a', 'b']) }}{{ 'ab' | reverse }}{{ [1, 2] | reverse | join }}",
     "{{ 'a b' | title }}",
+    "{% from 'lib.j2' import cols, cols as other %}{{ cols(1) }}{{ other(2) }}",
+    "{% import 'lib.j2' as lib with context %}{{ lib.cols(1) }}{{ lib.none is defined }}",
+    "{% import 'lib.j2' as a %}{% import 'lib.j2' as b %}{{ a.seen.append(1) }}{{ b.seen }}",
+    "{% for c in 'ab' %}{% include 'sub/' ~ 'part.sql' %}{% endfor %}",
+    "{% include 'no.j2' ignore missing %}{% include ['no.j2', 'sub/part.sql'] %}",
+    "{% include 'empty.j2' without context %}{% set k = 3 %}{% include 'down.j2' %}",
+    "{{ 2.5 | round }} {{ 2.567 | round(2, 'floor') }} {{ 1234 | round(precision=-2) }}",
+    "{{ columns | tojson }} {{ {'b': [1, none], 'a': \"<'é\"} | tojson(indent=2) ~ '<' }}",
+    "{{ '%s-%03d' | format('a', 7) }} {{ '%(a)5s' | format(a=n) }} {{ '%.1f%%20240101' % 2 }}",
+    "{{ '{} {{}} {a!r:>5} {b[0]:.{c}f} 20240101'.format(n, a=n, b=[1.5], c=2) }}",
     BIG + "{{ big | replace('x', 'y' * 9, 1) | length }}",
     BIG + "{{ big | replace('x', 'yy', count=0) | count }}",
     "{{ ('x' * 1048576) | length }}{{ ['a', 'b'] | join('x' * 1000000) | length }}",
@@ -75,8 +98,29 @@ REFUSED = {
     BIG + "{{ big }}{{ big }}": "yields more than 1 MiB",
     "{{ 2 ** 65 }}": "power above 64",
     "{{ 2 ** 64 }}": "more than 64 bits",
-    "{{ '%999999999d' % 1 }}": "applies % to text",
-    "{{ '%999999999d' is odd }}": "applies % to text",
+    "{{ '%999999999d' % 1 }}": TOO_BIG,
+    "{{ '%.999999999f' | format(1) }}": TOO_BIG,
+    "{{ '%((a))999999999s' % {'(a)': 1} }}": TOO_BIG,
+    BIG + "{{ ('%(a)s' * 900) | format(a=big) }}": TOO_BIG,
+    "{{ '%*d' % (10**12, 1) }}": "formats with * for a width",
+    "{{ '{:{}}'.format(1, 10**12) }}": TOO_BIG,
+    BIG + "{{ ('{0}' * 2).format(big) }}": TOO_BIG,
+    "{{ [1] | tojson(10**12) }}": TOO_BIG,
+    BIG + "{{ ([1] * 9000) | tojson(indent=big) }}": TOO_BIG,
+    "{{ 1 | round(10**12, 'ceil') }}": "rounds to more than 64 digits",
+    "{{ '%999999999d' is odd }}": "tests text as a number",
+    "{% import 'ping.j2' as ping %}": "imports itself",
+    "{% set k = 40 %}{% include 'twice.j2' %}": WORK,
+    "{% for _ in range(999999) %}{% include 'empty.j2' %}{% endfor %}": WORK,
+    "{% for a in range(9999) %}{% include a ~ '' ignore missing %}{% endfor %}": "a project may",
+    "{% include 'large.j2' %}{% include './large.j2' %}": "yields more than 1 MiB",
+    "{% include 'sub/../lib.j2' %}": "outside the macros folder",
+    "{% include 'lib' %}": "the macros folder lacks",
+    "{% import 7 as lib %}": "the macros folder lacks",
+    "{% from 'lib.j2' import other %}{{ other() }}": UNDEFINED,
+    "{% import 'lib.j2' as lib %}{{ lib._body_stream }}": NO_ATTRIBUTE,
+    "{% import 'lib.j2' as lib %}{{ lib }}": NOT_DATA,
+    "SELECT 1\r\n>>>>>>> main": "markers of a merge conflict",
     BIG + "{{ big.rsplit('y' ~ big[:9999]) }}": WORK,
     BIG + "{{ range(999999) | length }}{{ big | max }}": WORK,
     BIG + "{% for _ in range(99) %}{% if big %}{% endif %}{% endfor %}": WORK,
@@ -96,7 +140,11 @@ REFUSED = {
     "{{ 'a' | replace('a', new=ref) }}": NOT_DATA,
     "{{ n.__class__ }}": NO_ATTRIBUTE,
     "{{ n['__class__'] }}": NO_ATTRIBUTE,
-    "{{ n.format(1) }}": NO_ATTRIBUTE,
+    "{{ '{0.__class__}'.format(n) }}": NO_ATTRIBUTE,
+    "{{ '{0.upper!r}'.format(n) }}": NOT_DATA,
+    "{{ '%r' % ref }}": NOT_DATA,
+    "{{ '%r' % self }}": NOT_DATA,
+    "{{ n.format_map({}) }}": NO_ATTRIBUTE,
     "{{ ref.func }}": NO_ATTRIBUTE,
     "{{ ref.index }}": NO_ATTRIBUTE,
     "{{ [n] | map(attribute='__class__') | list }}": NO_ATTRIBUTE,
@@ -114,7 +162,7 @@ REFUSED = {
     "{{ [n] | map('random') | list }}": "does not fit",
     "{{ n | pprint }}": "filter that is not available; use abs, capitalize, ",
     "{{ n is sameas n }}": "test that is not available",
-    "{% extends 'a' %}": "include, import, extends",
+    "{% extends 'a' %}": "uses extends, block or autoescape",
     "{{ ref() }}": "calls ref() with something other than one name",
     "{{ ref('a', v=1) }}": "other than one name",
     "{{ source(' ') }}": "calls source() with",
@@ -126,13 +174,19 @@ REFUSED = {
 }
 
 
+def library(template, meter=None):
+    return templates.Templates((FILES | {"m": template}).get, meter or Meter())
+
+
 def render(template, meter=None):
-    return templates.compile_template(template, meter or Meter())(PARAMS)
+    return library(template, meter).render("m", PARAMS).sql
 
 
 @pytest.mark.parametrize("template", ORDINARY, ids=range(len(ORDINARY)))
 def test_an_ordinary_template_renders_as_in_jinja(template):
-    plain_jinja = jinja2.Environment(undefined=jinja2.StrictUndefined)
+    plain_jinja = jinja2.Environment(
+        undefined=jinja2.StrictUndefined, loader=jinja2.DictLoader(FILES)
+    )
     assert render(template) == plain_jinja.from_string(template).render(PARAMS)
 
 
@@ -147,6 +201,27 @@ def test_a_fault_gives_its_line(fault):
     with pytest.raises(MacroError) as caught:
         render("{% macro m() %}\n{{ missing }}{% endmacro %}\n" + fault)
     assert caught.value.line == (2 if fault == "{{ m() }}" else 3)
+
+
+@pytest.mark.parametrize("file", ["undefined.j2", "broken.j2"])
+def test_a_fault_in_an_included_file_gives_that_file_and_line(tmp_path, file):
+    files = {"macros/m.sql.j2": f"{{% include '{file}' %}}", f"macros/{file}": FILES[file]}
+    error = refusal(write(tmp_path, HEADER + "models: [{name: a, macro: m}]", files))
+    assert "on line 3 of a template that it uses" in error.message
+    assert error._places[1][:2] == (f"macros/{file}", 3)
+
+
+def test_an_import_carries_nothing_from_one_rendering_to_the_next():
+    macros = library("{% from 'lib.j2' import seen %}{{ seen.append(1) or seen }}")
+    assert [macros.render("m", {}).sql for _ in range(2)] == ["[1]", "[1]"]
+
+
+def test_the_first_rendering_to_import_a_file_pays_no_more_than_the_next():
+    macros, left = library("{% import 'lib.j2' as lib %}"), []
+    for _ in range(2):
+        macros.render("m", {})
+        left.append(macros.meter.steps_left)
+    assert left[0] == left[1]
 
 
 def test_source_and_ref_yield_placeholders():
@@ -184,8 +259,8 @@ def test_many_costly_renderings_exhaust_the_projects_reserve():
 
 
 def test_ordinary_renderings_never_exhaust_it():
-    template = templates.compile_template("{{ range(5000) | length }}", Meter(reserve=0))
-    assert {template({}) for _ in range(20)} == {"5000"}
+    macros = library("{{ range(5000) | length }}", Meter(reserve=0))
+    assert {macros.render("m", {}).sql for _ in range(20)} == {"5000"}
 
 
 def test_every_use_of_a_macro_counts_towards_the_projects_size(tmp_path, monkeypatch):

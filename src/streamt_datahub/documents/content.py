@@ -3,10 +3,12 @@
 import codecs
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from streamt_datahub.base.diagnostic import Place
 from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.git import LFS_POINTER, is_lfs_pointer
 from streamt_datahub.base.system import os_cause
 from streamt_datahub.documents.limits import FILE_BYTES, MIB, OVER_BUDGET, Budget
 
@@ -41,6 +43,16 @@ def read_utf8(
     return content
 
 
+def check_total_size(folder: Path, locations: dict[str, str]) -> None:
+    """Refuse files that cannot fit the project's limit, before any time goes into reading them."""
+    budget = Budget()
+    for file, location in locations.items():
+        with suppress(OSError):  # Reading the file reports this, and a file that is too large.
+            size = os.stat(folder / file).st_size
+            if size <= FILE_BYTES and not budget.spend(size):
+                raise error_at(location, OVER_BUDGET, Place(file))
+
+
 def place_after(text: str, file: str) -> Place:
     """The place of the character that follows `text`, which starts the file."""
     line = text.count("\n") + text.count("\r") - text.count("\r\n")
@@ -62,6 +74,8 @@ def _read_regular_file(path: Path) -> bytes:
 
 
 def _as_utf8(raw: bytes) -> bytes:
+    if is_lfs_pointer(raw):
+        raise _RefusedError(LFS_POINTER)
     if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         raise _RefusedError(f"is UTF-32; {_RESAVE}")
     if b"\0" in raw[:2]:

@@ -1,14 +1,22 @@
 """Typed access to one YAML mapping. Every fault becomes an error that says where and why."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from itertools import islice
+from typing import Any, TypeVar, cast
 
 from streamt_datahub.base.diagnostic import Diagnostic, Place, general_warning
 from streamt_datahub.base.errors import ExportError, error_at
-from streamt_datahub.base.text import FLAW_WORDING, description_flaw, name_flaw
+from streamt_datahub.base.text import (
+    FLAW_WORDING,
+    description_flaw,
+    has_invisible_character,
+    name_flaw,
+)
 from streamt_datahub.documents.keys import Keys, intended_key
 from streamt_datahub.documents.yaml_problems import ODD_INDENT, ODD_SPACES
-from streamt_datahub.documents.yaml_reader import Node, Unreadable
+from streamt_datahub.documents.yaml_reader import Node, TypedText, Unreadable
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -16,6 +24,13 @@ _SHAPES = {str: "text", list: "a list", dict: "a mapping", type(None): "empty"}
 _TRUE = ("true", "yes", "on", "1")
 _FALSE = ("false", "no", "off", "0")
 _UNKNOWN_KEY = "an unknown key is ignored; --verbose gives its file and line"
+_INVISIBLE = "holds an invisible character or a no-break space, so it will not match; retype it"
+_FOLDED_NAME = (
+    "a name runs on into the next line, which YAML joins to it; check that line's colon and "
+    "indentation"
+)
+# Merges can give every mapping thousands of unknown keys, and they share one warning.
+_EXAMINED_UNKNOWN_KEYS = 20
 
 
 @dataclass(slots=True)
@@ -47,16 +62,19 @@ class Fields:
         """An error about one key's value, or about its absence."""
         return error_at(self.path(key), problem, self.place_of(key))
 
+    def warn(self, problem: str, node: Node) -> None:
+        location = self.location if self.is_nameless else self.declaration
+        self.warnings.append(general_warning(location, problem, node.place(self.file)))
+
     def check_keys(self, keys: Keys) -> None:
         """Refuse a misspelling of a key that is read, and warn of any other unknown key."""
-        if self.members.keys() <= keys.known:
+        if keys.known.issuperset(self.members):
             return
-        for key, node in self.members.items():
-            if key not in keys.known:
-                self.refuse_misspelling(key, keys.read)
-                self.warnings.append(
-                    general_warning(self.declaration, _UNKNOWN_KEY, node.place(self.file))
-                )
+        unknown = (key for key in self.members if key not in keys.known)
+        for key in islice(unknown, _EXAMINED_UNKNOWN_KEYS):
+            self.refuse_misspelling(key, keys.read)
+            place = self.place_of(key)
+            self.warnings.append(general_warning(self.declaration, _UNKNOWN_KEY, place))
 
     def refuse_misspelling(self, key: str, candidates: tuple[str, ...]) -> None:
         if key.startswith(ODD_SPACES):  # YAML takes them for part of the key, at the wrong depth.
@@ -83,16 +101,25 @@ class Fields:
         return node.value
 
     def text(self, key: str) -> str | None:
-        value: str | None = self.get(key, str)
-        return value
+        if key not in self.members:
+            return None
+        value = self.members[key].value
+        return value if type(value) is str else cast(None, self.get(key, str))
 
     def name(self, key: str) -> str:
         """A required name or topic."""
         name = self.text(key)
         if name is None:
             raise self.error(key, f"{key} is required")
+        if name and name.isascii() and name.isprintable() and " " not in name:
+            return name  # As nearly every name is.
         if flaw := name_flaw(name):
             raise self.error(key, f"{key} {FLAW_WORDING[flaw]}{_block_hint(name)}")
+        node = self.members[key]
+        if has_invisible_character(name):
+            self.warn(f"{key} {_INVISIBLE}", node)
+        if type(node) is TypedText and name not in node.typed:
+            self.warn(_FOLDED_NAME, node)
         return name
 
     def description(self) -> str | None:
@@ -121,7 +148,7 @@ class Fields:
 
     def mapping(self, key: str, keys: Keys | None, expected: str = "") -> "Fields | None":
         """The mapping under a key, its own keys checked if `keys` is given."""
-        members = self.get(key, dict, expected)
+        members = self.get(key, dict, expected) if key in self.members else None
         if members is None:
             return None
         node = self.members[key]
@@ -153,6 +180,18 @@ def root_fields(root: Node, file: str, declaration: str, warnings: list[Diagnost
         problem = shape_problem("the file", root, f"a mapping that starts '{example}:'")
         raise error_at(declaration, problem, root.place(file))
     return Fields(members, root, file, "", declaration, warnings)
+
+
+@contextmanager
+def hiding_folded_names(warnings: list[Diagnostic]) -> Iterator[None]:
+    """Errors quote names, and a line folded into one may be a secret. So report that instead."""
+    try:
+        yield
+    except ExportError:
+        for warning in warnings:
+            if warning.message == _FOLDED_NAME:
+                raise error_at(warning.location, _FOLDED_NAME, *warning._places) from None
+        raise
 
 
 def shape_problem(subject: str, node: Node, expected: str) -> str:

@@ -20,7 +20,10 @@ def intended_key(unknown: str, candidates: tuple[str, ...]) -> str | None:
     """The key that was probably meant, if there is one."""
     typed = unknown.strip().lower()
     typed = _KNOWN_MISSPELLINGS.get(typed, typed)
-    return next((key for key in candidates if _at_most_one_edit(typed, key.lower())), None)
+    for key in candidates:
+        if abs(len(key) - len(typed)) <= 1 and _at_most_one_edit(typed, key.lower()):
+            return key
+    return None
 
 
 def _at_most_one_edit(typed: str, key: str) -> bool:

@@ -4,8 +4,12 @@ It works on libyaml's events, so a scalar keeps its source text and no tag build
 PyYAML's pure parser is never a fallback: it accepts different files.
 """
 
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from sys import intern
 from typing import Any, NamedTuple
 
 import yaml
@@ -14,7 +18,14 @@ from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, Se
 from streamt_datahub.base.diagnostic import Place
 from streamt_datahub.base.errors import ExportError, error_at
 from streamt_datahub.documents.json_escapes import with_pairs_joined
-from streamt_datahub.documents.limits import OVER_BUDGET, TOO_DEEP, YAML_DEPTH, Budget
+from streamt_datahub.documents.limits import (
+    FILE_VALUES,
+    OVER_BUDGET,
+    TOO_DEEP,
+    TOO_MANY_VALUES,
+    YAML_DEPTH,
+    Budget,
+)
 from streamt_datahub.documents.yaml_problems import control_error, syntax_error
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
@@ -25,6 +36,7 @@ _TEXT_TAGS = {
 }
 _MAPPING_TAGS = {None, "!", _CORE + "map"}
 _LIST_TAGS = {None, "!", _CORE + "seq"}
+_COMMENT = re.compile(r"[ \t]+#[^\r\n]*")
 
 # What an alias costs beyond its text, for each event that it repeats. Tiny values are cheap to
 # write and not to hold.
@@ -53,6 +65,14 @@ class Node:
         return Place(file, self.line + 1, self.column + 1)
 
 
+@dataclass(slots=True)
+class TypedText(Node):
+    """Text in a mapping from which YAML dropped something: line breaks, or a comment after it."""
+
+    typed: str
+    comment: str
+
+
 def read_yaml(
     content: bytes, file: str, location: str, budget: Budget, known_keys: Collection[str] = ()
 ) -> Node:
@@ -65,39 +85,44 @@ def read_yaml(
     # libyaml refuses the other controls, but would quietly turn this one into a space.
     if (position := content.find("\x85".encode())) >= 0:
         raise control_error(content, position, file, location)
-    parser = yaml.CBaseLoader(with_pairs_joined(content))
     try:
-        return _Composer(parser.get_event, file, location, budget, known_keys).document()
+        return _Composer(with_pairs_joined(content), file, location, budget, known_keys).stream()
     except yaml.YAMLError as error:
         raise syntax_error(error, content, file, location) from None
+    except StopIteration:
+        raise error_at(location, TOO_MANY_VALUES, Place(file)) from None
 
 
 class _Composer:
     def __init__(
-        self,
-        next_event: Callable[[], Any],
-        file: str,
-        location: str,
-        budget: Budget,
-        known_keys: Collection[str],
+        self, content: bytes, file: str, location: str, budget: Budget, known_keys: Collection[str]
     ):
-        self.next_event = next_event
+        self.content = content
+        self.has_comments = b"#" in content
+        events: Iterator[Any] = iter(yaml.CBaseLoader(content).get_event, None)
+        self.next_event = islice(events, FILE_VALUES).__next__
         self.file, self.location, self.budget = file, location, budget
         self.known_keys = known_keys
         # An anchor's value and its expanded size; None while that value is still being read.
         self.anchors: dict[str, tuple[Any, int] | None] = {}
         self.members_read = 0
 
-    def document(self) -> Node:
+    @cached_property
+    def text(self) -> str:
+        return self.content.decode()
+
+    def stream(self) -> Node:
+        """The one document that is not empty. Templates and editors leave a stray --- behind."""
+        root = None
         self.next_event()
-        if type(self.next_event()) is yaml.StreamEndEvent:
-            return Node(None, 0, 0)
-        event = self.next_event()
-        root = Node(self.value(event, 1), event.start_mark.line, event.start_mark.column)
-        self.next_event()
-        if type(event := self.next_event()) is not yaml.StreamEndEvent:
-            raise self.error("a second YAML document starts here; a file holds one", event)
-        return root
+        while type(start := self.next_event()) is not yaml.StreamEndEvent:
+            event = self.next_event()
+            if event.start_mark.index < event.end_mark.index or type(event) is not ScalarEvent:
+                if root:
+                    raise self.error("a second YAML document starts here; a file holds one", start)
+                root = Node(self.value(event, 1), event.start_mark.line, event.start_mark.column)
+            self.next_event()
+        return root or Node(None, 0, 0)
 
     def value(self, event: Any, depth: int) -> Any:
         if event.anchor is None:
@@ -138,7 +163,10 @@ class _Composer:
         items = []
         while type(event := self.next_event()) is not SequenceEndEvent:
             mark = event.start_mark
-            items.append(Node(self.value(event, depth), mark.line, mark.column))
+            if type(event) is ScalarEvent and event.anchor is None:
+                items.append(Node(_scalar(event), mark.line, mark.column))
+            else:
+                items.append(Node(self.value(event, depth), mark.line, mark.column))
         self.members_read += len(items)
         return items, event
 
@@ -149,16 +177,17 @@ class _Composer:
         while type(key_event := next_event()) is not MappingEndEvent:
             # Nearly every key and value is a bare scalar, so those skip the general path.
             if type(key_event) is ScalarEvent and key_event.anchor is key_event.tag is None:
-                key: Any = key_event.value
+                key: Any = intern(key_event.value)
             else:
                 key = self.value(key_event, depth)
-            event = next_event()
-            if type(event) is ScalarEvent and event.anchor is None:
-                value = _scalar(event)
+            event, mark = next_event(), key_event.start_mark
+            if type(event) is ScalarEvent and event.anchor is event.tag is None:
+                value = None if event.value in _NULLS and not event.style else event.value
             else:
                 value = self.value(event, depth)
-            mark = key_event.start_mark
             node = Node(value, mark.line, mark.column)
+            if type(value) is str and (self.has_comments or event.end_mark.line > node.line):
+                node = self.as_typed(node, event)
 
             if key == "<<" and _is_merge_key(key_event):
                 if merge:
@@ -170,6 +199,16 @@ class _Composer:
                 raise self.repeated_key(key, members[key], key_event)
         self.members_read += len(members)
         return unreadable or (self.merged(merge, members) if merge else members), key_event
+
+    def as_typed(self, node: Node, event: Any) -> Node:
+        if type(event) is AliasEvent or event.style == "|":
+            return node
+        start, end = event.start_mark, event.end_mark
+        comment = None if event.style else _COMMENT.match(self.text, end.index)
+        if not comment and start.line == end.line:
+            return node
+        typed = self.text[start.index : end.index]
+        return TypedText(node.value, node.line, node.column, typed, comment[0] if comment else "")
 
     def merged(self, merge: Node, members: dict[str, Node]) -> dict[str, Node] | Unreadable:
         for base in merge.value if type(merge.value) is list else [merge]:

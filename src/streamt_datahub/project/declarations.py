@@ -1,7 +1,7 @@
 """Reads sources, models and exposures as they are declared, before anything is inferred."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from streamt_datahub.base.diagnostic import Place
 from streamt_datahub.base.errors import error_at
@@ -10,15 +10,17 @@ from streamt_datahub.catalog import ContractStatus
 from streamt_datahub.documents.fields import Fields
 from streamt_datahub.documents.keys import Keys
 from streamt_datahub.project import keys
+from streamt_datahub.project.doubts import misplaced
+from streamt_datahub.project.doubts.text import check_text
+from streamt_datahub.project.doubts.topics import configured_topics
+from streamt_datahub.project.keys import Executor, Materialization
 from streamt_datahub.project.sql import Dependency
 
-Materialization = Literal["topic", "virtual_topic", "flink", "sink"]
-Executor = Literal["flink", "kafka_streams"]
 # Renders the macro that a model names, and gives its SQL.
 MacroRenderer = Callable[[Fields], str]
 
-_MATERIALIZATIONS: tuple[Materialization, ...] = ("topic", "virtual_topic", "flink", "sink")
-_EXECUTORS: tuple[Executor, ...] = ("flink", "kafka_streams")
+# Most declarations have no other key, and then nothing else needs a look.
+_SIMPLE_KEYS = frozenset({"name", "description", "owner", "sql"})
 _TOPIC_SHAPE = "a mapping such as {name: my-topic}"
 
 
@@ -36,6 +38,7 @@ class Header(NamedTuple):
 class Source(NamedTuple):
     header: Header
     topic: str
+    cluster: str | None
 
 
 class Model(NamedTuple):
@@ -44,30 +47,37 @@ class Model(NamedTuple):
     # The key that gives the dependencies (sql, macro or from), and where it stands.
     inputs_key: str
     inputs_place: Place
-    # Empty when there is SQL, which then says it all.
+    # As written, repeats included. Empty when there is SQL, which alone gives the dependencies.
     from_entries: tuple[Dependency, ...]
     # Set where the declaration decides it, and None where the SQL does.
-    materialized: Materialization | None
-    executor: Executor | None
-    topic: str | None
-    has_gateway: bool
-    has_virtual_topic: bool
-    virtual_topic: str | None
-    has_sink_block: bool
-    contract: ContractStatus | None
+    materialized: Materialization | None = None
+    executor: Executor | None = None
+    topic: str | None = None
+    has_gateway: bool = False
+    has_virtual_topic: bool = False
+    virtual_topic: str | None = None
+    has_sink_block: bool = False
+    contract: ContractStatus | None = None
+    configured_topics: tuple[str, ...] = ()
 
 
 def read_source(entry: Fields) -> Source:
     fields, header = _read_header(entry, keys.SOURCE)
-    return Source(header, fields.name("topic"))
+    misplaced.check_source(fields)
+    cluster = fields.text("cluster") if fields.holds_text("cluster") else None
+    return Source(header, fields.name("topic"), cluster)
 
 
 def read_exposure(entry: Fields) -> str:
+    misplaced.check_exposure(entry)
     return _read_name(entry, None)
 
 
 def read_model(entry: Fields, render_macro: MacroRenderer, for_build: bool) -> Model:
     fields, header = _read_header(entry, keys.MODEL)
+    if _SIMPLE_KEYS.issuperset(fields.members) and (sql := fields.text("sql")):
+        return Model(header, sql, "sql", fields.members["sql"].place(fields.file), ())
+
     executor = _read_executor(fields, for_build)
     sql = fields.text("sql")
     if has_macro := fields.has("macro"):
@@ -77,11 +87,13 @@ def read_model(entry: Fields, render_macro: MacroRenderer, for_build: bool) -> M
     from_entries = () if sql else _read_from(fields)
     inputs_key = ("macro" if has_macro else "sql") if sql else "from"
 
-    materialized = fields.choice("materialized", _MATERIALIZATIONS)
+    materialized = fields.choice("materialized", keys.MATERIALIZATIONS)
     if materialized is None and executor:
         materialized = "flink" if executor == "flink" else "topic"
     elif materialized is None and from_entries:
         materialized = "sink"
+    is_sink = materialized == "sink"
+    misplaced.check_model(fields, is_sink)
 
     advanced = fields.mapping("advanced", keys.ADVANCED)
     gateway = fields.mapping("gateway", keys.GATEWAY)
@@ -100,7 +112,8 @@ def read_model(entry: Fields, render_macro: MacroRenderer, for_build: bool) -> M
         virtual is not None,
         _optional_name(virtual),
         fields.has("sink") or fields.has("connector") or has_old_connector,
-        None if materialized == "sink" else _read_contract(fields),
+        None if is_sink else _read_contract(fields),
+        configured_topics(fields) if is_sink else (),
     )
 
 
@@ -109,13 +122,17 @@ def _read_header(entry: Fields, known: Keys) -> tuple[Fields, Header]:
     location = f"{entry.location}/{name}"
     fields = Fields(entry.members, entry.node, entry.file, location, location, entry.warnings)
     fields.check_keys(known)
+    check_text(fields, known)
     owner = fields.text("owner")
-    if fields.holds_text("tags"):
-        tags = fields.get("tags", str).strip()
-    else:
-        tags = fields.get("tags", list, "a list, or one tag as text")
     has_owner = bool(owner and owner.strip())
-    return fields, Header(name, fields.description(), has_owner, bool(tags), location, fields.place)
+    has_tags = "tags" in fields.members and _has_tags(fields)
+    return fields, Header(name, fields.description(), has_owner, has_tags, location, fields.place)
+
+
+def _has_tags(fields: Fields) -> bool:
+    if fields.holds_text("tags"):
+        return bool(fields.get("tags", str).strip())
+    return bool(fields.get("tags", list, "a list, or one tag as text"))
 
 
 def _read_name(entry: Fields, known: Keys | None) -> str:
@@ -125,7 +142,7 @@ def _read_name(entry: Fields, known: Keys | None) -> str:
 
 
 def _read_executor(fields: Fields, for_build: bool) -> Executor | None:
-    executor = fields.choice("executor", _EXECUTORS)
+    executor = fields.choice("executor", keys.EXECUTORS)
     if executor == "kafka_streams" and not for_build:
         problem = (
             "kafka_streams cannot be exported: a job is flink, gateway or connect; "
@@ -146,7 +163,7 @@ def _read_from(fields: Fields) -> tuple[Dependency, ...]:
             raise error_at(entry.location, problem, entry.place)
         kind = "source" if entry.has("source") else "ref"
         dependencies.append(Dependency(kind, entry.name(kind)))
-    return tuple(dict.fromkeys(dependencies))
+    return tuple(dependencies)
 
 
 def _read_topic(fields: Fields, advanced: Fields | None) -> str | None:

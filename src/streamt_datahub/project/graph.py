@@ -1,7 +1,7 @@
 """Checks that declarations have distinct names and that their dependencies form a pipeline."""
 
+import re
 from collections.abc import Iterable
-from graphlib import CycleError, TopologicalSorter
 from typing import cast
 
 from streamt_datahub.base.errors import error_at
@@ -14,6 +14,10 @@ Declarations = dict[str, Source | Model]
 # A model's name, and what it depends on.
 Dependencies = dict[str, tuple[Dependency, ...]]
 
+# Far above what projects have, and an alias can repeat thousands of them in a few bytes.
+_DEPENDENCIES = 1_000_000
+# A name that runs past the end of its placeholder holds SQL, which no message may quote.
+_RUNAWAY_NAME = r"\}\}|\{\{|\)[\s-]*\}|[\r\n']"
 _SKIPPED_FILES = "; only .yml and .yaml files directly in sources and models are read"
 
 
@@ -35,6 +39,13 @@ def _name_clash(first: Header, second: Header) -> str:
         f"{quote(second.name)} {clash}, first on line {first.place.line}{where}; rename one, "
         "since sources and models share one set of names"
     )
+
+
+def check_dependency_count(count: int, model: Model) -> None:
+    """`count` includes the dependencies of this model and of those before it."""
+    if count > _DEPENDENCIES:
+        problem = f"the project's models have more than {_DEPENDENCIES:,} dependencies in all"
+        raise error_at(model.header.location, problem, model.inputs_place)
 
 
 def check_dependencies(named: Declarations, dependencies: Dependencies, skipped: bool) -> None:
@@ -71,6 +82,8 @@ def _dependency_problem(reader: str, dependency: Dependency, named: Declarations
 
 
 def _unknown(dependency: Dependency, named: Declarations) -> str:
+    if re.search(_RUNAWAY_NAME, dependency.name):
+        return "a quote inside source() or ref() is not closed where the name ends; close it"
     noun, wanted = ("source", Source) if dependency.kind == "source" else ("model", Model)
     problem = f"there is no {noun} named {quote(dependency.name)}"
     candidates = {name: found for name, found in named.items() if isinstance(found, wanted)}
@@ -81,14 +94,27 @@ def _unknown(dependency: Dependency, named: Declarations) -> str:
 
 
 def _refuse_cycle(named: Declarations, dependencies: Dependencies) -> None:
-    # Sorted, so that of several cycles the same one is named whatever the order of declarations.
-    reads = {name: [each.name for each in dependencies[name]] for name in sorted(dependencies)}
-    try:
-        TopologicalSorter(reads).prepare()
-    except CycleError as error:
-        members = error.args[1][:0:-1]
+    if members := _find_cycle(dependencies):
         start = members.index(min(members))
         members = members[start:] + members[:start]
         header = named[members[0]].header
         problem = f"these models form a cycle, each reading the next: {some_names(members)}"
-        raise error_at(header.location, problem, header.place) from None
+        raise error_at(header.location, problem, header.place)
+
+
+def _find_cycle(dependencies: Dependencies) -> list[str]:
+    """A depth-first search without recursion, since a chain may have any length."""
+    unvisited = dict(dependencies)
+    # Sorted, so that of several cycles the same one is named whatever the order of declarations.
+    for start in sorted(dependencies):
+        path = {start: iter(unvisited.pop(start))} if start in unvisited else {}
+        while path:
+            for _, name in path[next(reversed(path))]:
+                if name in path:
+                    return list(path)[list(path).index(name) :]
+                if name in unvisited:
+                    path[name] = iter(unvisited.pop(name))
+                    break
+            else:
+                path.popitem()
+    return []

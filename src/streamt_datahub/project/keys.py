@@ -1,6 +1,15 @@
-"""The keys of each mapping in a project."""
+"""The keys of each mapping in a project, and the values that some of them take."""
+
+from typing import Literal
 
 from streamt_datahub.documents.keys import keys_of
+
+Materialization = Literal["topic", "virtual_topic", "flink", "sink"]
+Executor = Literal["flink", "kafka_streams"]
+
+MATERIALIZATIONS: tuple[Materialization, ...] = ("topic", "virtual_topic", "flink", "sink")
+EXECUTORS: tuple[Executor, ...] = ("flink", "kafka_streams")
+SECTIONS = ("sources", "models", "exposures")
 
 TOP = keys_of(
     "apiVersion project runtime sources models exposures",
@@ -23,6 +32,17 @@ GATEWAY = keys_of("virtual_topic")
 VIRTUAL_TOPIC = keys_of("name", "compression")
 CONTRACT = keys_of("enforced", "columns")
 FROM_ENTRY = keys_of("source ref")
+
+MODEL_CHOICES = {"materialized": MATERIALIZATIONS, "executor": EXECUTORS}
+# A model's keys that hold a mapping, each with the keys of that mapping.
+MODEL_BLOCKS = {
+    "topic": TOPIC,
+    "gateway": GATEWAY,
+    "contract": CONTRACT,
+    "advanced": ADVANCED,
+    "sink": keys_of("connector config connection"),
+    "connector": keys_of("type config"),
+}
 
 EVERY_KEY = frozenset[str]().union(
     *(keys.known for keys in (TOP, PROJECT, SOURCE, MODEL, TOPIC, GATEWAY, CONTRACT, FROM_ENTRY))

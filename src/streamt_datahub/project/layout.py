@@ -4,6 +4,7 @@ Names are matched against folder listings, so a file system that ignores case gi
 """
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +12,8 @@ from typing import NamedTuple
 from streamt_datahub.base.diagnostic import Diagnostic, Place, general_warning
 from streamt_datahub.base.errors import ExportError, error_at
 from streamt_datahub.base.system import os_cause
-
-SECTIONS = ("sources", "models", "exposures")
+from streamt_datahub.documents.keys import intended_key
+from streamt_datahub.project.keys import SECTIONS
 
 _PROJECT_FILES = ("stream_project.yml", "stream_project.yaml")
 _YAML = (".yml", ".yaml")
@@ -22,13 +23,16 @@ _IN_SUB_FOLDER = "YAML files in sub-folders are skipped, as streamt skips them"
 _SUFFIX_CASE = "files whose .yml or .yaml is not in lower case are skipped, as streamt skips them"
 _SQL_FILE = ".sql files are skipped, as streamt skips them; SQL belongs under a model's sql key"
 _FOLDER_CASE = "a folder with this name in another case is skipped; name it in lower case"
+_OTHER_SUFFIX = "a file that looks like YAML is skipped; its name must end in .yml or .yaml"
+# What a copy, or a file switched off on purpose, has after its .yml.
+_SET_ASIDE = r"bak|backup|old|orig|rej|save|sw.|te?mp|disabled|off|example|sample|dist|\d+"
 
 
 class Layout(NamedTuple):
     """File names are relative to the project, with forward slashes."""
 
     project_file: str
-    section_files: dict[str, list[str]]
+    sections_by_file: dict[str, str]
     environment_files: list[str] | None
     skipped: list[Diagnostic]
 
@@ -42,20 +46,16 @@ def find_layout(folder: Path) -> Layout:
         raise ExportError("project_dir", problem) from None
     project_file = _project_file(names)
 
-    section_files = {}
-    skipped = [
-        general_warning(name.lower(), _FOLDER_CASE, Place(name))
-        for name in names
-        if name.lower() in SECTIONS and name not in SECTIONS and os.path.isdir(folder / name)
-    ]
+    sections_by_file: dict[str, str] = {}
+    skipped = [warning for name in names if (warning := _skipped_at_root(folder, name))]
     for section in SECTIONS:
         entries = _entries(folder, section, section) if section in names else []
-        section_files[section] = _yaml_files(section, entries)
+        sections_by_file |= dict.fromkeys(_yaml_files(section, entries), section)
         skipped += _skipped(folder, section, entries)
     environments = None
     if "environments" in names:
         environments = _yaml_files("environments", _entries(folder, "environments", "env"))
-    return Layout(project_file, section_files, environments, skipped)
+    return Layout(project_file, sections_by_file, environments, skipped)
 
 
 def _project_file(names: list[str]) -> str:
@@ -93,7 +93,26 @@ def _yaml_files(parent: str, entries: list[tuple[str, bool]]) -> list[str]:
     ]
 
 
+def _skipped_at_root(folder: Path, name: str) -> Diagnostic | None:
+    """The warning for a file or a folder whose name is nearly that of a folder that is read."""
+    stem, suffix = os.path.splitext(name)
+    if suffix.lower() in _YAML and (meant := intended_key(stem, SECTIONS)):
+        problem = f"a YAML file beside the project file is skipped; move it into a {meant} folder"
+        return general_warning(meant, problem, Place(name))
+    meant = intended_key(name, (*SECTIONS, "environments"))
+    if meant in (None, name) or name.startswith(".") or not os.path.isdir(folder / name):
+        return None
+    location = "env" if meant == "environments" else str(meant)
+    if name.lower() == meant:
+        return general_warning(location, _FOLDER_CASE, Place(name))
+    if any(path.suffix in _YAML for path in (folder / name).glob("*")):
+        problem = f"a folder of YAML files is skipped; its name is probably meant to be {meant}"
+        return general_warning(location, problem, Place(name))
+    return None
+
+
 def _skipped(folder: Path, section: str, entries: list[tuple[str, bool]]) -> Iterator[Diagnostic]:
+    names = {name for name, _ in entries}
     for name, is_folder in entries:
         top = f"{section}/{name}"
         for file in _files_below(folder, top) if is_folder else [top]:
@@ -103,6 +122,16 @@ def _skipped(folder: Path, section: str, entries: list[tuple[str, bool]]) -> Ite
                 yield general_warning(
                     section, _IN_SUB_FOLDER if is_folder else _SUFFIX_CASE, Place(file)
                 )
+            elif not is_folder and not file.endswith(_YAML) and _is_meant_as_yaml(name, names):
+                yield general_warning(section, _OTHER_SUFFIX, Place(file))
+
+
+def _is_meant_as_yaml(name: str, neighbours: set[str]) -> bool:
+    stem, suffix = os.path.splitext(name)
+    if stem.lower().endswith(_YAML):  # Beside the file that it generates, a template is in order.
+        return stem not in neighbours and not re.fullmatch(_SET_ASIDE, suffix[1:], re.IGNORECASE)
+    is_other_format = suffix.lower() in (".xml", ".kml", ".ml") or suffix.endswith(("~", "#"))
+    return not is_other_format and intended_key(suffix, _YAML) is not None
 
 
 def _files_below(folder: Path, top: str) -> Iterator[str]:

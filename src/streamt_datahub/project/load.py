@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.diagnostic import Diagnostic, general_warning
 from streamt_datahub.base.errors import error_at
-from streamt_datahub.documents.content import read_utf8
-from streamt_datahub.documents.fields import Fields, root_fields
+from streamt_datahub.documents.content import check_total_size, read_utf8
+from streamt_datahub.documents.fields import Fields, hiding_folded_names, root_fields
 from streamt_datahub.documents.keys import Keys
 from streamt_datahub.documents.limits import Budget
 from streamt_datahub.documents.yaml_reader import read_yaml
@@ -18,12 +18,22 @@ from streamt_datahub.project.declarations import (
     read_model,
     read_source,
 )
+from streamt_datahub.project.doubts import misplaced
+from streamt_datahub.project.doubts.gateway import warn_of_lost_gateway
+from streamt_datahub.project.doubts.text import check_text
+from streamt_datahub.project.doubts.topics import cluster_warnings
 from streamt_datahub.project.environments import has_gateway, select_environment
-from streamt_datahub.project.layout import SECTIONS, find_layout
+from streamt_datahub.project.graph import check_dependency_count
+from streamt_datahub.project.keys import SECTIONS
+from streamt_datahub.project.layout import find_layout
 from streamt_datahub.project.macros import MacroLibrary
 
 _API_VERSION = "streamt.dev/v1alpha1"
 _ENTRY = "name: NAME"
+_NO_RUNTIME = (
+    "the environment's file has no runtime at its top level, and so no Gateway, which turns "
+    "virtual topics into Flink jobs; put the environment's settings under 'runtime:'"
+)
 
 
 class Project(NamedTuple):
@@ -37,18 +47,28 @@ class Project(NamedTuple):
     has_skipped_files: bool
     # Each file's top level, the project file's first. Kept only for a build, which reads more keys.
     files: list[Fields]
+    # The warning to give if the lack of a runtime turns out to matter.
+    no_runtime: Diagnostic | None
 
 
 def load_project(folder: Path, env: str | None, for_build: bool = False) -> Project:
+    warnings: list[Diagnostic] = []
+    with hiding_folded_names(warnings):
+        return _load(folder, env, for_build, warnings)
+
+
+def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnostic]) -> Project:
     layout = find_layout(folder)
+    warnings += layout.skipped
     environment_file = select_environment(layout.environment_files, env)
+    check_total_size(folder, {layout.project_file: "project"} | layout.sections_by_file)
     budget = Budget()
     macros = MacroLibrary(folder, budget)
-    warnings = list(layout.skipped)
     sources: list[Source] = []
     models: list[Model] = []
     exposures: list[str] = []
     files: list[Fields] = []
+    from_entries = 0
 
     def read(file: str, location: str) -> Fields:
         content = read_utf8(folder / file, file, location, budget)
@@ -56,10 +76,15 @@ def load_project(folder: Path, env: str | None, for_build: bool = False) -> Proj
         return root_fields(root, file, location, warnings)
 
     def collect(top: Fields) -> None:
+        nonlocal from_entries
+        misplaced.check_top(top)
         sources.extend(map(read_source, top.entries("sources", _ENTRY)))
-        models.extend(
-            read_model(entry, macros.render, for_build) for entry in top.entries("models", _ENTRY)
-        )
+        for entry in top.entries("models", _ENTRY):
+            model = read_model(entry, macros.render, for_build)
+            models.append(model)
+            if model.from_entries:
+                from_entries += len(model.from_entries)
+                check_dependency_count(from_entries, model)
         exposures.extend(map(read_exposure, top.entries("exposures", _ENTRY)))
         if for_build:
             files.append(top)
@@ -69,12 +94,14 @@ def load_project(folder: Path, env: str | None, for_build: bool = False) -> Proj
     if project is None:
         raise top.error("project", "a project block with a name is required")
     name, description = project.name("name"), project.description()
-    gateway = has_gateway(read(environment_file, "env") if environment_file else top)
+    check_text(project, keys.PROJECT)
+    gateway, no_runtime = _read_runtime(read(environment_file, "env") if environment_file else top)
 
     collect(top)
-    for section in SECTIONS:
-        for file in layout.section_files[section]:
-            collect(_section_file(read(file, section), section))
+    for file, section in layout.sections_by_file.items():
+        collect(_section_file(read(file, section), section))
+    if not for_build:
+        warnings += cluster_warnings({s.cluster: s.header.place for s in sources if s.cluster})
     return Project(
         name,
         description,
@@ -83,9 +110,20 @@ def load_project(folder: Path, env: str | None, for_build: bool = False) -> Proj
         models,
         len(exposures),
         warnings,
-        bool(layout.skipped),
+        any(warning.location != "env" for warning in layout.skipped),
         files,
+        no_runtime,
     )
+
+
+def _read_runtime(top: Fields) -> tuple[bool, Diagnostic | None]:
+    """Whether there is a Gateway, and the warning for an environment that lacks a runtime."""
+    if has_gateway(top):
+        return True, None
+    is_environment = top.declaration == "env"
+    if warn_of_lost_gateway(top, is_environment) or top.has("runtime") or not is_environment:
+        return False, None
+    return False, general_warning("env", _NO_RUNTIME, top.place)
 
 
 def _checked_top(top: Fields, known: Keys) -> Fields:

@@ -3,7 +3,8 @@
 from streamt_datahub.base.errors import error_at
 from streamt_datahub.base.text import quote
 from streamt_datahub.catalog import Dataset, Process, ProcessKind, Transport
-from streamt_datahub.project.declarations import Materialization, Model
+from streamt_datahub.project.declarations import Model
+from streamt_datahub.project.keys import Materialization
 from streamt_datahub.project.sql import Scan, SqlKind
 
 _INFERRED: dict[SqlKind, Materialization] = {
@@ -22,7 +23,7 @@ _PROCESS_KINDS: dict[Materialization, ProcessKind] = {
 def materialize(
     model: Model, scanned: Scan, runtime_has_gateway: bool
 ) -> tuple[Dataset | None, Process | None]:
-    dependencies, sql_kind = scanned
+    dependencies, sql_kind, _ = scanned
     materialization = _materialization(model, sql_kind, runtime_has_gateway)
     name, description, _, _, location, place = model.header
     if problem := _contradiction(model) or _unmet_need(model, materialization, len(dependencies)):
@@ -39,6 +40,13 @@ def materialize(
         kind = model.executor or _PROCESS_KINDS[materialization]
         process = Process(name, kind, description, inputs, location, place)
     return dataset, process
+
+
+def needs_gateway(model: Model, scanned: Scan) -> bool:
+    """Whether the model is a virtual topic with a Gateway, and a Flink job without."""
+    return _materialization(model, scanned.kind, True) != _materialization(
+        model, scanned.kind, False
+    )
 
 
 def _materialization(model: Model, sql_kind: SqlKind, runtime_has_gateway: bool) -> Materialization:

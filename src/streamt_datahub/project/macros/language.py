@@ -10,8 +10,8 @@ def _names(text: str) -> frozenset[str]:
 # These walk their input in Python, item by item or character by character.
 WALKING_FILTERS = _names("indent items join list map max min reject select sort title unique")
 FILTERS = WALKING_FILTERS | _names(
-    "abs capitalize count d default first float int last length lower replace reverse string "
-    "trim upper"
+    "abs capitalize count d default first float format int last length lower replace reverse "
+    "round string tojson trim upper"
 )
 # These apply % to their input, which on text would be formatting.
 NUMBER_TESTS = _names("divisibleby even odd")
@@ -21,7 +21,7 @@ TESTS = NUMBER_TESTS | _names(
 )
 METHODS: dict[type, frozenset[str]] = {
     str: _names(
-        "capitalize count endswith find isdigit join lower lstrip partition removeprefix "
+        "capitalize count endswith find format isdigit join lower lstrip partition removeprefix "
         "removesuffix replace rpartition rsplit rstrip split splitlines startswith strip title "
         "upper"
     ),
@@ -34,4 +34,5 @@ LOOP_ATTRIBUTES = _names(
 STATEMENTS = (
     *(nodes.Output, nodes.If, nodes.For, nodes.Assign, nodes.AssignBlock, nodes.With),
     *(nodes.Macro, nodes.CallBlock, nodes.FilterBlock),
+    *(nodes.Import, nodes.FromImport, nodes.Include),
 )

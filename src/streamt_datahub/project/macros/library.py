@@ -1,79 +1,115 @@
 """Finds the macro that a model names, and reports its faults against that model."""
 
 import os
-from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from streamt_datahub.base.diagnostic import Place
-from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.errors import ExportError, error_at
 from streamt_datahub.base.suggestions import did_you_mean
-from streamt_datahub.base.system import as_typed
+from streamt_datahub.base.system import as_typed, os_cause, real_path
 from streamt_datahub.base.text import quote
 from streamt_datahub.documents.content import read_utf8
 from streamt_datahub.documents.fields import Fields, shape_problem
 from streamt_datahub.documents.limits import OVER_BUDGET, Budget
+from streamt_datahub.project.doubts.params import check_params
 from streamt_datahub.project.macros.meter import MacroError, Meter
 
+if TYPE_CHECKING:
+    from streamt_datahub.project.macros.templates import Templates
+
 _SUFFIX = ".sql.j2"
+_NO_SQL = "the macro yields no SQL; a template is the query itself, not only {% macro %} blocks"
 
 Params = tuple[tuple[str, str], ...]
 
 
+class _Rendered(NamedTuple):
+    sql: str
+    size: int
+    variables: frozenset[str]
+
+
 class MacroLibrary:
-    """One project's macros. Each is compiled once, and rendered once for each set of params."""
+    """One project's macros. Each is rendered once for each set of params."""
 
     def __init__(self, project_dir: Path, budget: Budget) -> None:
         self.folder = project_dir / "macros"
         self.budget = budget
-        self.meter = Meter()
-        self.templates: dict[str, Callable[[dict[str, str]], str]] = {}
-        self.rendered: dict[tuple[str, Params], tuple[str, int]] = {}
+        self.rendered: dict[tuple[str, Params], _Rendered] = {}
+        # The model that is being read, and its macro's name.
+        self.model: Fields
+        self.name: str
+
+    @cached_property
+    def templates(self) -> "Templates":
+        from streamt_datahub.project.macros.templates import Templates
+
+        return Templates(self.read, Meter())
 
     def render(self, model: Fields) -> str:
-        name, params = model.name("macro"), _read_params(model)
-        try:
-            if name not in self.templates:
-                self.templates[name] = self.load(name, model)
-            if (name, params) not in self.rendered:
-                sql = self.templates[name](dict(params))
-                self.rendered[name, params] = sql, len(sql.encode(errors="surrogatepass"))
-        except MacroError as error:
-            where = f", on line {error.line} of its template," if error.line else ""
-            problem = f"the macro {quote(name)}{where} {error}"
-            template = Place(f"macros/{name}{_SUFFIX}", error.line)
-            model_place = model.place_of("macro")
-            raise error_at(model.path("macro"), problem, model_place, template) from None
-        sql, size = self.rendered[name, params]
+        self.model, self.name = model, model.name("macro")
+        key = self.name, _read_params(model)
+        if key not in self.rendered:
+            self.rendered[key] = self.render_anew(dict(key[1]))
+        sql, size, variables = self.rendered[key]
         if not self.budget.spend(size):
             raise model.error("macro", OVER_BUDGET)
+        check_params(model, variables)
+        if not sql or sql.isspace():
+            model.warn(_NO_SQL, model.members["macro"])
         return sql
 
-    def load(self, name: str, model: Fields) -> Callable[[dict[str, str]], str]:
-        from streamt_datahub.project.macros.templates import compile_template
+    def render_anew(self, params: dict[str, str]) -> _Rendered:
+        try:
+            rendering = self.templates.render(self.name + _SUFFIX, params)
+        except MacroError as error:
+            file = error.file or self.name + _SUFFIX
+            template = "its template" if file == self.name + _SUFFIX else "a template that it uses"
+            where = f", on line {error.line} of {template}," if error.line else ""
+            problem = f"the macro {quote(self.name)}{where} {error}"
+            places = self.model.place_of("macro"), Place(f"macros/{file}", error.line)
+            raise error_at(self.model.path("macro"), problem, *places) from None
+        if rendering is None:
+            raise self.no_such_macro()
+        size = len(rendering.sql.encode(errors="surrogatepass"))
+        return _Rendered(rendering.sql, size, rendering.variables)
 
-        path = self.folder / os.fsdecode(f"{name}{_SUFFIX}".encode())
-        is_plain = not name.startswith("/") and "\\" not in name and ":" not in name
-        if not is_plain or _real(self.folder) not in _real(path).parents:
-            raise model.error("macro", f"the macro {quote(name)} leads out of the macros folder")
-        if not os.path.lexists(path):
-            if name.endswith(_SUFFIX):
-                raise model.error("macro", f"name the macro {quote(name)} without its {_SUFFIX}")
-            problem = f"the macros folder has no {_SUFFIX} file for the macro {quote(name)}"
-            raise model.error("macro", problem + did_you_mean(name, self.names()))
-        file, subject = f"macros/{name}{_SUFFIX}", f"the template of {quote(name)}"
-        content = read_utf8(path, file, model.path("macro"), self.budget, subject)
-        return compile_template(content.decode(), self.meter)
+    def read(self, file: str) -> str | None:
+        """The text of a template, or None if there is no such file."""
+        name = quote(self.name)
+        is_own = file == self.name + _SUFFIX
+        subject = f"the template of {name}" if is_own else f"a template that {name} uses"
+        path = self.folder / os.fsdecode(file.encode())
+        is_plain = not file.startswith("/") and "\\" not in file and ":" not in file
+        if not is_plain or not self.is_inside(path):
+            subject = f"the macro {name}" if is_own else subject
+            raise self.model.error("macro", f"{subject} leads out of the macros folder")
+        try:
+            os.lstat(path)
+        except PermissionError as error:
+            problem = f"cannot open the macros folder: {os_cause(error)}"
+            raise self.model.error("macro", problem) from None
+        except OSError:
+            return None
+        location = self.model.path("macro")
+        return read_utf8(path, f"macros/{file}", location, self.budget, subject).decode()
 
-    def names(self) -> list[str]:
+    def is_inside(self, path: Path) -> bool:
+        return real_path(self.folder, "project_dir") in real_path(path, "project_dir").parents
+
+    def no_such_macro(self) -> ExportError:
+        name = quote(self.name)
+        if self.name.endswith(_SUFFIX):
+            return self.model.error("macro", f"name the macro {name} without its {_SUFFIX}")
         try:
             files = os.listdir(self.folder)
         except OSError:
-            return []
-        return [as_typed(file).removesuffix(_SUFFIX) for file in files if file.endswith(_SUFFIX)]
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
+            files = []
+        names = [as_typed(file).removesuffix(_SUFFIX) for file in files if file.endswith(_SUFFIX)]
+        problem = f"the macros folder has no {_SUFFIX} file for the macro {name}"
+        return self.model.error("macro", problem + did_you_mean(self.name, names))
 
 
 def _read_params(model: Fields) -> Params:

@@ -1,5 +1,7 @@
 """Counts what a template does, so that it stops at the same point on every machine."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from streamt_datahub.documents.limits import MIB
@@ -17,9 +19,10 @@ _RESERVE_PER_RENDER = 20_000
 class MacroError(Exception):
     """The text completes "the macro X ...", and never quotes the template."""
 
-    def __init__(self, problem: str, line: int = 0) -> None:
+    def __init__(self, problem: str, line: int = 0, file: str = "") -> None:
         super().__init__(problem)
         self.line = line
+        self.file = file
 
 
 @dataclass
@@ -30,6 +33,15 @@ class Meter:
     def restart(self) -> None:
         self.steps_left = _STEPS_PER_RENDER
         self.reserve += _RESERVE_PER_RENDER
+
+    @contextmanager
+    def set_aside(self) -> Iterator[None]:
+        """For work that is done once, so that the first rendering to need it pays no more."""
+        steps_left, self.steps_left = self.steps_left, _STEPS_PER_RENDER
+        try:
+            yield
+        finally:
+            self.steps_left = steps_left
 
     def charge(self, steps: int) -> None:
         self.steps_left -= steps

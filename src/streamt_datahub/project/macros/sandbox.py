@@ -3,18 +3,25 @@
 Jinja's own sandbox hides Python's internals, but lets a template spend any time and memory.
 """
 
+import re
 from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
 from functools import partial, wraps
 from typing import Any
 
 from jinja2 import StrictUndefined, Undefined
+from jinja2.environment import TemplateModule
 from jinja2.runtime import Context, LoopContext
-from jinja2.sandbox import SandboxedEnvironment
+from jinja2.sandbox import SandboxedEnvironment, SandboxedFormatter
 from jinja2.utils import Namespace
 
 from streamt_datahub.project.macros import language
 from streamt_datahub.project.macros.meter import MacroError, Meter, expect_size
-from streamt_datahub.project.macros.sizes import expect_operands, expect_result, search_steps
+from streamt_datahub.project.macros.sizes import (
+    expect_json,
+    expect_operands,
+    expect_result,
+    search_steps,
+)
 
 _STEPS_PER_VALUE = 4
 _STEPS_PER_CALL = 16
@@ -28,7 +35,7 @@ class Sandbox(SandboxedEnvironment):
 
     def __init__(self, meter: Meter) -> None:
         # The optimizer would evaluate constant expressions before anything could meter them.
-        super().__init__(undefined=StrictUndefined, optimized=False)
+        super().__init__(undefined=StrictUndefined, optimized=False, cache_size=0)
         self.meter = meter
         self.globals = {"dict": dict, "namespace": Namespace, "range": range}
         self.filters = {name: self.guarded(name, self.filters[name]) for name in language.FILTERS}
@@ -79,15 +86,19 @@ class Sandbox(SandboxedEnvironment):
                 self.pay_ahead(name, subject, rest, kwargs)
                 if name in language.WALKING_FILTERS:
                     self.meter.charge(len(subject))
-            return self.admit(_settled(function(*args, **kwargs)))
+                if name == "format":
+                    self.pay_for_operator("%", str(subject), kwargs or tuple(rest))
+                if name == "tojson":
+                    self.meter.charge(expect_json(subject, *rest, **kwargs))
+            return self.admit(_as_plain_data(function(*args, **kwargs)))
 
         return run
 
     def guarded_test(self, name: str, function: Any) -> Callable[..., Any]:
         def run(*args: Any, **kwargs: Any) -> Any:
             operands = [self.admit(operand) for operand in (*args, *kwargs.values())]
-            if name in language.NUMBER_TESTS:
-                expect_operands("%", operands[0], 1)
+            if name in language.NUMBER_TESTS and type(operands[0]) is str:
+                raise MacroError("tests text as a number; convert it with the int filter")
             return function(*args, **kwargs)
 
         return run
@@ -97,21 +108,31 @@ class Sandbox(SandboxedEnvironment):
         for value in subject, *args, *kwargs.values():
             self.admit_data(value)
         expect_result(name, subject, args, kwargs)
-        self.meter.charge(search_steps(subject, [*args, *kwargs.values()]))
+        if name not in ("format", "tojson"):  # These search for nothing.
+            self.meter.charge(search_steps(subject, [*args, *kwargs.values()]))
+
+    def pay_for_operator(self, operator: str, left: Any, right: Any) -> None:
+        if operator == "%" and type(left) is str:
+            self.admit_data(right)
+            self.meter.charge(left.count("%") + left.count(")"))
+        expect_operands(operator, left, right)
 
     def call_method(self, subject: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
         if name == "join":  # The filter's subject is the method's argument, and the reverse.
             self.pay_ahead(name, args[0], [subject], kwargs)
         else:
             self.pay_ahead(name, subject, list(args), kwargs)
-        return _settled(getattr(subject, name)(*args, **kwargs))
+        if name == "format":
+            self.meter.charge(subject.count("{") + subject.count("}"))
+            return _Formatter(self).vformat(subject, args, kwargs)
+        return _as_plain_data(getattr(subject, name)(*args, **kwargs))
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         self.meter.charge(_STEPS_PER_CALL)
         return super().call(context, function, *args, **kwargs)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        expect_operands(operator, left, right)
+        self.pay_for_operator(operator, left, right)
         return super().call_binop(context, operator, left, right)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
@@ -121,7 +142,8 @@ class Sandbox(SandboxedEnvironment):
         if is_item or isinstance(obj, Undefined):
             return self.getitem(obj, attribute)
         is_loop_attribute = type(obj) is LoopContext and attribute in language.LOOP_ATTRIBUTES
-        if is_loop_attribute or (type(obj) is Namespace and not attribute.startswith("_")):
+        has_names = type(obj) in (Namespace, TemplateModule)
+        if is_loop_attribute or (has_names and not attribute.startswith("_")):
             return getattr(obj, attribute, self.undefined())
         methods = ", ".join(sorted(language.METHODS.get(type(obj), ())))
         raise MacroError(f"{_NO_SUCH_ATTRIBUTE}; use {methods}" if methods else _NO_SUCH_ATTRIBUTE)
@@ -136,7 +158,27 @@ class Sandbox(SandboxedEnvironment):
             return self.undefined()
 
 
-def _settled(result: Any) -> Any:
-    """A lazy result has no size yet, and prints as its address."""
-    is_lazy = isinstance(result, (Iterator, ItemsView, KeysView, ValuesView))
-    return list(result) if is_lazy else result
+class _Formatter(SandboxedFormatter):
+    """str.format, with each field looked up by the sandbox, and measured before it is built."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        super().__init__(sandbox)
+        self.sandbox = sandbox
+        self.size = 0
+
+    def convert_field(self, value: Any, conversion: str | None) -> Any:
+        return super().convert_field(self.sandbox.admit_data(value), conversion)
+
+    def format_field(self, value: Any, format_spec: str) -> Any:
+        expect_size(sum(map(int, re.findall(r"\d+", format_spec))))
+        text = self.sandbox.admit_data(format(value, format_spec))
+        self.size += len(text)
+        expect_size(self.size)
+        return text
+
+
+def _as_plain_data(result: Any) -> Any:
+    """A lazy result has no size yet, and prints as its address. tojson marks its text as HTML."""
+    if isinstance(result, (Iterator, ItemsView, KeysView, ValuesView)):
+        return list(result)
+    return str(result) if isinstance(result, str) else result

@@ -1,13 +1,24 @@
-"""Compiles a template with a meter in every loop and around every expression, and runs it."""
+"""Compiles templates with a meter in every loop and around every expression, and runs them."""
 
 import traceback
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from jinja2 import Template, TemplateSyntaxError, UndefinedError, nodes, pass_context
+from jinja2 import (
+    BaseLoader,
+    Environment,
+    Template,
+    TemplateNotFound,
+    TemplateSyntaxError,
+    UndefinedError,
+    nodes,
+    pass_context,
+)
 from jinja2.visitor import NodeTransformer
 
+from streamt_datahub.base.errors import ExportError
+from streamt_datahub.base.git import conflict_line
 from streamt_datahub.documents.limits import MIB
 from streamt_datahub.project.macros import language
 from streamt_datahub.project.macros.meter import OUTPUT_BYTES, MacroError, Meter
@@ -15,6 +26,9 @@ from streamt_datahub.project.macros.sandbox import Sandbox
 
 _TEMPLATE_CHARACTERS = 4 * MIB
 _STEPS_PER_TOKEN = 100
+_STEPS_PER_FILE = 2000
+_STEPS_PER_IMPORT = 64
+_LONGEST_PATH = 1024
 
 _SYNTAX_HINTS = {
     "end of template": ": a block or an expression is never closed",
@@ -26,46 +40,128 @@ _SYNTAX_HINTS = {
 _VALUE, _TEXT, _BODY = "metered value", "metered text", "metered body"
 
 
-def compile_template(source: str, meter: Meter) -> Callable[[dict[str, str]], str]:
-    """A function from params to SQL. Both steps raise MacroError."""
-    sandbox = Sandbox(meter)
-    sandbox.globals |= {kind: partial(_placeholder, kind) for kind in ("source", "ref")}
-    sandbox.filters |= {
-        _VALUE: pass_context(lambda _, value: sandbox.admit(value)),
-        _TEXT: pass_context(lambda _, value: sandbox.as_text(value)),
-        _BODY: pass_context(lambda _, steps: meter.charge(steps)),
-    }
+class _Compiled(NamedTuple):
+    template: Template
+    statements: int
+    variables: frozenset[str]
+
+
+class Rendering(NamedTuple):
+    sql: str
+    # Each variable that the macro's templates mention, on any branch.
+    variables: frozenset[str]
+
+
+class Templates(BaseLoader):
+    """A project's templates, each compiled once. Every fault is a MacroError.
+
+    `read` gives the text of a file under macros/, or None if there is no such file.
+    """
+
+    def __init__(self, read: Callable[[str], str | None], meter: Meter) -> None:
+        self.read, self.meter = read, meter
+        self.compiled: dict[str, _Compiled] = {}
+        # What the present rendering has imported, and how many params each import copies.
+        self.imported: dict[str, _Compiled] = {}
+        self.param_count = 0
+        self.sandbox = sandbox = Sandbox(meter)
+        sandbox.loader = self
+        sandbox.globals |= {kind: partial(_placeholder, kind) for kind in ("source", "ref")}
+        sandbox.filters |= {
+            _VALUE: pass_context(lambda _, value: sandbox.admit(value)),
+            _TEXT: pass_context(lambda _, value: sandbox.as_text(value)),
+            _BODY: pass_context(lambda _, steps: meter.charge(steps)),
+        }
+
+    def render(self, file: str, params: dict[str, str]) -> Rendering | None:
+        """None if there is no such file."""
+        if file not in self.compiled:
+            self.meter.restart()
+            if not self.compile(file):
+                return None
+        self.meter.restart()
+        self.imported, self.param_count = {}, len(params)
+        macro = self.compiled[file]
+        pieces, size = [], 0
+        try:
+            for piece in macro.template.generate(params):
+                size += len(piece.encode(errors="surrogatepass"))
+                if size > OUTPUT_BYTES:
+                    raise MacroError(f"yields more than {OUTPUT_BYTES // MIB} MiB of SQL")
+                pieces.append(piece)
+        except ExportError:
+            raise
+        except Exception as error:  # A template can provoke any, and their text may quote it.
+            raise self.located(error) from None
+        imported = [each.variables for each in self.imported.values()]
+        variables = macro.variables.union(*imported) if imported else macro.variables
+        return Rendering("".join(pieces), variables)
+
+    def load(self, environment: Environment, name: Any, globals: Any = None) -> Template:
+        """Jinja calls this for each import and include."""
+        self.meter.charge(_STEPS_PER_IMPORT + self.param_count)
+        if type(self.sandbox.admit_data(name)) is not str or len(name) > _LONGEST_PATH:
+            raise TemplateNotFound("")
+        file = "/".join(part for part in name.split("/") if part not in ("", "."))
+        if ".." in file.split("/"):
+            raise MacroError("imports or includes a file outside the macros folder")
+        if file not in self.compiled:
+            with self.meter.set_aside():
+                self.meter.charge(_STEPS_PER_FILE)
+                if not self.compile(file):
+                    raise TemplateNotFound("")
+        found = self.compiled[file]
+        self.meter.charge(found.statements)
+        if file not in self.imported:
+            # Jinja keeps what an import defines, through which one model could change the next.
+            found.template._module = None
+            self.imported[file] = found
+        return found.template
+
+    def compile(self, file: str) -> bool:
+        source = self.read(file)
+        if source is None:
+            return False
+        try:
+            self.compiled[file] = _compile(source, file, self.sandbox)
+        except MacroError as error:
+            raise MacroError(str(error), error.line, file) from None
+        return True
+
+    def located(self, error: Exception) -> MacroError:
+        """The fault, at the last line of a template that was running."""
+        if isinstance(error, MacroError) and error.file:
+            return error
+        places = [(0, "")] + [
+            (line, file)
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            if (file := frame.f_code.co_filename[1:-1]) in self.compiled
+        ]
+        return MacroError(_cause(error), *places[-1])
+
+
+def _compile(source: str, file: str, sandbox: Sandbox) -> _Compiled:
     if len(source) > _TEMPLATE_CHARACTERS:
         raise MacroError(f"is longer than {_TEMPLATE_CHARACTERS // MIB} MiB, too much work")
-    meter.restart()
+    if line := conflict_line(source):
+        raise MacroError("still has the markers of a merge conflict; resolve it", line)
     try:
         for _ in sandbox.lex(source):
-            meter.charge(_STEPS_PER_TOKEN)
+            sandbox.meter.charge(_STEPS_PER_TOKEN)
         tree = _Metering().visit(sandbox.parse(source))
         tree.set_environment(sandbox)
-        return partial(_render, sandbox.from_string(tree), meter)
+        code = sandbox.compile(tree, filename=f"<{file}>")
+        return _Compiled(
+            Template.from_code(sandbox, code, sandbox.make_globals(None)),
+            sum(1 for _ in tree.find_all(nodes.Stmt)),
+            frozenset(name.name for name in tree.find_all(nodes.Name)),
+        )
     except TemplateSyntaxError as error:
         raise MacroError(_syntax_problem(error), error.lineno) from None
     except (RecursionError, SyntaxError, MemoryError):  # Python's compiler gives up in three ways.
         raise MacroError("nests too deeply, or is not valid") from None
     except ValueError:
         raise MacroError("has a number or a name that cannot be read") from None
-
-
-def _render(template: Template, meter: Meter, params: dict[str, str]) -> str:
-    meter.restart()
-    pieces, size = [], 0
-    try:
-        for piece in template.generate(params):
-            size += len(piece.encode(errors="surrogatepass"))
-            if size > OUTPUT_BYTES:
-                raise MacroError(f"yields more than {OUTPUT_BYTES // MIB} MiB of SQL")
-            pieces.append(piece)
-    except Exception as error:  # A template can provoke any of them, and their text may quote it.
-        frames = traceback.walk_tb(error.__traceback__)
-        lines = [line for frame, line in frames if frame.f_code.co_filename == "<template>"]
-        raise MacroError(_cause(error), lines[-1] if lines else 0) from None
-    return "".join(pieces)
 
 
 def _syntax_problem(error: TemplateSyntaxError) -> str:
@@ -77,10 +173,12 @@ def _syntax_problem(error: TemplateSyntaxError) -> str:
 def _cause(error: Exception) -> str:
     if isinstance(error, MacroError):
         return str(error)
+    if isinstance(error, TemplateNotFound):
+        return "imports or includes a file that the macros folder lacks; give its whole name"
     if isinstance(error, UndefinedError):
         return "uses an undefined variable, function or item; a variable needs a param or a default"
     if isinstance(error, RecursionError):
-        return "calls itself or nests too deeply"
+        return "calls itself, imports itself or nests too deeply"
     return "applies an operation to a value that it does not fit; params are always text"
 
 
@@ -121,7 +219,7 @@ def _through(name: str, node: Any) -> nodes.Filter:
 
 def _refuse_unlisted(node: nodes.Node) -> None:
     if isinstance(node, nodes.Stmt) and not isinstance(node, language.STATEMENTS):
-        problem = "uses include, import, extends, block or autoescape, which are not available"
+        problem = "uses extends, block or autoescape, which are not available"
     elif isinstance(node, nodes.Filter) and node.name not in language.FILTERS:
         problem = f"uses a filter that is not available; use {', '.join(sorted(language.FILTERS))}"
     elif isinstance(node, nodes.Test) and node.name not in language.TESTS:
