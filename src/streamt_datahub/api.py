@@ -6,6 +6,7 @@ Both import what they need when they are called, so that no command pays for ano
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ FLAGS = Labels(
     "export them separately, since one export covers one instance",
 )
 
+_ORDER = attrgetter("location", "code", "message")  # As a Diagnostic sorts, but much faster.
 _Rendering = tuple[list[dict[str, Any]], list[Diagnostic]]
 
 
@@ -80,7 +82,7 @@ def _checked_export(
         proposals, warnings = make()
         if find_faults(proposals):
             raise internal_error()
-        return Export(proposals, sorted(warnings), canonical_bytes(proposals))
+        return Export(proposals, sorted(warnings, key=_ORDER), canonical_bytes(proposals))
 
     try:
         return run()

@@ -80,8 +80,8 @@ def encode_bare_id(raw: str) -> str:
 
 
 def within(limit: int, encoded: str, note: str = "") -> str:
-    length = utf16_length(encoded)
-    if length > limit:
+    # A character has at most two code units, so short text need not be measured.
+    if 2 * len(encoded) > limit and (length := utf16_length(encoded)) > limit:
         raise UrnError(
             "too-long",
             f"has {length} UTF-16 code units once encoded, and the limit is {limit}{note}",

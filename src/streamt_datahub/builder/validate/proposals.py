@@ -9,7 +9,7 @@ from streamt_datahub.builder.validate.grammar import parse_dashboard, parse_tag
 from streamt_datahub.builder.validate.shapes import Fault
 from streamt_datahub.mcp.validate import grammar
 from streamt_datahub.mcp.validate.findings import finding
-from streamt_datahub.mcp.validate.shapes import Entities, Entity, header_fault
+from streamt_datahub.mcp.validate.shapes import Entities, Entity, header_fault, proposal_values
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "dataFlow": grammar.parse_flow,
@@ -35,11 +35,7 @@ def read_entities(document: object, allowed: Format) -> tuple[Entities, list[Dia
         if found := header_fault(proposal, index, allowed):
             findings.append(found)
             continue
-        entity_type, urn, name = (
-            proposal["entityType"],
-            proposal["entityUrn"],
-            proposal["aspectName"],
-        )
+        _, name, _, entity_type, urn = proposal_values(proposal)
         entity = entities[entity_type].get(urn)
         if entity is None:
             try:

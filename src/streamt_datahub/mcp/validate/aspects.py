@@ -1,16 +1,23 @@
 """The five aspects: their exact keys, and what each may hold."""
 
+import re
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from operator import eq
+from typing import Any
 
-from streamt_datahub.base.text import description_flaw, name_flaw, quote
+from streamt_datahub.base.text import quote
 
 _STATUSES = [{}, {"streamt.contract.status": "declared"}, {"streamt.contract.status": "enforced"}]
 _KINDS = [{"string": "flink"}, {"string": "gateway"}, {"string": "connect"}]
 _SHOWN_KEYS = 5
+_BARRED_IN_NAME = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]").search
+_BARRED_IN_DESCRIPTION = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]").search
 
 
-class Rule(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Rule:
     holds: Callable[[Any], bool]
     expected: str
 
@@ -26,15 +33,15 @@ def _is_edge_list(edges: object) -> bool:
 
 TEXT = Rule(lambda value: type(value) is str, "text")
 NAME = Rule(
-    lambda value: type(value) is str and not name_flaw(value),
+    lambda value: type(value) is str and value.strip() != "" and not _BARRED_IN_NAME(value),
     "text that is not blank and has no control character or surrogate",
 )
 DESCRIPTION = Rule(
-    lambda value: type(value) is str and not description_flaw(value),
+    lambda value: type(value) is str and value.strip() != "" and not _BARRED_IN_DESCRIPTION(value),
     "text that is not blank and has no surrogate, nor any control but tab, LF and CR",
 )
-EMPTY_LIST = Rule(lambda value: value == [], "[]")
-_EMPTY_OBJECT = Rule(lambda value: value == {}, "{}")
+EMPTY_LIST = Rule(partial(eq, []), "[]")
+_EMPTY_OBJECT = Rule(partial(eq, {}), "{}")
 EDGES = Rule(_is_edge_list, "an array of objects that hold only destinationUrn, as text")
 _STATUS = Rule(_STATUSES.__contains__, "{}, or only streamt.contract.status: declared or enforced")
 _KIND = Rule(_KINDS.__contains__, '{"string": KIND}, where KIND is flink, gateway or connect')

@@ -85,9 +85,10 @@ def match_urn(pattern: re.Pattern[str], urn: str, kind: str, limit: int) -> tupl
 
 
 def checked_part(text: str, what: str, limit: int) -> str:
+    """A character has at most two code units, so short text need not be measured."""
     if text.isspace():
         raise MalformedUrnError(f"the URN's {what} is blank")
-    if (length := utf16_length(text)) > limit:
+    if 2 * len(text) > limit and (length := utf16_length(text)) > limit:
         raise MalformedUrnError(
             f"the URN's {what} has {length} UTF-16 code units, and the limit is {limit}"
         )

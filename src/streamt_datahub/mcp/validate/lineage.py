@@ -1,6 +1,7 @@
 """Checks every job's edges."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 
 from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.base.text import quote
@@ -8,6 +9,7 @@ from streamt_datahub.mcp.validate import grammar
 from streamt_datahub.mcp.validate.findings import finding
 from streamt_datahub.mcp.validate.shapes import Entity
 
+_END = itemgetter("destinationUrn")
 _INPUTS = ".aspect.json.inputDatasetEdges"
 _OUTPUTS = ".aspect.json.outputDatasetEdges"
 
@@ -20,25 +22,32 @@ def lineage_findings(
         index, lineage = job.aspects.get("dataJobInputOutput", (0, None))
         if lineage is None:
             continue
-        inputs = [edge["destinationUrn"] for edge in lineage["inputDatasetEdges"]]
-        outputs = [edge["destinationUrn"] for edge in lineage["outputDatasetEdges"]]
-        for path, urns in (_INPUTS, inputs), (_OUTPUTS, outputs):
-            for position, urn in enumerate(urns):
-                if urn not in datasets and (fault := _outside_fault(urn, job.parts.fabric, subset)):
-                    yield finding(fault[0], index, f"{path}[{position}].destinationUrn", fault[1])
-
-        distinct_inputs = set(inputs)
-        if len(distinct_inputs) != len(inputs):
+        inputs = [*map(_END, lineage["inputDatasetEdges"])]
+        outputs = [*map(_END, lineage["outputDatasetEdges"])]
+        distinct = {*inputs, *outputs}
+        if not datasets.keys() >= distinct:
+            yield from _outside_findings(job, index, _INPUTS, inputs, datasets, subset)
+            yield from _outside_findings(job, index, _OUTPUTS, outputs, datasets, subset)
+        has_repeat = len(distinct) < len(inputs) + len(outputs)
+        if has_repeat and len(set(inputs)) != len(inputs):
             yield finding("invalid-edge", index, _INPUTS, "lists a dataset twice")
         if inputs != sorted(inputs):
             yield finding("wrong-order", index, _INPUTS, "is not sorted by URN")
-        if not distinct_inputs.isdisjoint(outputs):
+        if has_repeat and not set(inputs).isdisjoint(outputs):
             yield finding("invalid-edge", index, _INPUTS, "holds the job's own output")
         for urn in outputs:
             if (first := writers.setdefault(urn, index)) != index:
                 yield finding("invalid-edge", index, _OUTPUTS, f"$[{first}] has the same output")
         if fault := _output_fault(job, outputs, datasets):
             yield finding(fault[0], index, _OUTPUTS, fault[1])
+
+
+def _outside_findings(
+    job: Entity, index: int, path: str, urns: list[str], datasets: dict[str, Entity], subset: bool
+) -> Iterator[Diagnostic]:
+    for position, urn in enumerate(urns):
+        if urn not in datasets and (fault := _outside_fault(urn, job.parts.fabric, subset)):
+            yield finding(fault[0], index, f"{path}[{position}].destinationUrn", fault[1])
 
 
 def _outside_fault(urn: str, fabric: str, subset: bool) -> tuple[str, str] | None:

@@ -1,14 +1,17 @@
 """Checks each proposal on its own, and gathers the sound ones by entity."""
 
-from collections.abc import Callable, Collection, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any
 
 from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.mcp.validate import grammar
 from streamt_datahub.mcp.validate.aspects import ASPECTS, Rule, keys_problem
 from streamt_datahub.mcp.validate.findings import finding
 
-_PROPOSAL_KEYS = dict.fromkeys(["aspect", "aspectName", "changeType", "entityType", "entityUrn"])
+_PROPOSAL_KEYS = "aspect", "aspectName", "changeType", "entityType", "entityUrn"
+proposal_values = itemgetter(*_PROPOSAL_KEYS)
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "dataFlow": grammar.parse_flow,
     "dataset": grammar.parse_dataset,
@@ -18,7 +21,8 @@ _RANKS = {entity_type: rank for rank, entity_type in enumerate(ASPECTS)}
 _SECOND_ASPECTS = {"dataPlatformInstance", "dataJobInputOutput"}
 
 
-class Entity(NamedTuple):
+@dataclass(slots=True)
+class Entity:
     """`aspects` maps a name to its proposal's index and its content, which is None if unsound."""
 
     position: int
@@ -40,8 +44,7 @@ def read_entities(document: object) -> tuple[Entities | None, list[Diagnostic]]:
         if fault := header_fault(proposal, index, ASPECTS):
             findings.append(fault)
             continue
-        entity_type, urn = proposal["entityType"], proposal["entityUrn"]
-        aspect_name = proposal["aspectName"]
+        wrapper, aspect_name, change_type, entity_type, urn = proposal_values(proposal)
         entity = entities[entity_type].get(urn)
         if entity is None:
             try:
@@ -53,11 +56,13 @@ def read_entities(document: object) -> tuple[Entities | None, list[Diagnostic]]:
             message = f"repeats the {aspect_name} of $[{entity.aspects[aspect_name][0]}]"
             findings.append(finding("repeated-aspect", index, "", message))
             continue
-        if proposal["changeType"] != "UPSERT":
+        if change_type != "UPSERT":
             findings.append(finding("wrong-value", index, ".changeType", "must be UPSERT"))
-        faults = _aspect_faults(proposal["aspect"], ASPECTS[entity_type][aspect_name], index)
-        findings += faults
-        entity.aspects[aspect_name] = index, None if faults else proposal["aspect"]["json"]
+        rules = ASPECTS[entity_type][aspect_name]
+        content = _sound_content(wrapper, rules)
+        if content is None:
+            findings += _aspect_faults(wrapper, rules, index)
+        entity.aspects[aspect_name] = index, content
 
         current = (_RANKS[entity_type], urn, aspect_name in _SECOND_ASPECTS)
         if current < previous:
@@ -69,32 +74,43 @@ def read_entities(document: object) -> tuple[Entities | None, list[Diagnostic]]:
 def header_fault(
     proposal: Any, index: int, allowed: Mapping[str, Collection[str]]
 ) -> Diagnostic | None:
-    if type(proposal) is not dict or proposal.keys() != _PROPOSAL_KEYS.keys():
+    try:
+        _, aspect_name, _, entity_type, urn = proposal_values(proposal)
+        has_keys = len(proposal) == len(_PROPOSAL_KEYS)
+    except (KeyError, TypeError):
+        has_keys = False
+    if not has_keys:
         return finding("wrong-keys", index, "", f"{keys_problem(proposal, _PROPOSAL_KEYS)}")
-    entity_type, aspect_name = proposal["entityType"], proposal["aspectName"]
     if type(entity_type) is not str or entity_type not in allowed:
         return finding("wrong-value", index, ".entityType", f"must be {' or '.join(allowed)}")
     if type(aspect_name) is not str or aspect_name not in allowed[entity_type]:
         message = f"must be {' or '.join(allowed[entity_type])} on a {entity_type}"
         return finding("wrong-value", index, ".aspectName", message)
-    if type(proposal["entityUrn"]) is not str:
+    if type(urn) is not str:
         return finding("invalid-urn", index, ".entityUrn", "must be text")
     return None
 
 
-def _aspect_faults(wrapper: Any, rules: dict[str, Rule], index: int) -> list[Diagnostic]:
-    if type(wrapper) is not dict or len(wrapper) != 1 or "json" not in wrapper:
-        return [finding("wrong-keys", index, ".aspect", f"{keys_problem(wrapper, ['json'])}")]
+def _sound_content(wrapper: Any, rules: dict[str, Rule]) -> Any:
+    """None if anything is wrong. This spares a sound aspect the slower search for what it is."""
+    try:
+        aspect = wrapper["json"]
+        for key in aspect:
+            if not rules[key].holds(aspect[key]):
+                return None
+    except (KeyError, TypeError):
+        return None
+    lacks_description = "description" in rules and "description" not in aspect
+    return aspect if len(wrapper) == 1 and len(aspect) + lacks_description == len(rules) else None
+
+
+def _aspect_faults(wrapper: Any, rules: dict[str, Rule], index: int) -> Iterator[Diagnostic]:
+    if problem := keys_problem(wrapper, ["json"]):
+        yield finding("wrong-keys", index, ".aspect", problem)
+        return
     aspect = wrapper["json"]
-    faults = []
-    # Comparing the keys first spares nearly every aspect the slower search for what differs.
-    if type(aspect) is not dict or aspect.keys() != rules.keys():
-        if problem := keys_problem(aspect, rules):
-            faults.append(finding("wrong-keys", index, ".aspect.json", problem))
-        if type(aspect) is not dict:
-            return faults
-    for key, (holds, expected) in rules.items():
-        if key in aspect and not holds(aspect[key]):
-            path = f".aspect.json.{key}"
-            faults.append(finding("wrong-value", index, path, f"must be {expected}"))
-    return faults
+    if problem := keys_problem(aspect, rules):
+        yield finding("wrong-keys", index, ".aspect.json", problem)
+    for key, rule in rules.items():
+        if type(aspect) is dict and key in aspect and not rule.holds(aspect[key]):
+            yield finding("wrong-value", index, f".aspect.json.{key}", f"must be {rule.expected}")
