@@ -71,7 +71,7 @@ def test_field_report_a_contract_on_a_crawled_topic(desk):
 def test_a_jobs_only_file_matches_by_its_edges_and_erases_nothing(desk):
     jobs = without_datasets(json.loads(fixture("examples/payments")))
     report, warnings = against(desk, jobs, real("simplified"))
-    assert (report["matched"], report["overwrites"], warnings) == (2, [], [])
+    assert (report["matched"], report["overwrites"], codes(warnings)) == (2, [], ["hidden-edge"])
 
 
 def test_equal_or_unset_properties_are_not_overwritten(desk):

@@ -171,7 +171,7 @@ def test_a_dataset_that_two_files_describe_differently(desk, other, differing):
 
 
 def test_a_dataset_is_safe_when_files_agree_or_one_only_points_at_it(desk):
-    other = proposals(*SHOP, catalog="other")
+    other = proposals(*SHOP[:2], catalog="other")
     assert check_both(desk, proposals(*SHOP), other)["warnings"] == []
     reader = proposals(source("in", "orders.raw"), model("out", "in"), catalog="other")
     assert check_both(desk, without_datasets(reader), proposals(*SHOP))["warnings"] == []

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -19,7 +20,7 @@ from tests.support import streamt_process
 RAW = source("raw", "orders.raw")
 LISTS = [
     *("moves", "added", "removed", "changed", "added_edges", "removed_edges"),
-    *("renames", "downstream", "left_behind"),
+    *("renames", "downstream", "left_behind", "breaks", "taken_over"),
 ]
 
 
@@ -36,12 +37,18 @@ def renames(desk, old, new):
 
 def test_order_is_no_change(desk):
     result = desk.diff(proposals(*SHOP), scrambled(proposals(*SHOP)))
+    limit = (
+        "changes to owners, tags, destinations, exposures and columns, since both are plain exports"
+    )
     assert (result["exit"], result["data"]) == (
         0,
         {
             "different": False,
             **{key: [] for key in LISTS},
-            "text": "No change: both files mean the same.\n",
+            "may_break": [],
+            "limits": [limit],
+            "text": "DataHub changes of 'shop' in PROD\n\nNo change: both files mean the same.\n\n"
+            f"Not known from these files:\n  {limit}\n",
         },
     )
 
@@ -156,12 +163,14 @@ def test_a_cycle_ends(desk):
         ({}, {"gateway": ("kafka", "edge")}, ["gateway-platform-id", "gw", "kafka"], 1),
     ],
 )
-def test_an_option_that_moves_urns_takes_one_line(desk, old, new, move, moved):
+def test_an_option_that_moves_urns_is_named_with_what_it_leaves_behind(desk, old, new, move, moved):
     data = told(desk, proposals(*SHOP, **old), proposals(*SHOP, **new))
     assert list(data) == ["moves", "left_behind"]
     assert [list(each.values()) for each in data["moves"]] == [[*move, False]]
     assert len(data["left_behind"]) == moved
-    assert desk.run("diff", "old.json", "new.json").stdout.count(b"\n") == 1
+    text = desk.run("diff", "old.json", "new.json").stdout.decode()
+    assert f"(1):\n  --{move[0]} went from " in text
+    assert re.findall("^  '(urn:.*)'$", text, re.MULTILINE) == data["left_behind"]
 
 
 def test_a_move_hides_no_other_change(desk):
@@ -228,7 +237,7 @@ def test_no_rename_is_guessed_from_weak_signs(desk, old, new):
 def test_long_descriptions_are_shown_where_they_differ(desk):
     old, new = (proposals(source("s", "s", f"{'a' * 900}{word}{'z' * 900}")) for word in "XY")
     text = desk.diff(old, new)["data"]["text"]
-    assert ("aXz" in text, "aYz" in text, len(text) < 500) == (True, True, True)
+    assert ("aXz" in text, "aYz" in text, len(text) < 700) == (True, True, True)
 
 
 @pytest.mark.slow

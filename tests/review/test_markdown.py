@@ -39,8 +39,8 @@ def test_a_large_report_fits_a_comment_and_counts_what_it_leaves_out(desk, prefi
     text = markdown(desk, chain(600, prefix + "a"), chain(600, prefix + "b", fabric="DEV"))
     assert GITHUB_LIMIT * 0.8 < len(text.encode()) < GITHUB_LIMIT - 4000
     sections = re.findall(r"\*\*.* \(([\d,]+)\)\*\*\n\n((?:- .*\n)+)", text)
-    assert len(sections) == 6
-    for total, bullets in sections:
+    assert len(sections) == 7
+    for total, bullets in sections[1:]:  # The first is the one line about the fabric.
         *shown, last = bullets.splitlines()
         assert shown
         assert last.startswith(f"- and {int(total.replace(',', '')) - len(shown):,} more")

@@ -19,7 +19,8 @@ MODES = ["--jobs-only", "--skip-inputs"]
 
 def test_jobs_only_keeps_the_flow_and_the_jobs_unchanged(desk):
     outcome = desk.run("select", desk.save(WHOLE), "--jobs-only")
-    assert (outcome.status, outcome.stderr) == (0, b"")
+    assert (outcome.status, outcome.stderr.count(b"\n")) == (0, 1)
+    assert outcome.stderr.startswith(b"WARNING: hidden-edge jobs_only: the virtual topic 'masked'")
     assert outcome.stdout == canonical_bytes(without_datasets(WHOLE))
 
 
@@ -27,7 +28,8 @@ def test_skip_inputs_drops_what_a_job_reads_and_none_writes(desk):
     dropped = {topic_urn("main.orders.raw"), topic_urn("main.fx.rates")}
     kept = [proposal for proposal in WHOLE if proposal["entityUrn"] not in dropped]
     assert len(kept) == len(WHOLE) - 4
-    assert desk.run("select", desk.save(WHOLE), "--skip-inputs").stdout == canonical_bytes(kept)
+    outcome = desk.run("select", desk.save(WHOLE), "--skip-inputs")
+    assert (outcome.stdout, outcome.stderr) == (canonical_bytes(kept), b"")
 
 
 @pytest.mark.parametrize("mode", MODES)

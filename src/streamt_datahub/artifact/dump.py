@@ -1,15 +1,15 @@
-"""Reads what DataHub's Kafka source wrote to a file sink."""
+"""Reads what one of DataHub's sources wrote to a file sink."""
 
 from streamt_datahub.artifact import urns
 from streamt_datahub.artifact.errors import ReviewError
 from streamt_datahub.artifact.jsonfile import MalformedJsonError, parse_json, read_file
 from streamt_datahub.artifact.model import Dataset
-from streamt_datahub.artifact.parse import recorded_instance
-from streamt_datahub.artifact.records import Json, member, read_entities
+from streamt_datahub.artifact.parse import recorded_instance, schema_of
+from streamt_datahub.artifact.records import Entity, Json, member, read_entities, texts
 
 
 def read_dump(path: str) -> dict[str, Dataset]:
-    """The Kafka datasets of the dump, by URN, without those that it soft-deletes."""
+    """The topics and tables of the dump, by URN."""
     try:
         document = parse_json(read_file(path))
         if type(document) is not list:
@@ -19,19 +19,34 @@ def read_dump(path: str) -> dict[str, Dataset]:
             raise unreadable[0]
     except MalformedJsonError as error:
         raise ReviewError("invalid-dump", path, str(error)) from None
+    # A subject may have a topic's name, and then the source gives that URN both subtypes in turn.
+    subtypes = [record for record in document if record.get("aspectName") == "subTypes"]
+    first_subtypes, _ = read_entities(subtypes[::-1])
     datasets = {}
     for urn, entity in entities.items():
-        parts, status = urns.parse_dataset(urn), entity.aspects.get("status", {})
-        if parts and parts.platform == "kafka" and not status.get("removed"):
+        if (parts := urns.parse_dataset(urn)) and _holds_data(
+            entity, first_subtypes.get(urn, entity)
+        ):
             properties = entity.aspects.get("datasetProperties", {})
             instances = recorded_instance(entity, parts.name) or _instances(parts, properties)
-            datasets[urn] = Dataset(urn, entity.position, parts, instances, properties)
+            schema = schema_of(entity)
+            datasets[urn] = Dataset(
+                urn, entity.position, parts, instances, properties, schema=schema
+            )
     return datasets
 
 
+def _holds_data(entity: Entity, earlier: Entity) -> bool:
+    """Not if it is soft-deleted, or is a subject of the schema registry that has no topic."""
+    is_subject = all(
+        texts(each.aspects.get("subTypes"), "typeNames") == ["Schema"] for each in (entity, earlier)
+    )
+    return not is_subject and not member(entity.aspects.get("status"), "removed", bool)
+
+
 def _instances(parts: urns.DatasetUrn, properties: Json) -> tuple[str, ...]:
-    """Older sources record no instance, but their `name` is the bare topic."""
-    topic = member(properties, "name", str)
+    """Older Kafka sources record no instance, but their `name` is the bare topic."""
+    topic = member(properties, "name", str) if parts.platform == "kafka" else ""
     if topic and f".{parts.name}".lower().endswith(f".{topic}".lower()):
         return (parts.name[: -len(topic) - 1],)
     return urns.possible_instances([parts.name])

@@ -7,7 +7,14 @@ from streamt_datahub.base.system import as_typed
 
 # Public: scripts may match on these.
 ReviewCode = Literal[
-    "cannot-read", "too-large", "malformed-json", "invalid-export", "invalid-dump", "unknown-focus"
+    "cannot-read",
+    "too-large",
+    "malformed-json",
+    "invalid-export",
+    "invalid-dump",
+    "unknown-focus",
+    "shared-catalog-id",
+    "too-much-retired",
 ]
 
 

@@ -27,6 +27,7 @@ _INTRUDERS = {
     ("<<<<<<<", "=======", ">>>>>>>"): "this is the marker of a merge conflict",
     ("//", "/*", "#"): "JSON has no comments",
     ("```",): "this is a Markdown fence, not JSON",
+    ("version https://git-lfs",): "this is a Git LFS pointer, not the file; run `git lfs pull`",
     ("WARNING:", "ERROR:"): "this line came from standard error; use --output-file, not 2>&1",
 }
 # Python 3.13 stops at the comma, and earlier ones at the bracket.

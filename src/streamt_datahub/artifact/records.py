@@ -9,14 +9,16 @@ Json = dict[str, Any]
 _Kind = TypeVar("_Kind")
 
 _READ_ASPECTS = {
-    *("dataFlowInfo", "dataJobInfo", "dataJobInputOutput"),
-    *("datasetProperties", "dataPlatformInstance", "status"),
+    *("dataFlowInfo", "dataJobInfo", "dataJobInputOutput", "dashboardInfo", "status", "subTypes"),
+    *("datasetKey", "datasetProperties", "dataPlatformInstance", "schemaMetadata"),
 }
 
 
 class Entity(NamedTuple):
     position: int
     aspects: dict[str, Json]
+    # Each as text, since a patch has another shape than its aspect.
+    patches: dict[str, str]
 
 
 def read_entities(records: list[Any]) -> tuple[dict[str, Entity], list[MalformedJsonError]]:
@@ -27,8 +29,10 @@ def read_entities(records: list[Any]) -> tuple[dict[str, Entity], list[Malformed
         try:
             for urn, name, aspect in _aspects(record):
                 _require(type(urn) is str)
-                entity = entities.get(urn) or entities.setdefault(urn, Entity(position, {}))
-                if name in _READ_ASPECTS:
+                entity = entities.get(urn) or entities.setdefault(urn, Entity(position, {}, {}))
+                if record.get("changeType") == "PATCH":
+                    entity.patches[name] = member(record.get("aspect"), "value", str)
+                elif name in _READ_ASPECTS:
                     _require(type(aspect) is dict)
                     _require(type(aspect.get("customProperties") or {}) is dict)
                     entity.aspects[name] = aspect
@@ -43,13 +47,17 @@ def member(parent: object, key: str, kind: type[_Kind]) -> _Kind:
     return value if type(value) is kind else kind()
 
 
+def texts(parent: object, key: str) -> list[str]:
+    return [each for each in member(parent, key, list) if type(each) is str]
+
+
 def _aspects(record: Any) -> Iterator[tuple[Any, str, Any]]:
     """(URN, name, aspect) for each aspect of a record."""
     _require(type(record) is dict)
     if "proposedSnapshot" not in record:
-        # A patch has another shape, and says nothing of the aspect's other fields.
-        name = "" if record.get("changeType") == "PATCH" else member(record, "aspectName", str)
-        yield record.get("entityUrn"), name, name in _READ_ASPECTS and _unwrap(record.get("aspect"))
+        name = member(record, "aspectName", str)
+        is_read = name in _READ_ASPECTS and record.get("changeType") != "PATCH"
+        yield record.get("entityUrn"), name, _unwrap(record.get("aspect")) if is_read else None
         return
     _require(type(record["proposedSnapshot"]) is dict)
     for snapshot in record["proposedSnapshot"].values():

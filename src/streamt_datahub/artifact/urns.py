@@ -25,6 +25,11 @@ class FlowUrn(NamedTuple):
     fabric: str
 
 
+class Field(NamedTuple):
+    dataset_urn: str
+    column: str
+
+
 def parse_dataset(urn: str) -> DatasetUrn | None:
     found = _DATASET.fullmatch(urn)
     return DatasetUrn(*found.groups()) if found else None
@@ -33,6 +38,20 @@ def parse_dataset(urn: str) -> DatasetUrn | None:
 def parse_flow(urn: str) -> FlowUrn | None:
     found = _FLOW.fullmatch(urn)
     return FlowUrn(*found.groups()) if found else None
+
+
+def parse_field(urn: str) -> Field:
+    dataset_urn, _, column = urn.removeprefix("urn:li:schemaField:(")[:-1].rpartition(",")
+    return Field(dataset_urn, column)
+
+
+def entity_type(urn: str) -> str:
+    return urn.removeprefix("urn:li:").partition(":")[0]
+
+
+def bare_id(urn: str) -> str:
+    """The name in the URN of a tag, a user or a group."""
+    return urn.split(":", 3)[-1]
 
 
 def instance_id(instance_urn: str) -> str:

@@ -1,4 +1,4 @@
-"""`streamt datahub`. Each command imports its own code, so that an export never pays for it."""
+"""The commands that report on metadata files. Each imports its own code, and no other's."""
 
 from enum import Enum
 from typing import Annotated
@@ -8,8 +8,7 @@ import typer
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.system import as_typed
 from streamt_datahub.cli.deliver import REVIEW_CODES, deliver
-from streamt_datahub.cli.options import OutputFileOption
-from streamt_datahub.cli.proposals import proposals_outcome
+from streamt_datahub.cli.review_writers import NewArgument, OldArgument, writers
 from streamt_datahub.cli.settings import (
     OutputOption,
     QuietOption,
@@ -18,8 +17,15 @@ from streamt_datahub.cli.settings import (
 )
 
 commands = typer.Typer()
+commands.add_typer(writers)
 
-ExportArgument = Annotated[str, typer.Argument(metavar="FILE", help="An exported file.")]
+FilesArgument = Annotated[
+    list[str], typer.Argument(metavar="FILE...", help="A build or a plain export of each project.")
+]
+ColumnOption = Annotated[
+    str | None,
+    typer.Option("--column", metavar="COLUMN", parser=as_typed, help="Follow only this column."),
+]
 
 
 class ReportFormat(str, Enum):
@@ -30,6 +36,7 @@ class ReportFormat(str, Enum):
 class FailOn(str, Enum):
     CHANGE = "change"
     REMOVAL = "removal"
+    BREAKING = "breaking"
 
 
 class GraphFormat(str, Enum):
@@ -37,7 +44,12 @@ class GraphFormat(str, Enum):
     DOT = "dot"
 
 
-@commands.command(short_help="Validate exported files, and warn of likely problems.")
+ReportFormatOption = Annotated[
+    ReportFormat, typer.Option("--format", help="markdown suits a pull-request comment.")
+]
+
+
+@commands.command(short_help="Validate metadata files, and warn of likely problems.")
 def check(
     context: typer.Context,
     files: Annotated[
@@ -45,9 +57,11 @@ def check(
         typer.Argument(metavar="FILE...", help="Several files are also checked for collisions."),
     ],
     against: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
-            metavar="DUMP", help="Compare with what DataHub's Kafka source wrote to a file sink."
+            metavar="DUMP",
+            help="Compare with what a source of DataHub's, such as Kafka or a warehouse, wrote to "
+            "a file sink. May be repeated.",
         ),
     ] = None,
     subset: Annotated[
@@ -58,7 +72,7 @@ def check(
     quiet: QuietOption = False,
     verbose: VerboseOption = False,
 ) -> None:
-    """List every error in exported files, and warn of likely problems in DataHub.
+    """List every error in builds, plain exports and files of `retire`; warn of likely problems.
 
     \b
     Example:
@@ -70,92 +84,88 @@ def check(
     from streamt_datahub.review.check.run import check
 
     def run() -> Outcome:
-        return check_outcome(check(files, subset, against), strict)
+        return check_outcome(check(files, subset, against or []), strict)
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub check", run, settings, REVIEW_CODES)
 
 
-@commands.command(short_help="Say what an ingest of a new export would change.")
+@commands.command(short_help="Say what a new file changes, and whom that breaks.")
 def diff(
     context: typer.Context,
-    old: Annotated[str, typer.Argument(metavar="OLD", help="The file that was ingested last.")],
-    new: Annotated[str, typer.Argument(metavar="NEW", help="The file to ingest next.")],
-    report_format: Annotated[
-        ReportFormat, typer.Option("--format", help="markdown suits a pull-request comment.")
-    ] = ReportFormat.TEXT,
+    old: OldArgument,
+    new: NewArgument,
+    others: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[OTHER]...", help="The other projects' files. NEW may be among them."
+        ),
+    ] = None,
+    report_format: ReportFormatOption = ReportFormat.TEXT,
     fail_on: Annotated[
-        FailOn, typer.Option(help="removal exits 1 only when an entity or an edge is gone.")
+        FailOn,
+        typer.Option(
+            help="breaking exits 1 only when a topic or a column is gone and still read; removal, "
+            "when any entity or edge is gone."
+        ),
     ] = FailOn.CHANGE,
     output: OutputOption = None,
     quiet: QuietOption = False,
     verbose: VerboseOption = False,
 ) -> None:
-    """Say what an ingest of NEW would change after OLD, and what would stay behind in DataHub.
+    """Say what an ingest of NEW would change after OLD, and which readers that breaks.
 
     \b
     Example:
-      streamt datahub diff main.json catalog.json --format markdown
+      streamt datahub diff main.json orders.json catalogs/*.json --fail-on breaking
 
     Exit status: 0 the same meaning; 1 different; 2 a file is unreadable or invalid.
     """
-    from streamt_datahub.artifact.load import load
-    from streamt_datahub.review.diff.compare import diff
+    from streamt_datahub.review.diff.compare import review
     from streamt_datahub.review.diff.report import diff_outcome
 
     def run() -> Outcome:
-        difference = diff(load(old), load(new))
         as_markdown = report_format is ReportFormat.MARKDOWN
-        return diff_outcome(difference, as_markdown, fail_on is FailOn.REMOVAL)
+        return diff_outcome(review(old, new, others or []), as_markdown, fail_on.value)
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub diff", run, settings, REVIEW_CODES)
 
 
-@commands.command(short_help="Write an export's lineage without some or all of its datasets.")
-def select(
+@commands.command(short_help="List what lies downstream of a topic or a column.")
+def impact(
     context: typer.Context,
-    file: ExportArgument,
-    jobs_only: Annotated[
-        bool, typer.Option("--jobs-only", help="Keep the flow and its jobs, and no dataset.")
-    ] = False,
-    skip_inputs: Annotated[
-        bool,
-        typer.Option("--skip-inputs", help="Drop the datasets that a job reads and none writes."),
-    ] = False,
-    output_file: OutputFileOption = None,
+    files: FilesArgument,
+    of: Annotated[
+        str, typer.Option(metavar="NAME", parser=as_typed, help="A model, a topic or a URN.")
+    ],
+    column: ColumnOption = None,
+    report_format: ReportFormatOption = ReportFormat.TEXT,
     output: OutputOption = None,
     quiet: QuietOption = False,
     verbose: VerboseOption = False,
 ) -> None:
-    """Write a subset that keeps all lineage, and erases less of what others know of a topic.
+    """List the jobs, columns, destinations and exposures downstream, with their owners.
 
     \b
     Example:
-      streamt datahub select catalog.json --jobs-only --output-file jobs.json
+      streamt datahub impact catalogs/*.json --of paid_orders --column email
 
-    Exit status: 0 done; 2 a file is unreadable, invalid or cannot be written.
+    Exit status: 0 done; 2 a file is unreadable or invalid, or none holds the name.
     """
-    from streamt_datahub.artifact.load import load
-    from streamt_datahub.mcp.canonical import canonical_bytes
-    from streamt_datahub.review import select
-
-    if jobs_only == skip_inputs:
-        context.fail("Give exactly one of --jobs-only and --skip-inputs.")
+    from streamt_datahub.review.impact import impact
 
     def run() -> Outcome:
-        choose = select.jobs_only if jobs_only else select.skip_inputs
-        proposals = choose(load(file, subset=False, other_aspects=False))
-        return proposals_outcome(proposals, canonical_bytes(proposals), [], output_file)
+        return impact(files, of, column, report_format is ReportFormat.MARKDOWN)
 
     settings = merge_global_options(context, output, quiet, verbose)
-    deliver("datahub select", run, settings, REVIEW_CODES)
+    deliver("datahub impact", run, settings, REVIEW_CODES)
 
 
-@commands.command(short_help="Draw an export's lineage for Mermaid or Graphviz.")
+@commands.command(short_help="Draw the lineage for Mermaid or Graphviz.")
 def graph(
     context: typer.Context,
-    file: ExportArgument,
+    files: FilesArgument,
     graph_format: Annotated[
         GraphFormat, typer.Option("--format", help="dot is the language of Graphviz.")
     ] = GraphFormat.MERMAID,
@@ -167,6 +177,7 @@ def graph(
             help="Draw only what is upstream and downstream of this source, model, topic or URN.",
         ),
     ] = None,
+    column: ColumnOption = None,
     depth: Annotated[
         int | None,
         typer.Option(metavar="N", min=0, help="With --focus, stop after N jobs each way."),
@@ -175,22 +186,21 @@ def graph(
     quiet: QuietOption = False,
     verbose: VerboseOption = False,
 ) -> None:
-    """Draw topics, jobs and the lineage between them.
+    """Draw topics, jobs, destinations and exposures, with a box for each of several projects.
 
     \b
     Example:
       streamt datahub graph catalog.json --format dot | dot -Tsvg > lineage.svg
 
-    Exit status: 0 done; 2 the file is unreadable or invalid, or does not hold the focus.
+    Exit status: 0 done; 2 a file is unreadable or invalid, or none holds the focus.
     """
-    from streamt_datahub.artifact.load import load
     from streamt_datahub.review.graph.choose import graph
 
-    if depth is not None and focus is None:
-        context.fail("--depth needs --focus.")
+    if focus is None and (depth, column) != (None, None):
+        context.fail(f"{'--column' if depth is None else '--depth'} needs --focus.")
 
     def run() -> Outcome:
-        return graph(load(file), graph_format is GraphFormat.DOT, focus, depth)
+        return graph(files, graph_format is GraphFormat.DOT, focus, column, depth)
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub graph", run, settings, REVIEW_CODES)

@@ -1,14 +1,17 @@
 """Walks lineage. There is no recursion, since a file may hold a cycle or a very long chain."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TypeVar
+
+_Node = TypeVar("_Node", bound=Hashable)
 
 
 def reachable(
-    edges: Iterable[tuple[str, str]], starts: Mapping[str, int], limit: float = float("inf")
-) -> set[str]:
+    edges: Iterable[tuple[_Node, _Node]], starts: Mapping[_Node, int], limit: float = float("inf")
+) -> set[_Node]:
     """The starts, and what is at most `limit` edges away. A start counts from its 0 or 1."""
-    following: dict[str, list[str]] = {}
+    following: dict[_Node, list[_Node]] = {}
     for origin, target in edges:
         following.setdefault(origin, []).append(target)
     distances = dict(starts)

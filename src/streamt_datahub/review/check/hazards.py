@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from streamt_datahub.artifact.jsonfile import encoding_of
 from streamt_datahub.artifact.model import Artifact, Dataset
-from streamt_datahub.artifact.records import Json
+from streamt_datahub.artifact.records import Json, member
 from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.base.text import quote
 from streamt_datahub.mcp.canonical import canonical_bytes
@@ -19,13 +19,19 @@ _KAFKA_TOPIC = re.compile(r"(?!\.\.?\Z)[A-Za-z0-9._-]+")
 
 
 def name_hazards(artifact: Artifact) -> Iterator[Diagnostic]:
-    for entity in artifact.nodes():
-        if (length := server_length(entity.urn)) > _SERVER_URN_LIMIT:
+    # The server measures the URN of a proposal, of any type, and none inside an aspect.
+    positions: dict[str, int] = {}
+    for position, proposal in enumerate(artifact.proposals):
+        positions.setdefault(member(proposal, "entityUrn", str), position)
+    # A subset's edge to such a URN leads nowhere, since no source can write the dataset either.
+    positions |= {urn: dataset.position for urn, dataset in artifact.datasets.items()}
+    for urn, position in positions.items():
+        if (length := server_length(urn)) > _SERVER_URN_LIMIT:
             message = (
                 f"the URN has {length} characters once URL-encoded, "
-                f"and DataHub's server refuses more than {_SERVER_URN_LIMIT}"
+                f"and the source code of DataHub's server refuses more than {_SERVER_URN_LIMIT}"
             )
-            yield review_finding("long-urn", entity.position, message)
+            yield review_finding("long-urn", position, message)
     for dataset in artifact.datasets.values():
         if dataset.parts.platform == "kafka" and not _kafka_can_have(dataset):
             message = (

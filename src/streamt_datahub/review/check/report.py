@@ -42,13 +42,21 @@ def _comparison_data(comparison: Comparison) -> Json:
     return {
         "matched": len(comparison.matched),
         "near_misses": [
-            {"urn": urn, "dump_urn": dump_urn, "differs": list(fixes)}
-            for urn, dump_urn, fixes in comparison.near_misses
+            {"urn": miss.dataset.urn, "dump_urn": miss.other.urn, "differs": miss.differs}
+            for miss in comparison.near_misses
         ],
-        "not_found": comparison.not_found,
+        "not_found": [dataset.urn for dataset in comparison.not_found],
         "overwrites": [
-            {"urn": overwrite.urn, "erased": overwrite.erased, "replaced": overwrite.replaced}
+            {
+                "urn": overwrite.dataset.urn,
+                "erased": overwrite.erased,
+                "replaced": overwrite.replaced,
+            }
             for overwrite in comparison.overwrites
+        ],
+        "replaced_schemas": [dataset.urn for dataset in comparison.replaced_schemas],
+        "undrawn_columns": [
+            {"urn": dataset.urn, "columns": columns} for dataset, columns, _ in comparison.undrawn
         ],
     }
 
@@ -66,17 +74,21 @@ def _file_lines(result: Checked) -> Iterator[str]:
         yield from _comparison_lines(file, result.comparison)
     if errors := len(result.findings) - warnings:
         verdict = f"invalid: {count(errors, 'error')}"
+    elif result.file_format == "retirement":
+        verdict = "valid: a file of `retire`"
     else:
         verdict = f"valid: {count(result.datasets, 'dataset')}, {count(result.jobs, 'job')}"
     yield f"{file}: {verdict}, {count(warnings, 'warning')}"
 
 
 def _comparison_lines(file: str, comparison: Comparison) -> Iterator[str]:
-    matched, near_misses, not_found, _ = comparison
-    total = count(len(matched) + len(near_misses) + len(not_found), "Kafka dataset")
+    matched, near_misses, not_found = comparison[:3]
+    compared = [*matched, *(miss.dataset for miss in near_misses), *not_found]
+    all_kafka = all(dataset.parts.platform == "kafka" for dataset in compared)
+    total = count(len(compared), "Kafka dataset" if all_kafka else "dataset")
     yield (
         f"{file}: against the dump: {len(matched):,} of {total} matched, "
         f"{count(len(near_misses), 'near miss', 'near misses')}, {len(not_found):,} not found"
     )
-    for urn in not_found:
-        yield f"  not found: {escape(urn)}"
+    for dataset in not_found:
+        yield f"  not found: {escape(dataset.urn)}"

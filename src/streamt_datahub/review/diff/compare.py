@@ -1,19 +1,18 @@
 """What ingesting the new file changes, after the old one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from streamt_datahub.artifact.model import Artifact, Dataset, Flow, Job, Node
+from streamt_datahub.artifact.load import load, load_any
+from streamt_datahub.artifact.model import Artifact, Dataset, Job, Node, in_file_order
+from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.system import as_typed
+from streamt_datahub.review.diff.breaks import Break, find_breaks
+from streamt_datahub.review.diff.changes import Change, changes
 from streamt_datahub.review.diff.moves import Move, find_moves
 from streamt_datahub.review.diff.renames import find_renames
+from streamt_datahub.review.lineage import Lineage
 from streamt_datahub.review.reach import reachable
-
-
-class Change(NamedTuple):
-    entity: Node
-    field: str
-    old: str | None
-    new: str | None
 
 
 class Edge(NamedTuple):
@@ -23,7 +22,7 @@ class Edge(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """An entity that only moved is in `moved` and `left_behind`, and is not added or removed."""
+    """An entity that only moved is in `moved`, and is not added or removed."""
 
     moves: list[Move]
     moved: list[Node]
@@ -37,10 +36,6 @@ class Difference(NamedTuple):
     downstream: list[Node]
 
     @property
-    def left_behind(self) -> list[Node]:
-        return sorted([*self.moved, *self.removed], key=_order)
-
-    @property
     def has_removal(self) -> bool:
         return bool(self.moves or self.moved or self.removed or self.removed_edges)
 
@@ -49,7 +44,47 @@ class Difference(NamedTuple):
         return any(self)
 
 
-def diff(old: Artifact, new: Artifact) -> Difference:
+class Review(NamedTuple):
+    """The difference, and what it means beside the neighbours."""
+
+    old: Artifact
+    new: Artifact
+    # The new file with its neighbours.
+    after: Lineage
+    difference: Difference
+    breaks: list[Break]
+    # What the old file wrote and only a neighbour writes now, with that neighbour's job.
+    taken_over: list[tuple[Dataset, Job]]
+    left_behind: list[Node]
+    warnings: list[Diagnostic]
+
+
+def review(old_path: str, new_path: str, other_paths: Sequence[str]) -> Review:
+    old, new = load(old_path, may_be_empty=True), load(new_path, may_be_empty=True)
+    files, warnings = [(new_path, new)], []
+    for path in (each for each in other_paths if each not in (old_path, new_path)):
+        other = load_any(path)
+        if other.flows.keys().isdisjoint([*old.flows, *new.flows]):
+            files.append((path, other))
+        elif other.proposals not in (old.proposals, new.proposals):
+            message = "is no neighbour, since it has the catalog ID and fabric of OLD or NEW"
+            warnings.append(Diagnostic(as_typed(path), "shared-catalog-id", message))
+    before, after = Lineage([(old_path, old)]), Lineage(files)
+    taken_over = [
+        (old.datasets[urn], after.writers[urn][0])
+        for urn in sorted(before.writers.keys() & after.writers.keys())
+        if not any(job.urn in new.jobs for job in after.writers[urn])
+    ]
+    difference = _difference(old, new)
+    gone = sorted([*difference.moved, *difference.removed], key=in_file_order)
+    left_behind = [
+        node for node in gone if node.urn in new.datasets or node.urn not in after.writers
+    ]
+    breaks = list(find_breaks(before, new, after))
+    return Review(old, new, after, difference, breaks, taken_over, left_behind, warnings)
+
+
+def _difference(old: Artifact, new: Artifact) -> Difference:
     before, after = _nodes(old), _nodes(new)
     moves, moved_urns = find_moves(old, new)
     # A URN in both files is one entity to DataHub, whatever the options were.
@@ -71,7 +106,7 @@ def diff(old: Artifact, new: Artifact) -> Difference:
             change
             for urn, node in after.items()
             if origins.get(urn) in staying
-            for change in _changes(before[origins[urn]], node)
+            for change in changes(before[origins[urn]], node, old, new)
         ],
         added_edges=_edges_missing_from(old, new, origins),
         removed_edges=_edges_missing_from(new, old, kept),
@@ -87,11 +122,7 @@ def diff(old: Artifact, new: Artifact) -> Difference:
 
 def _nodes(artifact: Artifact) -> dict[str, Node]:
     """In the order of a canonical file, with the datasets that only an edge names."""
-    return {node.urn: node for node in sorted(artifact.nodes(), key=_order)}
-
-
-def _order(node: Node) -> tuple[int, str]:
-    return (Flow, Dataset, Job).index(type(node)), node.urn
+    return {node.urn: node for node in sorted(artifact.nodes(), key=in_file_order)}
 
 
 def _moved_pairs(
@@ -99,19 +130,11 @@ def _moved_pairs(
 ) -> dict[str, str]:
     """Keyed by the new URN first, so that two datasets never move onto one."""
     origins = {
-        moved_urns[urn]: urn
-        for urn in before
-        if urn not in after and moved_urns[urn] in after and moved_urns[urn] not in before
+        new_urn: urn
+        for urn, new_urn in moved_urns.items()
+        if urn not in after and new_urn in after and new_urn not in before
     }
     return {old_urn: new_urn for new_urn, old_urn in origins.items()}
-
-
-def _changes(before: Node, after: Node) -> Iterator[Change]:
-    old_facts = before.facts
-    for field, value in after.facts.items():
-        is_the_move = field == "instance" and before.urn != after.urn
-        if value != old_facts[field] and not is_the_move:
-            yield Change(after, field, old_facts[field], value)
 
 
 def _edges_missing_from(other: Artifact, ours: Artifact, twins: Mapping[str, str]) -> list[Edge]:

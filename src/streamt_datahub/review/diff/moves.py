@@ -1,9 +1,14 @@
-"""Finds the export options that moved many URNs at once."""
+"""Finds the options, or the keys of datahub.yml, that moved many URNs at once."""
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from streamt_datahub.artifact.model import Artifact, Dataset
 from streamt_datahub.artifact.urns import DatasetUrn, with_instance, without_instance
+
+# The datasets of one kind that share a platform and an instance.
+_Groups = dict[tuple[str, tuple[str, ...]], list[Dataset]]
 
 
 class Move(NamedTuple):
@@ -18,33 +23,54 @@ class Move(NamedTuple):
 
 def find_moves(old: Artifact, new: Artifact) -> tuple[list[Move], dict[str, str]]:
     """The options that changed, and the URN that each old one would have under the new options."""
+    if not (old.flows and new.flows):
+        return [], {}
     before, after = old.flow.parts, new.flow.parts
     moves = [
         Move("catalog-id", before.catalog_id, after.catalog_id),
         Move("fabric", before.fabric, after.fabric),
     ]
-    moved = {urn: urn.replace(old.flow.urn, new.flow.urn) for urn in [*old.flows, *old.jobs]}
-    for transport, is_virtual in ("kafka", False), ("gateway", True):
-        olds, news = _of_transport(old, is_virtual), _of_transport(new, is_virtual)
-        platform, old_instance, new_instance = None, "", ""
-        # Not so for no datasets, and for an edited subset, whose edges may lead anywhere.
-        if all(len({each.parts.platform for each in side}) == 1 for side in (olds, news)):
+    dashboards = [f"urn:li:dashboard:(streamt,{'.'.join(parts)}." for parts in (before, after)]
+    moved = {
+        urn: urn.replace(old.flow.urn, new.flow.urn).replace(dashboards[0], dashboards[1])
+        for urn in [*old.flows, *old.jobs]
+    }
+    for urn, dataset in old.datasets.items():
+        if dataset.parts.fabric == before.fabric:
+            moved[urn] = str(dataset.parts._replace(fabric=after.fabric))
+    for transport, kind in ("kafka", "topic"), ("gateway", "virtual topic"):
+        for olds, news in _paired(_groups(old, kind), _groups(new, kind)):
             old_instance, new_instance = _instances(olds, news)
             inferred = olds[0].instance is None or news[0].instance is None
-            option = f"{transport}-platform-instance"
+            option, platform = f"{transport}-platform-instance", olds[0].parts.platform
             moves.append(Move(option, old_instance or None, new_instance or None, inferred))
-            if is_virtual:
+            if transport == "gateway":
+                moves.append(Move("gateway-platform-id", platform, news[0].parts.platform))
                 platform = news[0].parts.platform
-                moves.append(Move("gateway-platform-id", olds[0].parts.platform, platform))
-        for dataset in olds:
-            name = with_instance(new_instance, without_instance(old_instance, dataset.parts.name))
-            parts = DatasetUrn(platform or dataset.parts.platform, name, after.fabric)
-            moved[dataset.urn] = str(parts)
+            for each in olds:
+                name = with_instance(new_instance, without_instance(old_instance, each.parts.name))
+                moved[each.urn] = str(DatasetUrn(platform, name, after.fabric))
     return [move for move in moves if move.old != move.new], moved
 
 
-def _of_transport(artifact: Artifact, is_virtual: bool) -> list[Dataset]:
-    return [dataset for dataset in artifact.datasets.values() if dataset.is_virtual == is_virtual]
+def _groups(artifact: Artifact, kind: str) -> _Groups:
+    groups: _Groups = {}
+    for dataset in artifact.datasets.values():
+        if dataset.kind == kind:
+            groups.setdefault((dataset.parts.platform, dataset.instances), []).append(dataset)
+    return groups
+
+
+def _paired(olds: _Groups, news: _Groups) -> Iterator[tuple[list[Dataset], list[Dataset]]]:
+    """Of several clusters, one that is gone became the one that has most of its topics."""
+    if len(olds) == len(news) == 1:
+        yield from zip(olds.values(), news.values(), strict=True)
+        return
+    homes = {dataset.topic: home for home, group in news.items() for dataset in group}
+    for home, group in olds.items():
+        votes = Counter(homes[dataset.topic] for dataset in group if dataset.topic in homes)
+        if votes and home not in news:
+            yield group, news[votes.most_common(1)[0][0]]
 
 
 def _instances(olds: list[Dataset], news: list[Dataset]) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""Pairs what left a file with what entered it. Only a match that is unique on both sides counts.
+"""Pairs what a file lost with what it gained. Only a match that is unique on both sides counts.
 
 Everything is looked up by key, never compared pair by pair, so the time is linear.
 """
@@ -33,18 +33,17 @@ def find_renames(
 ) -> list[tuple[str, str, str]]:
     """(old URN, new URN, reason). `kept` pairs the URNs that stayed, or only moved."""
     pairing = _Pairing(kept)
-    named = {data.name: urn for urn, data in new.datasets.items() if data.properties}
+    named = {data.properties.get("name"): urn for urn, data in new.datasets.items()}
     for urn, dataset in old.datasets.items():
-        if dataset.properties and dataset.name in named:
-            pairing.add(urn, named[dataset.name], "same name")
-    writers = {urn: job.urn for job in new.jobs.values() for urn in job.outputs}
+        if (name := dataset.properties.get("name")) and name in named:
+            pairing.add(urn, named[name], "same name")
+    writers = {job.own_topic: job.urn for job in new.jobs.values() if job.own_topic}
     for urn, job in old.jobs.items():
         if urn in kept:
             _pair_outputs(job, new.jobs[kept[urn]], pairing)
     for urn, job in old.jobs.items():
-        for output in job.outputs:
-            if writer := writers.get(pairing.successors.get(output, "")):
-                pairing.add(urn, writer, "same output")
+        if writer := writers.get(pairing.successors.get(job.own_topic or "", "")):
+            pairing.add(urn, writer, "same output")
     _follow_inputs(old, new, pairing)
     return [(urn, pairing.successors[urn], why) for urn, why in sorted(pairing.reasons.items())]
 
@@ -73,8 +72,12 @@ def _follow_inputs(old: Artifact, new: Artifact, pairing: _Pairing) -> None:
 
 
 def _pair_outputs(job: Job, twin: Job, pairing: _Pairing) -> list[str]:
-    pairs = zip(job.outputs, twin.outputs, strict=False)
-    return [before for before, after in pairs if pairing.add(before, after, "same writer")]
+    is_single = len(job.outputs) == len(twin.outputs) == 1
+    return (
+        job.outputs
+        if is_single and pairing.add(job.outputs[0], twin.outputs[0], "same writer")
+        else []
+    )
 
 
 def _unique(jobs: Iterable[Job]) -> dict[_Signature, Job]:
@@ -84,4 +87,4 @@ def _unique(jobs: Iterable[Job]) -> dict[_Signature, Job]:
 
 
 def _signature(job: Job, inputs: Iterable[str]) -> _Signature:
-    return job.kind, job.facts["description"], frozenset(inputs)
+    return job.kind, job.description, frozenset(inputs)

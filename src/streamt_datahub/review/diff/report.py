@@ -1,140 +1,123 @@
 """The result of `diff`, as text, as Markdown and as JSON."""
 
-import re
-from collections.abc import Callable, Iterator
-from itertools import takewhile
+from collections.abc import Iterator
+from functools import partial
+from itertools import zip_longest
 
-from streamt_datahub.artifact.model import Dataset, Flow, Job, Node
+from streamt_datahub.artifact.model import Job, Node
 from streamt_datahub.artifact.records import Json
+from streamt_datahub.artifact.urns import entity_type
 from streamt_datahub.base.outcome import Outcome
-from streamt_datahub.base.text import escape, shorten
-from streamt_datahub.base.wording import count, listing
-from streamt_datahub.review.diff.compare import Change, Difference, Edge
+from streamt_datahub.base.wording import count
+from streamt_datahub.review import reports
+from streamt_datahub.review.diff.breaks import Break
+from streamt_datahub.review.diff.changes import Change
+from streamt_datahub.review.diff.compare import Edge, Review
+from streamt_datahub.review.diff.moves import Move
+from streamt_datahub.review.reports import Mark, Report, few_names, label
 
-# GitHub takes 65,536 characters in a comment. Counting bytes satisfies any way to count those,
-# and the rest is for the headings and for what a workflow adds.
-MARKDOWN_BYTES = 60_000
-_NAME_LENGTH = 600  # Over the longest URN.
 _EXCERPT_LENGTH = 160
 _EXCERPT_LEAD = 40
-_ENTITY_TYPES = {Flow: "dataFlow", Dataset: "dataset", Job: "dataJob"}
-_NO_CHANGE = "No change: both files mean the same."
-
-# Sets a user's text apart from ours.
-_Mark = Callable[[str], str]
-
-
-def diff_outcome(difference: Difference, as_markdown: bool, removal_only: bool) -> Outcome:
-    text = _markdown(difference) if as_markdown else _plain(difference)
-    fails = difference.has_removal if removal_only else difference.is_different
-    return Outcome(
-        text.encode(), lambda: {**_data(difference), "text": text}, exit_status=int(fails)
-    )
+_KEYS_OF_A_BUILD = {
+    "catalog-id": "catalog_id",
+    "fabric": "fabric",
+    "kafka-platform-instance": "a Kafka instance",
+    "gateway-platform-instance": "gateway.instance",
+    "gateway-platform-id": "gateway.platform",
+}
 
 
-def _plain(difference: Difference) -> str:
-    sections = _sections(difference, _in_quotes)
-    blocks = ["\n  ".join([f"{title}:", *items]) for title, items in sections.items()]
-    return "\n\n".join([*_moves(difference, _in_quotes), *blocks] or [_NO_CHANGE]) + "\n"
+def diff_outcome(review: Review, as_markdown: bool, fail_on: str) -> Outcome:
+    text = reports.render(partial(_report, review), as_markdown)
+    fails = {
+        "change": review.difference.is_different,
+        "removal": review.difference.has_removal,
+        "breaking": any(each.is_certain for each in review.breaks),
+    }[fail_on]
+    data = partial(_data, review, text)
+    return Outcome(text.encode(), data, review.warnings, exit_status=int(fails))
 
 
-def _markdown(difference: Difference) -> str:
-    sections = _sections(difference, _as_code)
-    moves = list(_moves(difference, _as_code))
-    room = MARKDOWN_BYTES - _size(moves)
-    shown: dict[str, list[str]] = {}
-    # Small sections go first, and leave what they do not need to the large ones.
-    for title, items in sorted(sections.items(), key=lambda section: _size(section[1])):
-        shown[title] = _bullets(items, room // (len(sections) - len(shown)))
-        room -= _size(shown[title])
-    blocks = [f"**{title}**\n\n" + "\n".join(shown[title]) for title in sections]
-    return "\n\n".join(["### DataHub changes", *([*moves, *blocks] or [_NO_CHANGE])]) + "\n"
-
-
-def _bullets(items: list[str], room: int) -> list[str]:
-    bullets: list[str] = []
-    for item in items:
-        room -= _size([f"- {item}"])
-        if room < 0:
-            rest = len(items) - len(bullets)
-            return [*bullets, f"- and {rest:,} more, which the text and JSON reports list"]
-        bullets.append(f"- {item}")
-    return bullets
-
-
-def _size(lines: list[str]) -> int:
-    return sum(len(line.encode()) + 1 for line in lines)
-
-
-def _in_quotes(text: str) -> str:
-    return f"'{escape(shorten(text, _NAME_LENGTH))}'"
-
-
-def _as_code(text: str) -> str:
-    """In a code span nothing is markup, a link or a mention. Its fence outlasts any backticks."""
-    shown = escape(shorten(text, _NAME_LENGTH))
-    fence = "`" * (1 + max(map(len, re.findall("`+", shown)), default=0))
-    padding = " " if shown.strip("` ") != shown and shown.strip(" ") else ""
-    return f"{fence}{padding}{shown}{padding}{fence}"
-
-
-def _moves(difference: Difference, mark: _Mark) -> Iterator[str]:
-    if not difference.moves:
-        return
-    options = [
-        f"--{option} went from {mark(old) if old else 'none'} to {mark(new) if new else 'none'}"
-        + (" (or every topic's prefix did)" if inferred else "")
-        for option, old, new, inferred in difference.moves
-    ]
-    moved = count(len(difference.moved), "entity", "entities")
-    effect = (
-        f"That moves {moved}; the old URNs stay in DataHub."
-        if difference.moved
-        else "That moves the datasets that edges lead to."
-    )
-    yield f"URNs moved: {listing(options)}. {effect}"
-
-
-def _sections(difference: Difference, mark: _Mark) -> dict[str, list[str]]:
-    renames = [
-        f"{_label(old, mark)} is now {_label(new, mark)}: {reason}"
-        for old, new, reason in difference.renames
-    ]
+def _report(review: Review, mark: Mark) -> Report:
+    difference, flow_of = review.difference, review.after.flow_of
     sections = {
-        "Likely renames": renames,
-        "Added": [_label(node, mark) for node in difference.added],
-        "Removed": [_label(node, mark) for node in difference.removed],
-        "Changed": [_change(change, mark) for change in difference.changed],
+        "Breaks": [_break(each, review, mark) for each in review.breaks if each.is_certain],
+        "May break": [_break(each, review, mark) for each in review.breaks if not each.is_certain],
+        "Settings that move URNs": [_move(move, review, mark) for move in difference.moves],
+        "Moved to another project": [
+            f"{label(dataset, mark)} is now written by "
+            + reports.label_with_owners(job, flow_of[job.urn], mark)
+            for dataset, job in review.taken_over
+        ],
+        "Likely renames": [
+            f"{label(old, mark)} is now {label(new, mark)}: {reason}"
+            for old, new, reason in difference.renames
+        ],
+        "Added": [label(node, mark) for node in difference.added],
+        "Removed": [label(node, mark) for node in difference.removed],
+        "Changed": [f"{label(c.entity, mark)}: {_change(c, mark)}" for c in difference.changed],
         "Edges added": [_edge(edge, mark) for edge in difference.added_edges],
         "Edges removed": [_edge(edge, mark) for edge in difference.removed_edges],
-        "Downstream of a change": [_label(node, mark) for node in difference.downstream],
+        "Downstream of a change": [label(node, mark) for node in difference.downstream],
         "Left behind in DataHub, since an ingest never deletes": [
-            mark(node.urn) for node in difference.removed
+            mark(node.urn) for node in review.left_behind
         ],
     }
-    return {f"{title} ({len(items):,})": items for title, items in sections.items() if items}
+    title = "DataHub changes"
+    for flow in (review.new.flows or review.old.flows).values():
+        title += f" of {mark(flow.parts.catalog_id)} in {flow.parts.fabric}"
+    same = "No change: both files mean the same."
+    return Report(title, sections, same, list(_limits(review, mark)))
 
 
-def _label(node: Node, mark: _Mark) -> str:
-    if isinstance(node, Flow):
-        return f"flow {mark(node.parts.catalog_id)}"
-    if isinstance(node, Job):
-        return f"{node.kind} job {mark(node.name)}"
-    logical_name = "" if node.is_named_for_topic else f" ({mark(node.name)})"
-    return f"{node.kind} {mark(node.topic)}{logical_name}"
+def _break(found: Break, review: Review, mark: Mark) -> str:
+    dataset, columns, reader, is_gone, is_read = found
+    subject, is_plural = label(dataset, mark), columns is None or len(columns) > 1
+    if columns != []:
+        which = reports.the_columns(columns, mark) if columns else "columns that OLD does not name"
+        subject = f"{which} of {subject}"
+    state = f"{'are' if is_plural else 'is'} no longer" if is_gone else "may no longer be"
+    who = reports.label_with_owners(reader, review.after.flow_of[reader.urn], mark)
+    use = f"{'reads' if is_read else 'may read'} {'them' if is_plural else 'it'}"
+    return f"{subject} {state} written, and {who} {use}"
 
 
-def _edge(edge: Edge, mark: _Mark) -> str:
+def _move(move: Move, review: Review, mark: Mark) -> str:
+    setting = _KEYS_OF_A_BUILD[move.option] if review.new.is_build else f"--{move.option}"
+    old, new = (mark(value) if value else "none" for value in (move.old, move.new))
+    doubt = " (or every topic's prefix did)" if move.inferred else ""
+    return f"{setting} went from {old} to {new}{doubt}"
+
+
+def _edge(edge: Edge, mark: Mark) -> str:
     verb = "reads" if edge.direction == "input" else "writes"
-    return f"{_label(edge.job, mark)} {verb} {_label(edge.dataset, mark)}"
+    return f"{label(edge.job, mark)} {verb} {label(edge.dataset, mark)}"
 
 
-def _change(change: Change, mark: _Mark) -> str:
-    # Two long descriptions are shown from just before where they part.
-    pairs = zip(change.old or "", change.new or "", strict=False)
-    same = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-    old, new = ("none" if value is None else mark(_excerpt(value, same)) for value in change[2:])
-    return f"{_label(change.entity, mark)}: {change.field} {old} to {new}"
+def _change(change: Change, mark: Mark) -> str:
+    entity, field, old, new, column = change
+    if column is None:
+        return f"{field} {_from_to(old, new, mark)}"
+    if not isinstance(entity, Job):
+        return f"column {mark(column)} of the schema {_from_to(old, new, mark)}"
+    verb = "read" if field == "read" else "write"
+    if new is None:
+        gone = (
+            f"no longer {verb}s" if entity.columns.is_complete else f"is no longer known to {verb}"
+        )
+        return f"{gone} the column {mark(column)}"
+    if old is None:
+        return f"{verb}s the column {mark(column)}"
+    return f"origins of the column {mark(column)} {_from_to(old or None, new or None, mark)}"
+
+
+def _from_to(old: str | None, new: str | None, mark: Mark) -> str:
+    """A text of several lines is shown as one, and a long one from just before it differs."""
+    before, after = (" ".join((text or "").split()) for text in (old, new))
+    if before == after:
+        return "differs only in spaces or line breaks"
+    same = next((n for n, (a, b) in enumerate(zip_longest(before, after)) if a != b))
+    return " to ".join(mark(_excerpt(text, same)) if text else "none" for text in (before, after))
 
 
 def _excerpt(text: str, same: int) -> str:
@@ -143,29 +126,64 @@ def _excerpt(text: str, same: int) -> str:
     return f"{'...' if start else ''}{text[start:end]}{'...' if end < len(text) else ''}"
 
 
-def _data(difference: Difference) -> Json:
+def _limits(review: Review, mark: Mark) -> Iterator[str]:
+    old, new, after = review.old, review.new, review.after
+    if plain := [name for name, each in (("OLD", old), ("NEW", new)) if each.format == "export"]:
+        which = f"{plain[0]} is a plain export" if len(plain) == 1 else "both are plain exports"
+        yield f"changes to owners, tags, destinations, exposures and columns, since {which}"
+    neighbours = [each for each in after.artifacts if each is not new]
+    if names := [each.flow.parts.catalog_id for each in neighbours if not each.is_build]:
+        yield f"the exposures of {few_names(names, mark)}, since a plain export has none"
+    if new.is_build and (
+        names := [
+            job.name
+            for job in new.jobs.values()
+            if job.own_topic in after.readers and not job.columns.is_complete
+        ]
+    ):
+        jobs = f"{count(len(names), 'job')} whose columns are not fully known"
+        yield f"other columns dropped by {jobs}: {few_names(names, mark)}"
+    if names := sorted(old.other_aspects | new.other_aspects):
+        yield f"changes to aspects that streamt does not write: {few_names(names, mark)}"
+
+
+def _data(review: Review, text: str) -> Json:
+    difference, flow_of = review.difference, review.after.flow_of
     return {
         "different": difference.is_different,
+        "breaks": [_break_data(each, review) for each in review.breaks if each.is_certain],
+        "may_break": [_break_data(each, review) for each in review.breaks if not each.is_certain],
         "moves": [move._asdict() for move in difference.moves],
+        "taken_over": [
+            {"dataset": dataset.urn, "writer": reports.node_data(job, flow_of[job.urn])}
+            for dataset, job in review.taken_over
+        ],
         "added": [_entity(node) for node in difference.added],
         "removed": [_entity(node) for node in difference.removed],
         "changed": [
-            {**_entity(entity), "field": field, "old": old, "new": new}
-            for entity, field, old, new in difference.changed
+            {**_entity(entity), "field": field, "old": old, "new": new, "column": column}
+            for entity, field, old, new, column in difference.changed
         ],
         "added_edges": [_edge_data(edge) for edge in difference.added_edges],
         "removed_edges": [_edge_data(edge) for edge in difference.removed_edges],
         "renames": [
-            {"type": _ENTITY_TYPES[type(old)], "old": old.urn, "new": new.urn, "reason": reason}
+            {"type": entity_type(old.urn), "old": old.urn, "new": new.urn, "reason": reason}
             for old, new, reason in difference.renames
         ],
         "downstream": [node.urn for node in difference.downstream],
-        "left_behind": [node.urn for node in difference.left_behind],
+        "left_behind": [node.urn for node in review.left_behind],
+        "limits": list(_limits(review, reports.in_quotes)),
+        "text": text,
     }
 
 
+def _break_data(found: Break, review: Review) -> Json:
+    reader = reports.node_data(found.reader, review.after.flow_of[found.reader.urn])
+    return {"dataset": found.dataset.urn, "columns": found.columns, "reader": reader}
+
+
 def _entity(node: Node) -> Json:
-    return {"type": _ENTITY_TYPES[type(node)], "urn": node.urn, "name": node.name}
+    return {"type": entity_type(node.urn), "urn": node.urn, "name": node.name}
 
 
 def _edge_data(edge: Edge) -> Json:

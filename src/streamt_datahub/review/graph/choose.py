@@ -1,13 +1,16 @@
 """Chooses what to draw."""
 
-from streamt_datahub.artifact.errors import ReviewError
-from streamt_datahub.artifact.model import Artifact, Dataset, Job
+from collections.abc import Sequence
+
+from streamt_datahub.artifact.load import load
+from streamt_datahub.artifact.records import Json
+from streamt_datahub.artifact.urns import Field
 from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.base.outcome import Outcome
-from streamt_datahub.base.suggestions import did_you_mean
-from streamt_datahub.base.text import quote
-from streamt_datahub.mcp.validate.grammar import spells
+from streamt_datahub.review import reports, trace
 from streamt_datahub.review.graph import drawing
+from streamt_datahub.review.graph.drawing import Picture
+from streamt_datahub.review.lineage import Lineage
 from streamt_datahub.review.reach import reachable
 
 # Mermaid 11's defaults, maxEdges and maxTextSize, beyond which it draws an error instead.
@@ -15,56 +18,90 @@ _MERMAID_EDGES = 500
 _MERMAID_CHARACTERS = 50_000
 
 
-def graph(artifact: Artifact, as_dot: bool, focus: str | None, depth: int | None) -> Outcome:
-    nodes: list[Dataset | Job] = [
-        *(dataset for _, dataset in sorted(artifact.datasets.items())),
-        *(job for _, job in sorted(artifact.jobs.items())),
-    ]
-    edges = sorted(artifact.edges())
-    focused = [] if focus is None else _named(focus, nodes)
-    if focused:
-        shown = _around(focused, edges, depth)
-        nodes = [node for node in nodes if node.urn in shown]
-        edges = [edge for edge in edges if shown.issuperset(edge)]
-    draw = drawing.dot if as_dot else drawing.mermaid
-    text = draw(nodes, edges, {node.urn for node in focused})
-    data = {
-        "nodes": [{"urn": node.urn, "name": node.name, "kind": node.kind} for node in nodes],
-        "edges": [{"from": origin, "to": target} for origin, target in edges],
+def graph(
+    paths: Sequence[str], as_dot: bool, focus: str | None, column: str | None, depth: int | None
+) -> Outcome:
+    lineage = Lineage((path, load(path)) for path in paths)
+    groups = lineage.flow_of if len(lineage.artifacts) > 1 else {}
+    picture = Picture(lineage.nodes(), lineage.edges(), set(), groups, {}, set())
+    warnings = []
+    if focus is not None:
+        picture = picture._replace(focused=lineage.find(focus, "focus"))
+        shown = _around(picture, lineage, depth)
+        if column is not None:
+            fields, caution = trace.find_column(lineage, picture.focused, column)
+            warnings += [Diagnostic("column", "unknown-column", caution)] if caution else []
+            picture = _path_of_column(picture, lineage, fields)
+        picture = _only(picture, shown)
+    text = drawing.dot(picture) if as_dot else drawing.mermaid(picture)
+    if not as_dot and (len(picture.edges) > _MERMAID_EDGES or len(text) > _MERMAID_CHARACTERS):
+        message = (
+            f"by default Mermaid 11 draws at most {_MERMAID_EDGES} edges and "
+            f"{_MERMAID_CHARACTERS:,} characters, and this graph has {len(picture.edges):,} and "
+            f"{len(text):,}; use --focus and --depth, or --format dot"
+        )
+        warnings.append(Diagnostic("format", "large-graph", message))
+    return Outcome(text.encode(), lambda: _data(picture, lineage, text), warnings)
+
+
+def _around(picture: Picture, lineage: Lineage, depth: int | None) -> set[str]:
+    """Upstream and downstream. One step of depth is two edges: a job, and the datasets past it."""
+    starts = {urn: int(urn in lineage.jobs) for urn in picture.focused}
+    limit = float("inf") if depth is None else 2 * depth
+    backwards = ((target, origin) for origin, target in picture.edges)
+    return reachable(picture.edges, starts, limit) | reachable(backwards, starts, limit)
+
+
+def _path_of_column(picture: Picture, lineage: Lineage, fields: list[Field]) -> Picture:
+    up, down = trace.column_upstream(lineage, fields), trace.column_downstream(lineage, fields)
+    columns = {
+        urn: up.columns.get(urn, set()) | down.columns.get(urn, set())
+        for urn in [*up.columns, *down.columns]
+    }
+    sure = set()
+    for job in (lineage.jobs[urn] for urn in up.certain | down.certain if urn in lineage.jobs):
+        for output, origins in job.columns.origins.items():
+            is_up = output.column in up.columns.get(output.dataset_urn, ())
+            if is_up or any(name in down.columns.get(urn, ()) for urn, name in origins):
+                sure.add((job.urn, output.dataset_urn))
+            sure.update((origin.dataset_urn, job.urn) for origin in origins if is_up)
+        for urn, names in job.columns.reads.items():
+            if not names.isdisjoint(down.columns.get(urn, ())):
+                sure.add((urn, job.urn))
+    after, before = down.possible | down.doubts.keys(), up.possible | up.doubts.keys()
+    doubtful = {
+        (origin, target)
+        for origin, target in picture.edges
+        if origin in after
+        or target in before
+        or (origin in down.columns and down.doubts.get(target) == "open-columns")
+        or (origin in up.doubts and target in up.columns)
+    }
+    edges = sorted(sure | doubtful)
+    picture = picture._replace(edges=edges, columns=columns, doubtful=doubtful - sure)
+    return _only(picture, {*columns, *(urn for edge in edges for urn in edge)})
+
+
+def _only(picture: Picture, shown: set[str]) -> Picture:
+    return picture._replace(
+        nodes=[node for node in picture.nodes if node.urn in shown],
+        edges=[edge for edge in picture.edges if shown.issuperset(edge)],
+        focused=picture.focused & shown,
+    )
+
+
+def _data(picture: Picture, lineage: Lineage, text: str) -> Json:
+    return {
+        "nodes": [
+            {
+                **reports.node_data(node, lineage.flow_of.get(node.urn)),
+                "columns": sorted(picture.columns.get(node.urn, ())),
+            }
+            for node in picture.nodes
+        ],
+        "edges": [
+            {"from": edge[0], "to": edge[1], "certain": edge not in picture.doubtful}
+            for edge in picture.edges
+        ],
         "text": text,
     }
-    if as_dot or (len(edges) <= _MERMAID_EDGES and len(text) <= _MERMAID_CHARACTERS):
-        return Outcome(text.encode(), lambda: data)
-    message = (
-        f"by default Mermaid 11 draws at most {_MERMAID_EDGES} edges and {_MERMAID_CHARACTERS:,} "
-        f"characters, and this graph has {len(edges):,} and {len(text):,}; "
-        "use --focus and --depth, or --format dot"
-    )
-    return Outcome(text.encode(), lambda: data, [Diagnostic("format", "large-graph", message)])
-
-
-def _named(focus: str, nodes: list[Dataset | Job]) -> list[Dataset | Job]:
-    """A model's name stands for its job and its dataset. Names go before topics."""
-    found = [node for node in nodes if focus in (node.name, node.urn)]
-    datasets = [node for node in nodes if isinstance(node, Dataset)]
-    found = found or [dataset for dataset in datasets if _has_topic(dataset, focus)]
-    if found:
-        return found
-    hint = did_you_mean(focus, {node.name for node in nodes} | {each.topic for each in datasets})
-    message = f"the file has no source, model, topic or URN {quote(focus)}{hint}"
-    raise ReviewError("unknown-focus", "focus", message)
-
-
-def _has_topic(dataset: Dataset, topic: str) -> bool:
-    spellings = [dataset.parts.name, *dataset.possible_topics.values()]
-    return any(spelling and spells(spelling, topic) for spelling in spellings)
-
-
-def _around(
-    focused: list[Dataset | Job], edges: list[tuple[str, str]], depth: int | None
-) -> set[str]:
-    """Upstream and downstream. One step of depth is two edges: a job, and the datasets past it."""
-    starts = {node.urn: int(isinstance(node, Job)) for node in focused}
-    limit = float("inf") if depth is None else 2 * depth
-    backwards = ((target, origin) for origin, target in edges)
-    return reachable(edges, starts, limit) | reachable(backwards, starts, limit)

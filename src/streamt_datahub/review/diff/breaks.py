@@ -1,0 +1,75 @@
+"""Finds who still reads a dataset or a column that a project no longer writes."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from streamt_datahub.artifact.model import Artifact, Dataset, Job
+from streamt_datahub.review.lineage import Lineage
+
+
+class Break(NamedTuple):
+    dataset: Dataset
+    # Empty for the whole dataset. None for columns that the old file does not name.
+    columns: list[str] | None
+    reader: Job
+    # Whether each half is certain: that it is no longer written, and that the reader reads it.
+    is_gone: bool
+    is_read: bool
+
+    @property
+    def is_certain(self) -> bool:
+        return self.is_gone and self.is_read
+
+
+def find_breaks(before: Lineage, new: Artifact, after: Lineage) -> Iterator[Break]:
+    """`before` is the old file alone, and `after` the new file with its neighbours."""
+    for urn, dataset in sorted(before.datasets.items()):
+        wrote, writes = before.writers.get(urn, []), after.writers.get(urn, [])
+        readers = after.readers.get(urn, [])
+        if wrote and writes:
+            yield from _column_breaks(dataset, wrote, writes, readers)
+        elif wrote or (not writes and urn not in new.datasets and _may_be_a_model(dataset, before)):
+            is_gone = any(not _may_still_write(job, new) for job in wrote)
+            yield from (Break(dataset, [], reader, is_gone, True) for reader in readers)
+
+
+def _may_be_a_model(dataset: Dataset, before: Lineage) -> bool:
+    """A model with no SQL has no job, so in a file it looks like a source, which jobs read."""
+    return dataset.contract is not None or dataset.urn not in before.readers
+
+
+def _may_still_write(job: Job, new: Artifact) -> bool:
+    """Whether the new file merely cannot show this job's outputs."""
+    if job.own_topic:
+        return False
+    successor = new.jobs.get(job.urn)
+    is_undirected = successor is not None and successor.kind == "connect" and not successor.outputs
+    return is_undirected or (job.is_exposure and new.format == "export")
+
+
+def _column_breaks(
+    dataset: Dataset, wrote: Sequence[Job], writes: Sequence[Job], readers: Sequence[Job]
+) -> Iterator[Break]:
+    (had, had_only), (has, has_only) = _written_columns(wrote), _written_columns(writes)
+    lost = had - has
+    # A list that was open and is now closed may have lost columns that no file names.
+    was_closed_off = has_only and not had_only
+    had_lineage = any(job.columns.state for job in wrote)
+    if not lost and not was_closed_off:
+        return
+    for reader in readers:
+        read = reader.columns.reads.get(dataset.urn, set())
+        if missing := read - has if was_closed_off else read & lost:
+            yield Break(dataset, sorted(missing), reader, has_only and had_lineage, True)
+        if reader.columns.is_complete:
+            continue
+        if others := lost - read:
+            yield Break(dataset, sorted(others), reader, has_only, False)
+        elif was_closed_off and had_lineage:
+            yield Break(dataset, None, reader, False, False)
+
+
+def _written_columns(writers: Sequence[Job]) -> tuple[set[str], bool]:
+    """The columns that these jobs are known to write, and whether there are no others."""
+    known = {output.column for job in writers for output in job.columns.origins}
+    return known, all(job.columns.is_complete for job in writers)
