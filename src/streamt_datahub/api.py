@@ -92,24 +92,26 @@ def _checked_export(
 
 
 def _render_plain(folder: Path, options: Options, env: str | None) -> _Rendering:
+    from streamt_datahub.documents.fields import hiding_folded_names
     from streamt_datahub.project.compile import compile_project
     from streamt_datahub.project.load import load_project
 
     catalog, warnings = compile_project(load_project(folder, env))
-    return render(catalog, options), [*warnings, *omissions(catalog)]
+    with hiding_folded_names(warnings):
+        return render(catalog, options), [*warnings, *omissions(catalog)]
 
 
 def _render_build(
     folder: Path, env: str | None, config: str | os.PathLike[str] | None
 ) -> _Rendering:
     from streamt_datahub.builder.render import render_build
-    from streamt_datahub.config.read import find_config, read_settings
+    from streamt_datahub.config.read import read_settings
     from streamt_datahub.details import ColumnLineage
+    from streamt_datahub.documents.fields import hiding_folded_names
     from streamt_datahub.project.details import environment_names, load_details
 
     has_environments = environment_names(folder) is not None
-    path = find_config(folder) if config is None else Path(config)
-    settings, env = read_settings(path, env, has_environments)
+    settings, env = read_settings(folder, config, env, has_environments)
     catalog, details, warnings = load_details(folder, env if has_environments else None)
     columns = ColumnLineage({}, {})
     if settings.column_lineage or settings.schemas != "none":
@@ -121,5 +123,6 @@ def _render_build(
             if dataset.name not in details.queries
         }
         columns = trace_columns(declared, details.queries)
-    proposals, omitted = render_build(catalog, details, columns, settings)
+    with hiding_folded_names(warnings):
+        proposals, omitted = render_build(catalog, details, columns, settings)
     return proposals, warnings + omitted

@@ -1,6 +1,6 @@
 """Gives each dataset its platform and instance, a source's by its cluster."""
 
-from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.errors import ExportError
 from streamt_datahub.builder.settings import Settings
 from streamt_datahub.catalog import Catalog
 from streamt_datahub.details import Details
@@ -9,7 +9,7 @@ from streamt_datahub.mcp.urns import Namespace
 
 _UNLISTED = (
     "this source's cluster is not in kafka.clusters of datahub.yml; "
-    "add it with its platform instance, or with null for none"
+    "add it with its platform instance, or with null if it has no instance"
 )
 _SEVERAL = (
     "the sources name more than one cluster; "
@@ -34,5 +34,5 @@ def dataset_namespaces(
             problem = _UNLISTED
         if problem:
             source = details.declarations[name]
-            raise error_at(f"{source.location}/cluster", problem, source.place)
+            raise ExportError(f"{source.location}/cluster", problem, (source.place,))
     return namespaces

@@ -50,12 +50,13 @@ _CONNECTORS = {
         "com.wepay.kafka.connect.bigquery.BigQuerySinkConnector", "bigquery"
     ),
 }
+_SHORT_NAMES = tuple(_CONNECTORS)
 _CONNECTORS |= {connector.class_name: connector for connector in _CONNECTORS.values()}
 
 
 def platform_of(sink: Sink) -> str:
     if sink.connector not in _CONNECTORS:
-        raise NotDerivedError("none can be derived for this connector")
+        raise NotDerivedError(f"one is derived only for {', '.join(_SHORT_NAMES)}")
     class_name, platform = _CONNECTORS[sink.connector]
     if sink.config.get("connector.class", class_name) != class_name:
         raise NotDerivedError("connector.class names another connector")
@@ -157,8 +158,8 @@ def _jdbc_tables(config: Config, topics: list[str]) -> list[str]:
     tables = [table_format.replace("${topic}", topic) for topic in topics]
     if any("." in table for table in tables):
         raise NotDerivedError("the table's name, from table.name.format or the topic, holds a dot")
-    if not table_format:
-        raise NotDerivedError("table.name.format is empty")
+    if not table_format or not set(table_format).isdisjoint('"`'):
+        raise NotDerivedError("table.name.format is empty, or holds quotes")
     return tables
 
 
@@ -194,8 +195,10 @@ def _sql_name(config: Config, key: str) -> str:
 def _value(config: Config, key: str, default: str | None = None, allowed: str = "") -> str:
     """A value without variables other than `allowed`. Without a default, it is required."""
     value = config.get(key, default)
+    if value is None and key in config:
+        raise NotDerivedError(f"{key} is not text")
     if value is None or (default is None and not value):
-        raise NotDerivedError(f"{key} is missing, or is not text")
+        raise NotDerivedError(f"{key} is missing or empty")
     if "${" in value.replace(allowed, ""):
         raise NotDerivedError(f"{key} holds a ${{...}} variable")
     # Kafka Connect trims a value, and DataHub trims only the items of a list.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from streamt_datahub.base.diagnostic import Diagnostic, Place
-from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.errors import ExportError
 from streamt_datahub.builder.settings import LabelRules, Settings
 from streamt_datahub.builder.urns import label_urn
 from streamt_datahub.details import Declaration, Details, Exposure
@@ -71,10 +71,11 @@ def _urns(uses: list[_Use], rules: LabelRules, noun: str) -> dict[str, str | Non
         try:
             urn = urns[label] = rules.default and label_urn(rules.default, label)
         except UrnError as error:
-            raise error_at(location, f"the {noun}'s label {error}; {fix}", place) from None
+            problem = "starts with 'urn:'" if error.reason == "urn-prefix" else str(error)
+            raise ExportError(location, f"the {noun}'s label {problem}; {fix}", (place,)) from None
         if urn in encoded:
             problem = f"DataHub encodes this {noun}'s label like another one; {fix}"
-            raise error_at(location, problem, place)
+            raise ExportError(location, problem, (place,))
         if urn:
             encoded.add(urn)
     return urns

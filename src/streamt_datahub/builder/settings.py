@@ -26,7 +26,8 @@ class Platform(NamedTuple):
     lowercase: bool
 
 
-class GivenDestinations(NamedTuple):
+class SinkEntry(NamedTuple):
+    name: str
     urns: tuple[str, ...]
     location: str
     place: Place
@@ -39,7 +40,9 @@ class Settings(NamedTuple):
     owners: LabelRules
     tags: LabelRules
     platforms: dict[str, Platform]
-    sinks: dict[str, GivenDestinations]
+    sinks: list[SinkEntry]
+    # Those of every environment, so that a wrong name shows before that one is built.
+    all_sinks: list[SinkEntry]
     descriptions: Coverage
     schemas: Coverage
     column_lineage: bool

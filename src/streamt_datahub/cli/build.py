@@ -1,6 +1,7 @@
 """`streamt datahub init` and `build`."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import Annotated, cast
 
@@ -59,9 +60,10 @@ def init(
             cast(str, catalog_id), cast(str, fabric), kafka_platform_instance, *gateway
         )
         check_options(*identity, api.FLAGS)
-        path = as_typed(create_config(project_dir, identity, env))
-        text = f"Wrote {escape(path)}. Fill in what you need, then run `streamt datahub build`.\n"
-        return Outcome(text.encode(), lambda: {"config_file": path})
+        path, environment = create_config(project_dir, identity, env)
+        option = "" if environment is None else f" --env {shlex.quote(environment)}"
+        text = f"Wrote {as_typed(path)}. Complete it, then run `streamt datahub build{option}`."
+        return Outcome(f"{escape(text)}\n".encode(), lambda: {"config_file": as_typed(path)})
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub init", run, settings, EXPORT_CODES)

@@ -1,6 +1,7 @@
 """The one way in which a command's result, warnings and failure reach the user."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -19,6 +20,8 @@ from streamt_datahub.cli.streams import write_stderr, write_stdout
 
 _SHOWN_PLACES = 10
 _MOST_UNGROUPED = 3
+# A CI system acts on ##[error] in a log. Escaped, the JSON value is the same.
+_LOG_COMMAND = re.compile(r"#(?=#[A-Za-z]*\[)")
 
 
 class FailureCodes(NamedTuple):
@@ -108,7 +111,7 @@ def _envelope(
         "errors": [_as_json(error) for error in errors],
         "warnings": [_as_json(warning) for warning in warnings],
     }
-    return (json.dumps(body, indent=2) + "\n").encode()
+    return (_LOG_COMMAND.sub(r"\\u0023", json.dumps(body, indent=2)) + "\n").encode()
 
 
 def _as_json(found: Diagnostic) -> dict[str, str | None]:

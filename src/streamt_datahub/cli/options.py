@@ -1,13 +1,12 @@
 """The options of the commands that read a project."""
 
 import os
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from streamt_datahub.base.errors import ExportError
-from streamt_datahub.base.system import as_typed
+from streamt_datahub.base.system import as_typed, real_path
 from streamt_datahub.mcp.urns import FABRICS
 
 
@@ -72,8 +71,8 @@ def refuse_project_file(
     """A mistake in tab completion must not replace the project with its export."""
     if output_file is None or not os.path.isfile(output_file):
         return
-    target = Path(output_file).resolve()
+    target = real_path(output_file, "output_file")
     is_source = output_file.endswith((".yml", ".yaml", ".j2"))
     is_config = config is not None and os.path.samefile(config, target)
-    if is_config or (is_source and Path(project_dir).resolve() in target.parents):
+    if is_config or (is_source and real_path(project_dir, "project_dir") in target.parents):
         raise ExportError("output_file", "this would replace a file of the project")

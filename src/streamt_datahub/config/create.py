@@ -12,8 +12,8 @@ from streamt_datahub.config.template import Identity, first_config
 from streamt_datahub.project.details import environment_names, load_details
 
 
-def create_config(project_dir: str, identity: Identity, env: str | None) -> str:
-    """Gives the new file's path."""
+def create_config(project_dir: str, identity: Identity, env: str | None) -> tuple[str, str | None]:
+    """Gives the new file's path, and the environment that it lists."""
     folder = Path(project_dir)
     environments = environment_names(folder)
     if any(os.path.lexists(folder / name) for name in FILE_NAMES):
@@ -31,7 +31,7 @@ def create_config(project_dir: str, identity: Identity, env: str | None) -> str:
         _create(path, text.encode())
     except OSError as error:
         raise ExportError("config", f"cannot write datahub.yml: {os_cause(error)}") from None
-    return str(path)
+    return str(path), env
 
 
 def _create(path: Path, content: bytes) -> None:

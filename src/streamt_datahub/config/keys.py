@@ -10,10 +10,10 @@ from streamt_datahub.base.suggestions import did_you_mean
 from streamt_datahub.builder.connectors import PLATFORMS
 from streamt_datahub.builder.settings import (
     Coverage,
-    GivenDestinations,
     LabelKind,
     LabelRules,
     Platform,
+    SinkEntry,
 )
 from streamt_datahub.builder.validate.grammar import parse_owner, parse_tag
 from streamt_datahub.documents.fields import Fields, shape_problem
@@ -28,10 +28,12 @@ _OWNER_DEFAULTS: dict[str, LabelKind | None] = {
     "user": "corpuser",
 }
 _TAG_DEFAULTS: dict[str, LabelKind | None] = {"keep": "tag", "omit": None}
-_URN_EXAMPLES: dict[object, str] = {
-    parse_owner: "urn:li:corpGroup:NAME or urn:li:corpuser:NAME",
-    parse_tag: "urn:li:tag:NAME",
-    parse_dataset: "urn:li:dataset:(urn:li:dataPlatform:PLATFORM,NAME,PROD)",
+_IN_NAME = "in NAME, write , ( ) as %2C %28 %29"
+_URN_ADVICE: dict[object, str] = {
+    parse_owner: f"write urn:li:corpGroup:NAME, urn:li:corpuser:NAME or null; {_IN_NAME}",
+    parse_tag: f"write urn:li:tag:NAME or null; {_IN_NAME}",
+    parse_dataset: 'write "urn:li:dataset:(urn:li:dataPlatform:PLATFORM,NAME,PROD)", in quotes '
+    f"and with the fabric in capitals; {_IN_NAME}",
 }
 
 
@@ -40,22 +42,22 @@ class Kafka(NamedTuple):
     clusters: dict[str, urns.Namespace] | None = None
 
 
-def refuse_unknown_keys(fields: Fields, known: tuple[str, ...]) -> None:
+def refuse_unknown_keys(fields: Fields, known: tuple[str, ...], advice: str = "") -> None:
     """An unknown key is never quoted: it may be a pasted secret."""
     for key in fields.members:
         if key not in known:
             fields.refuse_misspelling(key, known)
-            hint = did_you_mean(key, known) or f"; the keys here are {', '.join(known)}"
+            hint = did_you_mean(key, known) or f"; the keys here are {', '.join(known)}{advice}"
             problem = f"datahub.yml has an unknown key{hint}"
             raise error_at(fields.location, problem, fields.place_of(key))
 
 
-def block(holder: Fields, key: str, known: tuple[str, ...]) -> Fields:
+def block(holder: Fields, key: str, known: tuple[str, ...], advice: str = "") -> Fields:
     """The mapping under a key. One that is bare or absent counts as {}."""
     fields = holder.mapping(key, None, f"a mapping with keys such as {known[0]}") or replace(
         holder, members={}, node=holder.members.get(key, holder.node), location=holder.path(key)
     )
-    refuse_unknown_keys(fields, known)
+    refuse_unknown_keys(fields, known, advice)
     return fields
 
 
@@ -140,14 +142,14 @@ def _urn_problem(urn: str, parse: Callable[[str], object], key: str) -> str | No
     try:
         parse(urn)
     except MalformedUrnError as error:
-        return (
-            f"a URN in {key} is not valid ({error}); write it in quotes, as {_URN_EXAMPLES[parse]}"
-        )
+        if str(error).startswith("the URN's"):
+            return f"a URN in {key} is not valid: {error}"
+        return f"a URN in {key} is not valid; {_URN_ADVICE[parse]}"
     return None
 
 
 def _platforms(top: Fields, key: str) -> dict[str, Platform]:
-    listed = block(top, key, tuple(PLATFORMS))
+    listed = block(top, key, tuple(PLATFORMS), "; for another platform, give URNs under sinks")
     platforms = {}
     for name in listed.members:
         fields = block(listed, name, ("instance", "fabric", "lowercase"))
@@ -161,12 +163,12 @@ def _platforms(top: Fields, key: str) -> dict[str, Platform]:
     return platforms
 
 
-def _sinks(top: Fields, key: str) -> dict[str, GivenDestinations]:
+def _sinks(top: Fields, key: str) -> list[SinkEntry]:
     sinks = top.mapping(key, None, "a mapping of each sink's name to a list of URNs")
-    return {name: _given_destinations(sinks, name) for name in sinks.members} if sinks else {}
+    return [_sink_entry(sinks, name) for name in sinks.members] if sinks else []
 
 
-def _given_destinations(sinks: Fields, name: str) -> GivenDestinations:
+def _sink_entry(sinks: Fields, name: str) -> SinkEntry:
     entry, location = sinks.members[name], sinks.path(name)
     if type(entry.value) is not list:
         problem = shape_problem(
@@ -181,7 +183,7 @@ def _given_destinations(sinks: Fields, name: str) -> GivenDestinations:
         if flaw := _urn_problem(node.value, parse_dataset, "sinks"):
             raise error_at(location, flaw, place)
         found.append(node.value)
-    return GivenDestinations(tuple(found), location, sinks.place_of(name))
+    return SinkEntry(name, tuple(found), location, sinks.place_of(name))
 
 
 # Each gives the key's default if the key is absent.

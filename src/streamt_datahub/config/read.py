@@ -29,7 +29,7 @@ _LABELS = Labels(
 )
 
 
-def find_config(folder: Path) -> Path:
+def _find_config(folder: Path) -> Path:
     names = os.listdir(folder)  # So that a file system that ignores case gives the same answer.
     found = [name for name in FILE_NAMES if name in names]
     if not found:
@@ -41,12 +41,18 @@ def find_config(folder: Path) -> Path:
 
 
 def read_settings(
-    path: Path, env: str | None, project_has_environments: bool
+    folder: Path,
+    config: str | os.PathLike[str] | None,
+    env: str | None,
+    project_has_environments: bool,
 ) -> tuple[Settings, str | None]:
     """The settings, and the environment that they are for."""
-    top = _read_top(path)
+    top = _read_top(_find_config(folder) if config is None else Path(config), config is None)
     values = {key: read(top, key) for key, read in READERS.items()}
     environments = _read_environments(top)
+    all_sinks = [
+        entry for each in (values, *environments.values()) for entry in each.get("sinks", ())
+    ]
     selected = _select(sorted(environments), env, project_has_environments)
     if selected is not None:
         values |= environments[selected]
@@ -54,12 +60,16 @@ def read_settings(
     options = check_options(
         values["catalog_id"], fabric, kafka.instance, platform, instance, _LABELS
     )
-    return Settings(options=options, clusters=kafka.clusters, **values), selected
+    return Settings(
+        options=options, clusters=kafka.clusters, all_sinks=all_sinks, **values
+    ), selected
 
 
-def _read_top(path: Path) -> Fields:
+def _read_top(path: Path, is_default: bool) -> Fields:
     budget, file = Budget(), path.name
-    content = read_utf8(path, file, "config", budget, "datahub.yml")
+    content = read_utf8(
+        path, file, "config", budget, "datahub.yml" if is_default else "the file of --config"
+    )
     root = read_yaml(content, file, "config", budget, READERS)
     if root.value is not None and type(root.value) is not dict:
         problem = shape_problem("datahub.yml", root, "a mapping with catalog_id and fabric")
@@ -79,7 +89,7 @@ def _read_environments(top: Fields) -> dict[str, dict[str, Any]]:
         return {}
     blocks = {name: block(listed, name, tuple(READERS)) for name in listed.members}
     return {
-        name: {key: READERS[key](fields, key) for key in fields.members}
+        name: {key: READERS[key](fields, key) for key in fields.members if fields.has(key)}
         for name, fields in blocks.items()
     }
 

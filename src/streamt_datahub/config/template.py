@@ -29,7 +29,10 @@ def first_config(
     environment: str | None,
     environments: Sequence[str],
 ) -> str:
-    """A line that starts with "# " is a setting to fill in, and one with "## " explains."""
+    """A line that starts with "# " is a setting to fill in, and one with "## " explains.
+
+    A value that is left unfinished is invalid, so it never reaches DataHub.
+    """
     sections = [
         _head(identity),
         _kafka(identity, details),
@@ -43,7 +46,7 @@ def first_config(
 
 
 def _head(identity: Identity) -> Iterator[str]:
-    yield "## Settings of `streamt datahub build`. To use a line, remove its '# '."
+    yield "## Settings of `streamt datahub build`. To use a line, remove its '# ' and complete it."
     yield f"catalog_id: {_scalar(identity.catalog_id)}"
     yield f"fabric: {identity.fabric}"
 
@@ -51,13 +54,13 @@ def _head(identity: Identity) -> Iterator[str]:
 def _kafka(identity: Identity, details: Details) -> Iterator[str]:
     yield "## The platform_instance of DataHub's Kafka source, if it has one."
     if identity.kafka_instance is None:
-        yield from ("# kafka:", "#   instance: INSTANCE")
+        yield from ("# kafka:", '#   instance: ""')
     else:
         yield from ("kafka:", f"  instance: {_scalar(identity.kafka_instance)}")
     if clusters := _scalars(each.cluster for each in details.declarations.values()):
-        yield "## The instance of each cluster that a source names, or null for none."
+        yield "## The instance of each cluster that a source names, or null if it has no instance."
         yield "#   clusters:"
-        yield from (f"#     {cluster}: INSTANCE" for cluster in clusters)
+        yield from (f'#     {cluster}: ""' for cluster in clusters)
 
 
 def _gateway(identity: Identity, catalog: Catalog) -> Iterator[str]:
@@ -67,7 +70,7 @@ def _gateway(identity: Identity, catalog: Catalog) -> Iterator[str]:
         yield f"  instance: {_scalar(identity.gateway_instance)}"
     elif any(dataset.transport == "gateway" for dataset in catalog.datasets):
         yield "## Required: the project has virtual topics, and DataHub has no platform for them."
-        yield from ("# gateway:", "#   platform: PLATFORM", "#   instance: INSTANCE")
+        yield from ("# gateway:", '#   platform: ""', '#   instance: ""')
 
 
 def _owners(details: Details) -> Iterator[str]:
@@ -75,7 +78,7 @@ def _owners(details: Details) -> Iterator[str]:
     if owners := _scalars(declared + [each.owner for each in details.exposures]):
         yield "## What an owner's label is in DataHub: group, user or omit. The map has exceptions."
         yield from ("# owners:", "#   default: group", "#   map:")
-        yield from (f'#     {owner}: "urn:li:corpGroup:NAME"' for owner in owners)
+        yield from (f'#     {owner}: "urn:li:corpGroup:"' for owner in owners)
 
 
 def _sinks(details: Details) -> Iterator[str]:
@@ -88,10 +91,10 @@ def _sinks(details: Details) -> Iterator[str]:
         yield "# platforms:"
         yield from (f"#   {platform}: {{}}" for platform in sorted(platforms))
     if details.sinks:
-        yield "## Or give a sink's destinations yourself. [] means none."
+        yield "## Or give a sink's destinations yourself, in place of derived ones. [] means none."
+        yield "## A URN is urn:li:dataset:(urn:li:dataPlatform:PLATFORM,NAME,FABRIC)."
         yield "# sinks:"
-        example = '["urn:li:dataset:(urn:li:dataPlatform:PLATFORM,NAME,PROD)"]'
-        yield from (f"#   {sink}: {example}" for sink in _scalars(details.sinks))
+        yield from (f'#   {sink}: [""]' for sink in _scalars(details.sinks))
 
 
 def _topics() -> Iterator[str]:
@@ -105,7 +108,7 @@ def _environments(selected: str | None, others: Sequence[str]) -> Iterator[str]:
         yield "## An entry replaces whole keys from above. Only a listed environment can be built."
         yield from ("environments:", f"  {_scalar(selected)}: {{}}")
         for name in _scalars(name for name in others if name != selected):
-            yield f"#   {name}: {{fabric: FABRIC}}"
+            yield f'#   {name}: {{fabric: ""}}'
 
 
 def _scalars(texts: Iterable[str | None]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Iterator
 from typing import get_args
 
+from streamt_datahub.base.diagnostic import general_warning
 from streamt_datahub.base.errors import error_at
 from streamt_datahub.base.suggestions import did_you_mean
 from streamt_datahub.base.text import quote
@@ -13,6 +14,9 @@ from streamt_datahub.project.details.labels import optional_label
 _KINDS: tuple[ExposureKind, ...] = get_args(ExposureKind)
 _READ_KEYS = ("type", "description", "owner", "owners", "consumes", "depends_on", "produces")
 _TARGET_KEYS = ("source", "ref")
+_IGNORED_TARGETS = (
+    "a list of sources or models is ignored; its key must be consumes, depends_on or produces"
+)
 
 
 def read_exposures(
@@ -26,6 +30,7 @@ def read_exposures(
             problem = f"two exposures are named {quote(name)}; rename one"
             raise error_at(fields.location, problem, fields.place, exposures[name].place)
         _refuse_misspellings(fields, _READ_KEYS)
+        _warn_of_ignored_targets(fields)
         kind = fields.choice("type", _KINDS)
         if kind is None:
             raise fields.error("type", f"type is required: one of {', '.join(_KINDS)}")
@@ -56,6 +61,14 @@ def _refuse_misspellings(fields: Fields, read: tuple[str, ...]) -> None:
     for key in fields.members:
         if key not in read:
             fields.refuse_misspelling(key, read)
+
+
+def _warn_of_ignored_targets(fields: Fields) -> None:
+    for key, node in fields.members.items():
+        first = node.value[0].value if type(node.value) is list and node.value else None
+        if key not in _READ_KEYS and type(first) is dict and first.keys() & _TARGET_KEYS:
+            warning = general_warning(fields.location, _IGNORED_TARGETS, fields.place_of(key))
+            fields.warnings.append(warning)
 
 
 def _owner(fields: Fields) -> str | None:

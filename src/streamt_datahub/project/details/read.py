@@ -7,7 +7,7 @@ from streamt_datahub.base.diagnostic import Diagnostic, merge_repeats
 from streamt_datahub.base.system import as_typed
 from streamt_datahub.catalog import Catalog
 from streamt_datahub.details import Declaration, Details, Query
-from streamt_datahub.documents.fields import Fields
+from streamt_datahub.documents.fields import Fields, hiding_folded_names
 from streamt_datahub.project.compile import compile_project
 from streamt_datahub.project.details.columns import read_columns
 from streamt_datahub.project.details.exposures import read_exposures
@@ -27,7 +27,8 @@ def environment_names(folder: Path) -> list[str] | None:
 def load_details(folder: Path, env: str | None) -> tuple[Catalog, Details, list[Diagnostic]]:
     project = load_project(folder, env, for_build=True)
     catalog, warnings = compile_project(project)
-    details = _read_details(project, warnings)
+    with hiding_folded_names(warnings):
+        details = _read_details(project, warnings)
     return catalog, details, merge_repeats(warnings)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import cache
 
 from streamt_datahub.base.suggestions import did_you_mean
-from streamt_datahub.base.text import quote
 from streamt_datahub.details import Sink
 from streamt_datahub.documents.fields import Fields
 from streamt_datahub.documents.keys import keys_of
@@ -34,9 +33,10 @@ def sink_reader(top: Fields) -> Callable[[Fields], Sink]:
         assert sink  # A sink without either block does not compile.
         inherited = connection_config(sink.name("connection")) if sink.has("connection") else {}
         if inherited is None:
-            name = sink.name("connection")
-            hint = did_you_mean(name, top.get("connections", dict) or ())
-            raise sink.error("connection", f"connections has no entry {quote(name)}{hint}")
+            # Never quoted: a URL with its password is a likely mistake here.
+            hint = did_you_mean(sink.name("connection"), top.get("connections", dict) or ())
+            fix = hint or "; declare it there, or put its settings under config"
+            raise sink.error("connection", f"connections has no entry of this name{fix}")
         return Sink(sink.name("connector"), ChainMap(_config(sink), inherited))
 
     return read_sink
