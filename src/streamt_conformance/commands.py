@@ -58,7 +58,7 @@ def run(
     level: Annotated[
         Level,
         typer.Option(
-            help="contract: only what binds every exporter. "
+            help="contract: only what the specification requires. "
             "reader: also our input format, locations and messages. "
             "build: also `datahub build` and `datahub retire`."
         ),

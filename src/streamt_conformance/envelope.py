@@ -38,7 +38,7 @@ def envelope_problems(
         yield Problem.of("stdout is not one JSON object", f": {brief(stdout)}")
         return
     errors, warnings = envelope.get("errors"), envelope.get("warnings")
-    if not (_are_notices(errors) and _are_notices(warnings)):
+    if not (_are_diagnostics(errors) and _are_diagnostics(warnings)):
         yield Problem.of(
             "the envelope needs `errors` and `warnings`", ", each a list of objects with a `code`"
         )
@@ -62,7 +62,7 @@ def envelope_problems(
 
 
 def _expected_data(golden: bytes, output_file: str | None) -> dict[str, Any]:
-    """Restated from the contract: sharing the exporter's builder would share its bugs."""
+    """Restated from the specification: sharing the exporter's builder would share its bugs."""
     proposals = json.loads(golden)
     kinds = Counter({each["entityUrn"]: each["entityType"] for each in proposals}.values())
     aspects = Counter(each["aspectName"] for each in proposals)
@@ -85,14 +85,14 @@ def _data_problems(expected: dict[str, Any], actual: Any, level: Level) -> list[
     if json.dumps(expected, sort_keys=True) == json.dumps(actual, sort_keys=True):
         return []
     if not expected and not actual and level is Level.CONTRACT:
-        return []  # the contract does not say how "no data" is spelt
+        return []  # the specification does not say how to write "no data"
     if not expected or not isinstance(actual, dict):
         return [Problem("data is wrong", f"data should be {brief(expected)}, not {brief(actual)}")]
     rest = {"proposals": None}
     return [
         *proposal_differences(expected["proposals"], actual.get("proposals")),
         *field_differences({"data": expected | rest}, {"data": actual | rest}),
-    ] or [Problem.of("data differs from the golden")]
+    ] or [Problem.of("data differs from the expected output")]
 
 
 def _error_problems(refusal: Refusal | None, errors: list[Any], level: Level) -> Iterator[Problem]:
@@ -115,11 +115,11 @@ def _error_problems(refusal: Refusal | None, errors: list[Any], level: Level) ->
 def _warning_problems(case: Case, warnings: list[Any], level: Level) -> Iterator[Problem]:
     claimed = case.claims.get("warnings", [])
     if level is not Level.CONTRACT:
-        expected, actual = _placed_codes(claimed), _placed_codes(warnings)
+        expected, actual = _codes_with_locations(claimed), _codes_with_locations(warnings)
         if not all(isinstance(each.get("message"), str) and each["message"] for each in warnings):
             yield Problem.of("a warning has no message")
     elif case.valid:
-        expected, actual = contract_codes(claimed), contract_codes(warnings)
+        expected, actual = specified_codes(claimed), specified_codes(warnings)
         yield from _order_problems(warnings)
     else:
         return
@@ -140,7 +140,7 @@ def _warning_cause(expected: list[str], actual: list[str]) -> str:
 
 def _order_problems(warnings: list[Any]) -> Iterator[Problem]:
     """The specification sorts by location and then code, but leaves locations to the exporter."""
-    placed = [
+    located = [
         (each["location"], each["code"])
         for each in warnings
         if each["code"] != GENERAL_WARNING and isinstance(each.get("location"), str)
@@ -151,33 +151,33 @@ def _order_problems(warnings: list[Any]) -> Iterator[Problem]:
             re.sub(r"\d+", lambda n: n[0].zfill(20), place) if code == _EXPOSURE_WARNING else place,
             code,
         )
-        for place, code in placed
+        for place, code in located
     ]
-    if placed != sorted(placed) and by_ordinal != sorted(by_ordinal):
+    if located != sorted(located) and by_ordinal != sorted(by_ordinal):
         cause = "the warnings are not sorted by location and then code"
-        yield Problem.of(cause, f": {brief([' '.join(each) for each in placed])}")
+        yield Problem.of(cause, f": {brief([' '.join(each) for each in located])}")
 
 
-def contract_codes(warnings: list[Any]) -> list[str]:
-    """What the contract fixes about warnings: how many there are of each of its codes."""
+def specified_codes(warnings: list[Any]) -> list[str]:
+    """The codes that the specification defines, each as often as it occurs."""
     return sorted(each["code"] for each in warnings if each["code"] != GENERAL_WARNING)
 
 
-def _placed_codes(warnings: list[Any]) -> list[str]:
+def _codes_with_locations(warnings: list[Any]) -> list[str]:
     return [f"{each['code']} {each.get('location')}" for each in warnings]
 
 
-def _are_notices(value: Any) -> bool:
+def _are_diagnostics(value: Any) -> bool:
     return isinstance(value, list) and all(
-        isinstance(notice, dict) and isinstance(notice.get("code"), str) for notice in value
+        isinstance(each, dict) and isinstance(each.get("code"), str) for each in value
     )
 
 
 def _layout(
     case: Case, status: str, data: dict[str, Any], errors: list[Any], warnings: list[Any]
 ) -> bytes:
-    def in_order(notices: list[Any]) -> list[dict[str, Any]]:
-        return [{key: each[key] for key in ("code", "message", "location")} for each in notices]
+    def in_order(diagnostics: list[Any]) -> list[dict[str, Any]]:
+        return [{key: each[key] for key in ("code", "message", "location")} for each in diagnostics]
 
     envelope = {
         "status": status,

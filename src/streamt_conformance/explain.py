@@ -1,4 +1,4 @@
-"""Says in a few lines how an output differs from what was expected. It never decides."""
+"""Says in a few lines how an output differs from what was expected. Only bytes decide a case."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Finds what would make the corpus prove less than it seems to."""
+"""Checks the corpus itself: its cases, expected outputs, rules and vectors."""
 
 import ast
 import json
@@ -69,7 +69,7 @@ def lint_corpus(corpus: Path) -> list[str]:
 
 
 def case_problems(case: Case) -> Iterator[str]:
-    """What is wrong with a case in itself, leaving its golden and its twin aside."""
+    """The problems that need neither the case's expected.json nor another case to be found."""
     texts = [case.why, *((case.error.location, case.error.message) if case.error else ())]
     if any(text.startswith(PLACEHOLDER) for text in texts):
         yield f"case.json still holds a {PLACEHOLDER}"
@@ -83,7 +83,7 @@ def case_problems(case: Case) -> Iterator[str]:
     yield from _absent_sentinels(case)
     yield from _claim_problems(case.claims)
     if case.level is Level.CONTRACT:
-        yield from (f"is at level contract, so {need}" for need in _unfair(case))
+        yield from (f"is at level contract, so {need}" for need in _plain_project_problems(case))
 
 
 def _absent_sentinels(case: Case) -> Iterator[str]:
@@ -115,8 +115,8 @@ def _claim_problems(claims: Mapping[str, Any]) -> Iterator[str]:
                         yield f"the job {name!r} claims {column!r} of {dataset!r}, not an input"
 
 
-def _unfair(case: Case) -> Iterator[str]:
-    """Where a case leans on our reader, which the contract does not bind others to."""
+def _plain_project_problems(case: Case) -> Iterator[str]:
+    """The specification does not define the input, so such a case may use only plain streamt."""
     files = input_files(case)
     if list(files) != [PROJECT_FILE]:
         yield f"its project must be one file, {PROJECT_FILE}"

@@ -1,4 +1,4 @@
-"""Finds files that no case uses, and files that would not survive a clone."""
+"""Finds files that no case uses, and files that a clone would lose or change."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from streamt_conformance.corpus import SuiteError
 
 NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
 CASE_ID = rf"(?:valid|invalid)/{NAME}/{NAME}"
-_BELONGS = re.compile(
+_CORPUS_FILE = re.compile(
     rf"rules\.json|urns/{NAME}\.json"
     rf"|{CASE_ID}/(?:case\.json|project/.+)|valid/{NAME}/{NAME}/expected\.json"
 )
@@ -31,8 +31,8 @@ def file_problems(corpus: Path) -> Iterator[str]:
             yield f"{name}: is neither a plain file nor a folder, so a clone may lose it"
         elif path.is_file():
             files.append(name)
-            if not _BELONGS.fullmatch(name):
-                yield f"{name}: is an orphan; the corpus format has no place for it"
+            if not _CORPUS_FILE.fullmatch(name):
+                yield f"{name}: is not part of the corpus format"
         elif not any(path.iterdir()):
             yield f"{name}: is an empty folder, which git drops; put a .keep file in it"
         if path.name in _GIT_OWN_NAMES or _NOT_ON_WINDOWS.search(path.name):
@@ -47,7 +47,7 @@ def _git_problems(corpus: Path, files: Sequence[str]) -> Iterator[str]:
     root = corpus.resolve()
     in_checkout = any((folder / ".git").exists() for folder in (root, *root.parents))
     if not in_checkout or not shutil.which("git"):
-        return  # an unpacked archive, which git has no way to spoil
+        return  # an unpacked archive, which git does not change
     if _git(root, ["check-ignore"], ["."]):
         return  # the same, unpacked in an ignored folder of some checkout
     for name in _git(root, ["check-ignore", "--no-index"], files):
@@ -56,7 +56,7 @@ def _git_problems(corpus: Path, files: Sequence[str]) -> Iterator[str]:
     for name, setting in zip(answers[::3], answers[2::3], strict=True):
         if setting != "unset":
             yield f"{name}: git may rewrite line endings; mark the corpus -text in .gitattributes"
-            break  # one line mends them all
+            break  # one line of .gitattributes fixes them all
 
 
 def _git(folder: Path, command: Sequence[str], files: Sequence[str]) -> list[str]:

@@ -83,7 +83,7 @@ def observe(case: Case, exporter: Exporter, replay: Replay) -> Observation:
         prefix="streamt-conformance-", ignore_cleanup_errors=True
     ) as scratch:
         folder, home = Path(scratch, "work"), Path(scratch, "home")
-        temporary = folder / "tmp"  # inside the working folder, so that litter there is seen
+        temporary = folder / "tmp"  # inside the working folder, so that files left there are seen
         workspace.prepare(case, folder)
         home.mkdir()
         temporary.mkdir()
@@ -122,7 +122,7 @@ def _problems(case: Case, level: Level, replay: Replay, seen: Observation) -> It
     output_file = _output_file(case, replay)
     written = output_file if case.valid else None
     yield from _leaks(case, seen)
-    yield from _litter(seen, written)
+    yield from _file_changes(seen, written)
     if wrong_status := list(streams.status_problems(case, level, outcome)):
         for text in wrong_status:
             ours, separator, theirs = text.partition(streams.LAST_LINE)
@@ -147,7 +147,7 @@ def _mismatch(surface: str, golden: bytes, actual: bytes | None) -> Iterator[Pro
         yield from (Problem(cause, f"  {text}") for cause, text in explain(golden, actual))
 
 
-def _litter(seen: Observation, written: str | None) -> Iterator[Problem]:
+def _file_changes(seen: Observation, written: str | None) -> Iterator[Problem]:
     for path in sorted({*seen.before, *seen.after} - {written}):
         if path not in seen.before:
             yield Problem("a file is left behind", f"left {path} behind")

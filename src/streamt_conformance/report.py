@@ -1,4 +1,4 @@
-"""Puts the results of a run into words, JSON and JUnit XML."""
+"""Formats the results of a run as text, JSON and JUnit XML."""
 
 import json
 import shlex

@@ -1,4 +1,4 @@
-"""Checks the corpus's files against the JSON Schemas in schemas/, and words what is wrong."""
+"""Checks the corpus's files against the JSON Schemas in schemas/, and describes each problem."""
 
 import json
 from collections.abc import Iterator

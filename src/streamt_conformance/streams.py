@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from streamt_conformance.corpus import Case, Level, Refusal, Subcommand
-from streamt_conformance.envelope import contract_codes
+from streamt_conformance.envelope import specified_codes
 from streamt_conformance.explain import brief
 from streamt_conformance.exporter import Outcome
 from streamt_conformance.problem import Problem
@@ -27,8 +27,8 @@ _MOST_LINES_OF_ONE_CODE = 3
 
 
 def status_problems(case: Case, level: Level, outcome: Outcome) -> Iterator[str]:
-    said = b"".join(outcome.stderr.splitlines()[-1:]).decode("utf-8", "backslashreplace")
-    because = LAST_LINE + said[:400] if said else ""
+    last_line = b"".join(outcome.stderr.splitlines()[-1:]).decode("utf-8", "backslashreplace")
+    because = LAST_LINE + last_line[:400] if last_line else ""
     refusal_status = 2 if case.command is Subcommand.RETIRE else 1
     if outcome.status not in _ORDINARY_STATUSES:
         yield f"crashed with status {outcome.status}{because}"
@@ -48,7 +48,7 @@ def stderr_problems(case: Case, level: Level, stderr: bytes, *, warns: bool) -> 
     """`warns` tells whether this mode prints warnings at all."""
     warnings = case.claims.get("warnings", []) if warns else []
     if level is Level.CONTRACT:
-        if warns and not stderr.strip() and (contract_codes(warnings) or not case.valid):
+        if warns and not stderr.strip() and (specified_codes(warnings) or not case.valid):
             what = "warnings" if case.valid else "error"
             yield Problem.of(f"stderr should give the {what}, but is empty")
         if not warns and _WARNING_CODE.search(stderr):

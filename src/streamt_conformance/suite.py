@@ -1,4 +1,4 @@
-"""Runs many cases side by side, and weighs each against the expected failures."""
+"""Runs many cases in parallel, and compares the results with the expected failures."""
 
 from collections.abc import Collection, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -11,7 +11,7 @@ _INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC")
 
 
 def input_files(case: Case) -> dict[str, bytes]:
-    """The project as an exporter meets it: path under project/ -> content."""
+    """The project as an exporter receives it: path under project/ -> content."""
     root = case.folder / PROJECT_FOLDER
     on_disk = {
         path.relative_to(root).as_posix(): path.read_bytes()

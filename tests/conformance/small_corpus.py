@@ -1,4 +1,4 @@
-"""A corpus of three cases, for tests that spoil either it or the exporter."""
+"""A corpus of three cases, for tests that add a fault to either it or the exporter."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Each way to spoil a corpus is found, and named."""
+"""The lint finds and names each kind of fault in a corpus."""
 
 import json
 import shutil
@@ -72,7 +72,7 @@ def test_exit_statuses(conformance, corpus):
         ("urns/plain.json", "[\n", "[", "one vector a line"),
     ],
 )
-def test_a_spoiled_file(corpus, name, old, new, problem):
+def test_a_faulty_file(corpus, name, old, new, problem):
     text = (corpus / name).read_bytes().decode()
     assert old in text
     write(corpus / name, text.replace(old, new))
@@ -82,10 +82,10 @@ def test_a_spoiled_file(corpus, name, old, new, problem):
 @pytest.mark.parametrize(
     ("name", "problem"),
     [
-        ("notes.txt", "is an orphan"),
-        (f"{VALID}/expected.json.orig", "is an orphan"),
-        (f"{INVALID}/expected.json", "is an orphan"),
-        ("valid/shop/case.json", "is an orphan"),
+        ("notes.txt", "is not part of the corpus format"),
+        (f"{VALID}/expected.json.orig", "is not part of the corpus format"),
+        (f"{INVALID}/expected.json", "is not part of the corpus format"),
+        ("valid/shop/case.json", "is not part of the corpus format"),
         (f"{VALID}/project/models/more.yml", "must be one file"),
         (f"{READER}/project/.gitignore", "means something else to git"),
         pytest.param(f"{READER}/project/aux.yml", "to Windows", marks=posix_only),
