@@ -21,7 +21,7 @@ _OTHERS = {
     "0 ' NULL TRUE FALSE UNKNOWN": TokenType.NUMBER,
     "% / = < > <= >= <> != || AND OR IN LIKE ESCAPE BETWEEN OVERLAPS": TokenType.MOD,
     "- + NOT": TokenType.DASH,
-    "@DEFINE @MEASURES @SYSTEM_TIME @WITHIN @GROUP @TABLE @ROW EXISTS": TokenType.VAR,
+    "@DEFINE @MEASURES @SYSTEM_TIME @TABLE @ROW EXISTS": TokenType.VAR,
     "AS": TokenType.ALIAS,
     "MINUS": TokenType.EXCEPT,
     "*": TokenType.STAR,
@@ -54,7 +54,7 @@ _BEFORE_OPERAND = "SELECT , % - . AS ON WHERE HAVING QUALIFY WHEN THEN ELSE @GRO
 _OPERAND = "0 - * ( EXISTS CASE DISTINCT ALL LATERAL UNNEST"
 _NEEDS_OPERAND = {_TYPES[word] for word in _BEFORE_OPERAND.split()}
 _STARTS_OPERAND = {_TYPES[word] for word in _OPERAND.split()} | {TokenType.IDENTIFIER}
-_QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.VALUES, TokenType.L_PAREN)
+_QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN)
 # sqlglot backtracks, on some input exponentially. Ordinary SQL takes about one node a token.
 _NODES_PER_TOKEN = 8
 

@@ -26,13 +26,13 @@ _LETTER = (
 )
 _TOKEN = re.compile(
     r"[ \t\n\r\f]*(?:"
-    r"(?P<comment>(?:--|//)[^\r\n]*|/\*.*?\*/|\Z)"
+    r"(?P<comment>(?:--|//)[^\r\n]*|/\*\+(?:'[^']*'|[^'])*?\*/|/\*(?!\+).*?\*/|\Z)"
     r"|(?P<string>[Ee]'(?:[^'\\]|\\.|'')*'|(?:[NnXx]|[Uu]&|_[A-Za-z0-9]+)?(?:'[^']*')+)"
     rf"|(?P<word>[{_LETTER}][{_LETTER}0-9]*)(?!\0)"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[Ee][-+]?[0-9]+)?)"
     rf"|(?P<tick>`?)\0(?P<placeholder>[0-9]+)\0(?P=tick)(?![{_LETTER}0-9`\0])"
     r"|(?P<quoted>(?:`[^`]*`)+)"
-    r"|(?P<symbol><>|[<>!]=|=>|\|\||/(?!\*)|[-+*%=<>.,;()\[\]{}|?^])"
+    r"|(?P<symbol><>|[<>!]=|=>|\|\||/(?!\*)|[-+*%=<>.,:;()\[\]{}|?^])"
     r"|.)",
     re.DOTALL,
 )
@@ -66,7 +66,7 @@ def split(query: Query) -> Words:
         elif kind == "quoted":
             word = index(QUOTED + _checked(word[1:-1].replace("``", "`")))
         elif kind == "placeholder":
-            word = index(PLACEHOLDER + query.placeholders[int(word)].dataset)
+            word = index(PLACEHOLDER + _checked(query.placeholders[int(word)].dataset))
         elif kind != "symbol":
             word = "'" if kind == "string" else "0"
         words.append(word)

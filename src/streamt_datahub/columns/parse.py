@@ -15,16 +15,16 @@ from streamt_datahub.details import Query
 # sqlglot's arguments are untyped, so each function checks what it is given.
 _Node = Any
 # What a name stands for inside an expression: a named window, or the time of a match.
-_Definitions = Mapping[str, _Node]
+_Definitions = Mapping[str, syntax.Expression]
 
 _SET_OPERATIONS = (exp.Union, exp.Intersect, exp.Except)
 _QUERIES = (exp.Select, exp.Subquery, exp.Values, *_SET_OPERATIONS)
 _OPERANDS = {
-    kind: frozenset(arguments.split())
+    kind: arguments
     for kinds, arguments in [
-        ((exp.Mod, exp.Mul, exp.Filter, exp.WithinGroup), "this expression"),
-        ((exp.Sub,), "this expression"),
-        ((exp.Neg, exp.Paren, exp.Where, exp.Having, exp.Qualify, exp.Ordered), "this"),
+        ((exp.Mod, exp.Mul, exp.Sub, exp.Filter), "this expression"),
+        ((exp.Neg, exp.Paren, exp.Where, exp.Having, exp.Qualify), "this"),
+        ((exp.Ordered,), "this nulls_first"),
         ((exp.Tuple, exp.Group), "expressions"),
         ((exp.Bracket, exp.Order), "this expressions"),
         ((exp.Case,), "this ifs default"),
@@ -34,13 +34,16 @@ _OPERANDS = {
 }
 _WINDOW_FUNCTIONS = frozenset(["TUMBLE", "HOP", "CUMULATE", "SESSION"])
 # Functions that Flink calls without brackets, even if a column has the same name.
-_NILADIC = re.compile(
-    f"{PLAIN}(?:PI|LOCALTIME(?:STAMP)?|(?:CURRENT_|SESSION_|SYSTEM_)?USER"
-    "|CURRENT_(?:DATE|TIME|TIMESTAMP|CATALOG|PATH|ROLE|SCHEMA))",
-    re.IGNORECASE,
+_NILADIC = re.compile(f"{PLAIN}(?:PI|LOCALTIME(?:STAMP)?|CURRENT_(?:DATE|TIME|TIMESTAMP))", re.I)
+# Reserved words that look like columns, and that Flink does not read as written.
+_CONTEXT_VARIABLE = re.compile(
+    f"{PLAIN}(?:(?:CURRENT_|SESSION_|SYSTEM_)?USER"
+    "|CURRENT_(?:CATALOG|PATH|ROLE|SCHEMA|DEFAULT_TRANSFORM_GROUP))",
+    re.I,
 )
-_MATCH_TIME = "@MATCH_ROWTIME"
-_ALL = (syntax.Star(()),)
+# No window can have this name.
+_MATCH_TIME = ""
+_NONE: _Definitions = {}
 
 
 def parse(query: Query) -> syntax.Source:
@@ -76,7 +79,8 @@ def _source(node: _Node) -> syntax.Source:
         source: syntax.Source = _select(node, joins)
         joins = None
     elif type(node) is not exp.MatchRecognize and (order := node.args.pop("order", None)):
-        source = syntax.Select(_ALL, _bare_source(node, alias), ordering=_expression([order]))
+        everything = (syntax.Star(()),)
+        source = syntax.Select(everything, _bare_source(node, alias), ordering=_expression([order]))
     else:
         source = _bare_source(node, alias)
     if definitions:
@@ -101,7 +105,7 @@ def _bare_source(node: _Node, alias: _Node) -> syntax.Source:
         # sqlglot takes the name of the ordinality out of the column list.
         if isinstance(found.get("offset"), exp.Expr):
             alias.append("columns", found["offset"])
-        return syntax.Unnest(_value(found["expressions"][0], {}), "offset" in found)
+        return syntax.Unnest(_value(found["expressions"][0], _NONE), "offset" in found)
     if kind is exp.MatchRecognize:
         return _match(node)
     if kind is exp.Anonymous:
@@ -152,18 +156,19 @@ def _select(node: _Node, joins: list[_Node] | None) -> syntax.Select:
     _require("expressions" in found and ("from_" in found or not joins))
     if "distinct" in found:
         _arguments(found["distinct"], exp.Distinct, "")
-    windows: dict[str, _Node] = {}
-    conditions = [found.get(key) for key in ("where", "group", "having")]
+    windows: dict[str, syntax.Expression] = {}
     for window in found.get("windows", ()):
         _require(type(window) is exp.Window)
-        name = _name(window.args.pop("this", None)).upper()
-        _require(windows.setdefault(name, window) is window)
-        conditions.append(window)
+        name = _name(window.args.pop("this", None))
+        windows[name] = _expression([window], windows)
+        # A longer chain of windows would need a deeper stack.
+        _require(not any(base.windows for base in windows[name].windows))
+    conditions = _expression(found.get(key) for key in ("where", "group", "having"))
     source = _joined(_source(found["from_"].this), joins) if "from_" in found else None
     return syntax.Select(
         tuple(_item(item, windows) for item in found["expressions"]),
         source,
-        _expression(conditions, windows),
+        conditions._replace(windows=tuple(windows.values())),
         _expression([found.get("qualify"), found.get("order")], windows),
     )
 
@@ -197,15 +202,18 @@ def _table_function(node: _Node) -> syntax.Source:
         if arguments.subqueries:
             raise DeclinedError("it passes a table to a function that is not a window")
         return syntax.TableFunction(arguments)
-    tables = [each for each in node.expressions if isinstance(each, _QUERIES)]
+    tables = [each for each in node.expressions if _is_table(each)]
     times = [each for each in node.expressions if _function(each) == "DESCRIPTOR"]
     _require(len(tables) == len(times) == 1)
-    keys = _expression(each for each in node.expressions if each is not tables[0])
-    source = _source(tables[0])
-    # `TABLE t` was rewritten as a star, but names the table without reading its columns.
-    if isinstance(source, syntax.Select) and source == syntax.Select(_ALL, source.source):
-        source = source.source if isinstance(source.source, syntax.Table) else source
+    (table,) = tables
+    keys = _expression(each for each in node.expressions if each is not table)
+    # The rewrite gives `TABLE t` the form of a call with one column.
+    source = _source(table.expressions[0].this if _function(table) else table)
     return syntax.Windowed(source, _expression(times), keys)
+
+
+def _is_table(argument: _Node) -> bool:
+    return type(argument) in _QUERIES or _function(argument) == "@TABLE"
 
 
 def _match(node: _Node) -> syntax.Match:
@@ -214,16 +222,17 @@ def _match(node: _Node) -> syntax.Match:
     _require(definitions and "order" in found)
     # The rewrite lists the pattern's variables as the first definition.
     pattern, *conditions = (each["this"] for each in definitions)
-    time = {_MATCH_TIME: found["order"].expressions[:1]}
+    time, *other_keys = found["order"].expressions
+    known = {_MATCH_TIME: _expression([time])}
     measures = [each.this for each in found.get("measures", ())]
-    outputs = [_item(each, time) for each in found.get("partition_by", []) + measures]
+    outputs = [_item(each, known) for each in found.get("partition_by", []) + measures]
     named = tuple(each for each in outputs if isinstance(each, syntax.Output) and each.name)
-    _require(len(named) == len(outputs))
+    _require(len({each.name for each in named}) == len(outputs))
     return syntax.Match(
         _source(found.get("this")),
         frozenset(map(_name, pattern.find_all(exp.Identifier))),
         named,
-        _expression([found["order"], *conditions]),
+        _expression(other_keys + conditions)._replace(windows=tuple(known.values())),
     )
 
 
@@ -235,7 +244,10 @@ def _item(node: _Node, definitions: _Definitions) -> syntax.Output | syntax.Star
         _arguments(parts[-1], exp.Star, "")
         return syntax.Star(tuple(map(_name, parts[:-1])))
     value = _value(node, definitions)
-    return syntax.Output(None if isinstance(value, syntax.Expression) else value[-1], value)
+    if not isinstance(value, syntax.Expression):
+        return syntax.Output(value[-1], value)
+    # A function without brackets gives its name to the output.
+    return syntax.Output(_name(node.this) if type(node) is exp.Column else None, value)
 
 
 def _parts(node: _Node) -> list[_Node]:
@@ -249,8 +261,10 @@ def _parts(node: _Node) -> list[_Node]:
     if type(node) is not exp.Column or any(type(field) is exp.Anonymous for field in fields):
         return []
     parts = [part for key in ("catalog", "db", "table", "this") if (part := node.args.get(key))]
-    if len(parts) == 1 and not fields and _NILADIC.fullmatch(node.name):
-        return []
+    if len(parts) == 1 and not fields:
+        _require(not _CONTEXT_VARIABLE.fullmatch(node.name))
+        if _NILADIC.fullmatch(node.name):
+            return []
     return parts + fields[::-1]
 
 
@@ -260,31 +274,23 @@ def _value(node: _Node, definitions: _Definitions) -> syntax.Path | syntax.Expre
     return tuple(map(_name, _parts(node))) or _expression([node], definitions)
 
 
-def _expression(
-    nodes: Iterable[_Node], definitions: _Definitions | None = None
-) -> syntax.Expression:
+def _expression(nodes: Iterable[_Node], definitions: _Definitions = _NONE) -> syntax.Expression:
     """A loop, because a long chain of operators is a tree as deep as it is long."""
     paths: dict[syntax.Path, None] = {}
     subqueries: list[syntax.Source] = []
     tested: list[syntax.Source] = []
     casts_to_row = False
-    used = set()
+    used: dict[str, None] = {}
     pending = list(nodes)
     while pending:
         node = pending.pop()
         kind = type(node)
-        if node is None or kind is exp.Literal:
+        if node is None or kind in (bool, exp.Literal):
             continue
         if kind is list:
             pending += node
-        elif kind is str:
-            if not definitions or node not in definitions:
-                raise DeclinedError(UNSUPPORTED)
-            if node not in used:
-                used.add(node)
-                pending.append(definitions[node])
         elif kind in _OPERANDS:
-            pending += [node.args.get(key) for key in node.args if key in _OPERANDS[kind]]
+            pending += _arguments(node, kind, _OPERANDS[kind]).values()
         elif kind is exp.Column or kind is exp.Dot:
             if parts := _parts(node):
                 paths[tuple(map(_name, parts))] = None
@@ -294,7 +300,7 @@ def _expression(
         elif kind is exp.Window:
             pending += [node.args.get(key) for key in ("this", "partition_by", "order")]
             if base := node.args.get("alias"):
-                pending.append(_name(base).upper())
+                used[_name(base)] = None
         elif kind in _QUERIES:
             subqueries.append(_source(node))
         elif (function := _function(node)) == "@EXISTS":
@@ -302,5 +308,9 @@ def _expression(
         else:
             _require(function not in (None, "@TABLE"))
             casts_to_row |= function == "@ROW"
-            pending.append(node.expressions or (_MATCH_TIME if function == "MATCH_ROWTIME" else []))
-    return syntax.Expression(tuple(paths), tuple(subqueries), tuple(tested), casts_to_row)
+            pending += node.expressions
+            if function == "MATCH_ROWTIME" and not node.expressions:
+                used[_MATCH_TIME] = None
+    _require(used.keys() <= definitions.keys())
+    windows = tuple(definitions[name] for name in used)
+    return syntax.Expression(tuple(paths), tuple(subqueries), tuple(tested), windows, casts_to_row)

@@ -44,18 +44,14 @@ class Relation:
             self.by_name.setdefault(field.name, []).append(field)
         self._nested = frozenset().union(*{field.nested for field in self.fields})
 
-    def may_mean_another(self, name: str) -> bool:
-        """Whether Flink may take a name that is no known column's for a field of a ROW, an
-        unnamed column, or a duplicate that it renamed."""
-        return (
-            name in self._nested
-            or ANY_FIELD in self._nested
-            or name.startswith("EXPR$")
-            or (
-                name.endswith("0")
-                and any(not field.slot for field in self.by_name.get(name[:-1], ()))
-            )
-        )
+    def may_be_nested(self, name: str) -> bool:
+        """Whether Flink may resolve this name to a field of a ROW."""
+        return name in self._nested or ANY_FIELD in self._nested
+
+    def may_be_generated(self, name: str) -> bool:
+        """Whether Flink may have given this name to an expression or to a duplicate."""
+        others = self.by_name.get(name[:-1], ()) if name.endswith("0") else ()
+        return name.startswith("EXPR$") or any(not field.slot for field in others)
 
     def with_width(self, width: int) -> list[Field] | None:
         """Its columns in order, given that there are this many; None if they are not all known."""
@@ -79,19 +75,17 @@ class Renamer:
         return free
 
 
-def combine(left: Relation, right: Relation, gives_values: bool) -> Relation:
-    """A set operation, which matches columns by position."""
-    if not left.rests and not right.rests and len(left.fields) != len(right.fields):
-        raise DeclinedError("the sides of a set operation differ in width")
-    if not gives_values:
-        return left
-    if _layout(left) == _layout(right) and all(rest.dataset for rest in left.rests):
-        return Relation(map(_merge, left.entries, right.entries))
-    if not left.rests or not right.rests:
-        width = len((right if left.rests else left).fields)
-        if (ours := left.with_width(width)) and (theirs := right.with_width(width)):
-            return Relation(map(_merge, ours, theirs))
-    return Relation(entry._replace(origins=entry.origins | UNSURE) for entry in left.entries)
+def align(left: Relation, right: Relation) -> list[Field | Rest] | None:
+    """Merge columns by position, as a set operation does. None if the positions are not known."""
+    if _layout(left) == _layout(right) and all(rest.dataset for rest in left.rests + right.rests):
+        return list(map(_merge, left.entries, right.entries))
+    if not left.rests and not right.rests:
+        raise DeclinedError("the sides of a set operation in it differ in width")
+    if left.rests and right.rests:
+        return None
+    width = len((right if left.rests else left).fields)
+    ours, theirs = left.with_width(width), right.with_width(width)
+    return list(map(_merge, ours, theirs)) if ours and theirs else None
 
 
 def _layout(relation: Relation) -> list[object]:

@@ -4,10 +4,9 @@ from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from streamt_datahub.base.text import name_flaw
 from streamt_datahub.columns import syntax
-from streamt_datahub.columns.limits import MAX_COLUMNS, MAX_NAME_LENGTH, DeclinedError
-from streamt_datahub.columns.relation import UNSURE, Field, Relation, Renamer, Rest, combine
+from streamt_datahub.columns.limits import MAX_COLUMNS, DeclinedError
+from streamt_datahub.columns.relation import UNSURE, Field, Relation, Renamer, Rest, align
 from streamt_datahub.columns.rowtypes import ANY_FIELD, array_element, nested_names, row_fields
 from streamt_datahub.columns.scope import Findings, Scope, find_column, find_path, find_table
 
@@ -47,17 +46,14 @@ def _relation(source: syntax.Source, context: _Context) -> Relation:
                 context.definitions[definition.name] = _aliased(definition, context)
             return _relation(source.body, context)
         case syntax.SetOperation():
-            result = _relation(source.first, context)
-            for branch, gives_values in source.others:
-                result = combine(result, _relation(branch, context), gives_values)
-                context.findings.spend(sum(1 + len(each.origins) for each in result.entries))
+            result = _set_operation(source, context)
         case syntax.Windowed():
             inner = context.within(_scope(source.source, context)._replace(outer=None))
             _value(source.keys, inner)
             time = _value(source.time, inner).origins
             result = Relation([*_entries(inner.scope), *(Field(n, time) for n in _WINDOW_COLUMNS)])
         case syntax.Unnest():
-            result = _unnest(source, None, context)
+            result = _unnest(source, None, (), context)
         case syntax.TableFunction():
             result = Relation([Rest(None, _value(source.arguments, context).origins)])
         case syntax.Match():
@@ -78,27 +74,50 @@ def _table(table: syntax.Table, context: _Context) -> Relation:
     return context.inputs[table.name]
 
 
+def _set_operation(operation: syntax.SetOperation, context: _Context) -> Relation:
+    result = _relation(operation.first, context)
+    for branch, gives_values in operation.others:
+        merged = align(result, _relation(branch, context))
+        if merged is None:
+            # What the left side gives is still true.
+            context.findings.is_partial = True
+        elif gives_values:
+            result = Relation(merged)
+        context.findings.spend(sum(1 + len(entry.origins) for entry in result.entries))
+    return result
+
+
 def _aliased(alias: syntax.Aliased, context: _Context) -> Relation:
-    if isinstance(alias.source, syntax.Unnest | syntax.TableFunction) and alias.columns:
-        origins = _relation(alias.source, context).entries[0].origins
-        return Relation(Field(name, origins) for name in alias.columns)
     if isinstance(alias.source, syntax.Unnest):
-        return _unnest(alias.source, alias.name, context)
+        return _unnest(alias.source, alias.name, alias.columns, context)
     relation = _relation(alias.source, context)
     if not alias.columns:
         return relation
+    if isinstance(alias.source, syntax.TableFunction):
+        return Relation(Field(name, relation.rests[0].origins) for name in alias.columns)
     fields = relation.with_width(len(alias.columns))
     if not fields:
         raise DeclinedError("a column list in it renames columns that are not all known")
-    return Relation(f._replace(name=name) for f, name in zip(fields, alias.columns, strict=True))
+    # The list must be as long as the table, so it depends on every column.
+    return Relation(
+        context.findings.read(field)._replace(name=name)
+        for field, name in zip(fields, alias.columns, strict=True)
+    )
 
 
-def _unnest(unnest: syntax.Unnest, alias: str | None, context: _Context) -> Relation:
+def _unnest(
+    unnest: syntax.Unnest, alias: str | None, columns: tuple[str, ...], context: _Context
+) -> Relation:
     array = _value(unnest.value, context)
-    element = array_element(array.type)
-    if unnest.has_ordinality or not (fields := list(_row(array._replace(type=element)))):
-        return Relation([Rest(None, array.origins)])
-    return Relation(fields)
+    element = array._replace(name=alias, type=array_element(array.type), slot=None)
+    if columns:
+        return Relation(element._replace(name=name, type=()) for name in columns)
+    if element.type and not unnest.has_ordinality:
+        if fields := list(_row(element)):
+            return Relation(fields)
+        if not element.nested:
+            return Relation([element])
+    return Relation([Rest(None, array.origins)])
 
 
 def _row(column: Field) -> Iterator[Field]:
@@ -128,39 +147,36 @@ def _scope(source: syntax.Source | None, context: _Context) -> Scope:
         if not scope.tables.keys().isdisjoint(right.tables):
             raise DeclinedError("two tables in it have the same name")
         if join.using or join.is_natural:
-            scope.relations[:] = [_join_on_names(scope, right, join, context.findings)]
+            scope = _join_on_names(scope, right, join, context.findings)
         else:
             scope.relations.extend(right.relations)
+        scope = scope._replace(merged=scope.merged | right.merged)
         scope.tables.update(right.tables)
         _value(join.condition, context.within(scope))
     return scope
 
 
-def _join_on_names(left: Scope, right: Scope, join: syntax.Join, findings: Findings) -> Relation:
+def _join_on_names(left: Scope, right: Scope, join: syntax.Join, findings: Findings) -> Scope:
     """USING and NATURAL put each common column first, once, with the origins of both sides."""
-    sides = [Relation(_entries(left)), Relation(_entries(right))]
-    names = join.using or [name for name in sides[0].by_name if name and name in sides[1].by_name]
+    sides = [Scope([Relation(_entries(side))], {}, None) for side in (left, right)]
+    ours, theirs = (side.relations[0] for side in sides)
+    findings.spend(len(ours.entries) + len(theirs.entries) + len(left.relations))
     common = {}
-    for name in names:
-        ours, theirs = (
-            findings.read(find_column(Scope([side], {}, None), name, findings)) for side in sides
+    for name in join.using or [name for name in ours.by_name if name and name in theirs.by_name]:
+        first, second = (findings.read(find_column(side, name, findings)) for side in sides)
+        common[name] = first._replace(origins=first.origins | second.origins, slot=None)
+    # Any other column of an open list may be common too, and so be read and have two origins.
+    findings.is_partial |= join.is_natural and bool(ours.rests or theirs.rests)
+    others = (
+        Relation(
+            entry._replace(dataset=None) if join.is_natural and isinstance(entry, Rest) else entry
+            for entry in relation.entries
+            if isinstance(entry, Rest) or entry.name not in common
         )
-        common[name] = ours._replace(origins=ours.origins | theirs.origins, slot=None)
-    others = [
-        entry
-        for side in sides
-        for entry in side.entries
-        if isinstance(entry, Rest) or entry.name not in common
-    ]
-    findings.spend(len(others))
-    if join.is_natural and any(side.rests for side in sides):
-        # Any other column may be common too, and so be read, come first and have a second origin.
-        findings.is_partial = True
-        others = [
-            each._replace(dataset=None, origins=UNSURE) if isinstance(each, Rest) else each
-            for each in others
-        ]
-    return Relation([*common.values(), *others])
+        for relation in left.relations + right.relations
+    )
+    relations = [Relation(common.values()), *others]
+    return Scope(relations, left.tables, left.outer, left.merged.union(common))
 
 
 def _entries(scope: Scope) -> Iterator[Field | Rest]:
@@ -172,39 +188,51 @@ def _select(select: syntax.Select, context: _Context) -> Relation:
     _value(select.conditions, context)
     entries: list[Field | Rest] = []
     renamer = Renamer()
+    # An unknown column of an earlier table may have the name of a later one, and would keep it.
     may_be_hidden = False
     for item in select.items:
         if isinstance(item, syntax.Output):
-            entries.append(output := _output(item, context))
-            renamer.take(output.name or "")
+            entries.append(_output(item, context))
+            renamer.take(item.name or "")
             continue
-        for entry in _star(item, context):
-            if isinstance(entry, Rest):
-                context.findings.spend(1)
-                may_be_hidden |= not entry.is_trusted
-            elif context.findings.read(entry).name:
-                name = renamer.take(entry.name or "")
-                # An unknown column of an earlier table may have this name, and would keep it.
-                if may_be_hidden and entry.slot and name == entry.name:
-                    entry = entry._replace(origins=UNSURE)
-                elif name != entry.name:
-                    entry = entry._replace(name=name)
-            entries.append(entry)
+        for table in _star(item, context):
+            context.findings.spend(1 + len(table.rests))
+            entries += (
+                _expand(entry, renamer, may_be_hidden, context)
+                if isinstance(entry, Field)
+                else entry
+                for entry in table.entries
+            )
+            may_be_hidden |= not all(rest.is_trusted for rest in table.rests)
     result = Relation(entries)
     paths = (path for path in select.ordering.paths if path[1:] or path[0] not in result.by_name)
     _value(select.ordering._replace(paths=tuple(paths)), context)
     return result
 
 
-def _star(star: syntax.Star, context: _Context) -> Iterable[Field | Rest]:
+def _star(star: syntax.Star, context: _Context) -> list[Relation]:
     if not star.qualifier:
         if not context.scope.relations:
             raise DeclinedError("it has a * without a table")
-        return _entries(context.scope)
+        return context.scope.relations
     if len(star.qualifier) == 1 and (table := find_table(context.scope, star.qualifier[0])):
-        return table.entries
+        return [table]
     row = find_path(context.scope, star.qualifier, context.findings)
-    return list(_row(row)) or [Rest(None, row.origins)]
+    return [Relation(list(_row(row)) or [Rest(None, row.origins)])]
+
+
+def _expand(column: Field, renamer: Renamer, may_be_hidden: bool, context: _Context) -> Field:
+    """A column as a `*` gives it."""
+    context.findings.read(column)
+    if column.name is None:
+        return column
+    name = renamer.take(column.name)
+    if name == column.name:
+        return column._replace(origins=UNSURE) if may_be_hidden else column
+    if column.name in context.scope.merged:
+        # Flink's suffix then also counts the copies that the join has dropped.
+        raise DeclinedError("a * in it repeats a column of USING")
+    return column._replace(name=name)
 
 
 def _output(output: syntax.Output, context: _Context) -> Field:
@@ -214,16 +242,17 @@ def _output(output: syntax.Output, context: _Context) -> Field:
 
 def _value(value: syntax.Path | syntax.Expression, context: _Context) -> Field:
     findings = context.findings
+    findings.spend(1)
     if not isinstance(value, syntax.Expression):
         return find_path(context.scope, value, findings)
     for query in value.tested:
         _relation(query, context)
     parts = [find_path(context.scope, path, findings) for path in value.paths]
+    parts += (_value(window, context) for window in value.windows)
     for query in value.subqueries:
         result = _relation(query, context)
-        parts += result.with_width(len(result.fields)) or []
-        if result.rests:
-            parts.append(Field(None, UNSURE))
+        parts += map(findings.read, result.fields)
+        findings.is_partial |= bool(result.rests)
     return Field(
         None,
         frozenset().union(*(part.origins for part in parts)),
@@ -235,7 +264,5 @@ def _renamed(entries: Iterable[Field | Rest], renamer: Renamer) -> Iterator[Fiel
     for entry in entries:
         if isinstance(entry, Field) and entry.name is not None:
             name = renamer.take(entry.name)
-            if name_flaw(name) or len(name) > MAX_NAME_LENGTH:
-                raise DeclinedError("a name in it is blank, too long or not printable")
             entry = entry if name == entry.name else entry._replace(name=name)
         yield entry

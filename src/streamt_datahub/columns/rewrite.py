@@ -13,10 +13,11 @@ _Rule = tuple[re.Pattern[str], str]
 
 _NAME = r"(?:[A-Z_$][\w$]*|`\d+)"
 _GROUP = r"\(\d+"
-_UNIT = (
-    "(?:YEAR|QUARTER|MONTH|WEEK|DAY|HOUR|MINUTE|SECOND|MILLISECOND|MICROSECOND|NANOSECOND"
-    "|DECADE|CENTURY|MILLENNIUM)S?"
+_UNITS = " ".join(
+    f"{unit} {unit}S"
+    for unit in ("YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND")
 )
+_UNIT = f"(?:{_UNITS.replace(' ', '|')}|MILLISECONDS?)"
 _QUALIFIER = rf"{_UNIT}(?: {_GROUP})?(?: TO {_UNIT}(?: {_GROUP})?)?"
 _BOUND = "(?:(?:UNBOUNDED|0) (?:PRECEDING|FOLLOWING)|CURRENT ROW)"
 _ON_NULL = "(?:NULL|ABSENT) ON NULL"
@@ -33,7 +34,7 @@ def _by_word(table: dict[str, list[_Rule]]) -> dict[str, list[_Rule]]:
 
 
 _FIRST = "(?<=^ )"
-_WINDOW_FUNCTIONS = "TUMBLE HOP CUMULATE SESSION"
+_AFTER_NO_NAME = r"(?:(?<=[^\w$] )|(?<= SELECT )|(?<= DISTINCT )|(?<= ALL ))"
 
 # Rules for the brackets that follow one of these words.
 _ARGUMENTS = _by_word(
@@ -48,19 +49,18 @@ _ARGUMENTS = _by_word(
         "JSON_EXISTS JSON_VALUE JSON_QUERY": [
             _rule(r"(?:TRUE|FALSE|UNKNOWN|NULL|ERROR|EMPTY ARRAY|EMPTY OBJECT) ON (?:EMPTY|ERROR)"),
             _rule(r"(?:WITHOUT|WITH(?: CONDITIONAL| UNCONDITIONAL)?)(?: ARRAY)? WRAPPER"),
-            _rule(r"RETURNING(?: (?!DEFAULT )\S+)+"),
+            _rule(r"(?<=' )RETURNING(?: (?!DEFAULT )\S+)+"),
             _rule("DEFAULT", ","),
             _rule("ON (?:EMPTY|ERROR)"),
         ],
         "JSON_OBJECT JSON_OBJECTAGG": [
-            _rule(rf"(?:{_FIRST}|(?<=, ))KEY(?! VALUE | \. )"),
-            _rule("VALUE", ","),
+            _rule(rf"(?:{_FIRST}|(?<=, ))KEY(?! VALUE | [.:] )"),
+            _rule("VALUE|:", ","),
             _rule(f"{_ON_NULL}|{_FORMAT}"),
         ],
         "JSON_ARRAY JSON_ARRAYAGG": [_rule(f"{_ON_NULL}|{_FORMAT}")],
-        _WINDOW_FUNCTIONS: [
-            _rule(rf"TABLE ({_NAME})", r"( TABLE \1 )"),
-            _rule(rf"TABLE(?= {_GROUP})"),
+        "TUMBLE HOP CUMULATE SESSION": [
+            _rule(rf"TABLE ({_NAME})", r"@TABLE ( \1 )"),
             _rule("PARTITION BY", ","),
         ],
         "MATCH_RECOGNIZE": [
@@ -70,8 +70,7 @@ _ARGUMENTS = _by_word(
                 rf"PATTERN ({_GROUP})(?: WITHIN INTERVAL ' {_QUALIFIER})? DEFINE",
                 r"@DEFINE PATTERN AS \1 ,",
             ),
-            _rule(rf"(?:RUNNING|FINAL)(?= {_NAME} [.(])"),
-            _rule("(?:ASC|DESC)(?= MEASURES | @DEFINE )"),
+            _rule(rf"(?:RUNNING|FINAL)(?= (?:FIRST|LAST|COUNT|SUM|AVG|MIN|MAX) \(| {_NAME} \.)"),
             _rule("MEASURES", "@MEASURES"),
         ],
         # Functions of other dialects, in which a unit would pass for a column.
@@ -91,6 +90,7 @@ _PHRASES = [
         ("=>", _rule(f"{_NAME} =>")),
         ("INTERVAL", _rule(f"INTERVAL (?:[-+] )?['0] {_QUALIFIER}", "0")),
         ("INTERVAL", _rule(rf"INTERVAL ({_NAME}(?: \. {_NAME})*|{_GROUP}) {_QUALIFIER}", r"- \1")),
+        (_UNITS, _rule(rf"{_AFTER_NO_NAME}({_GROUP}) {_QUALIFIER}", r"- \1")),
         ("DATE TIME TIMESTAMP", _rule("(?:DATE|TIME|TIMESTAMP(?: WITH LOCAL TIME ZONE)?) '", "0")),
         ("ARRAY MAP MULTISET", _rule(r"(ARRAY|MAP|MULTISET) \[(\d+)", r"\1 (\2")),
         ("IS", _rule("IS (?:NOT )?DISTINCT FROM", "%")),
@@ -102,7 +102,6 @@ _PHRASES = [
         ("ANY SOME ALL", _rule(f"(?<=[=<>] )(?:ANY|SOME|ALL)(?= {_GROUP})")),
         ("LEFT RIGHT", _rule(rf"(?:LEFT|RIGHT)(?= {_GROUP})", "F")),
         ("FILTER", _rule(rf"({_GROUP}) FILTER(?= {_GROUP})", r"\1 @FILTER")),
-        ("WITHIN", _rule("WITHIN GROUP", "@WITHIN @GROUP")),
         ("NULLS", _rule("(?:IGNORE|RESPECT) NULLS|NULLS (?:FIRST|LAST)")),
         ("LIMIT", _rule("LIMIT (?:0|ALL)")),
         ("OFFSET", _rule("OFFSET 0(?: ROWS?)?")),
@@ -111,15 +110,14 @@ _PHRASES = [
         ("BY", _rule("(GROUP|ORDER|PARTITION) BY", r"@\1_BY")),
         ("SYSTEM_TIME", _rule("FOR SYSTEM_TIME AS OF", "@FOR @SYSTEM_TIME")),
         ("ORDINALITY", _rule("WITH ORDINALITY", "WITH @ORDINALITY")),
-        ("APPLY", _rule("(?:CROSS|OUTER) APPLY", "CROSS JOIN")),
         ("TABLE", _rule(rf"(?:LATERAL )?TABLE(?= {_GROUP})", "LATERAL @TABLE")),
         ("TABLE", _rule(rf"TABLE(?= {_NAME})", "SELECT * FROM")),
+        ("VALUES", _rule("VALUES", "SELECT * FROM VALUES")),
         ("UNNEST", _rule("LATERAL(?= UNNEST )")),
-        ("STREAM", _rule(r"SELECT STREAM(?! \. | , | AS | FROM )", "?")),
     ]
 ]
 # ASC and DESC are names too, except after a sort key.
-_DIRECTION = re.compile(r"(?<!@ORDER_BY)(?<!,) (?:ASC|DESC)(?= )", re.IGNORECASE)
+_DIRECTION = re.compile(r"(?<!@ORDER_BY)(?<!,) (?:ASC|DESC)(?= , | $| @)", re.IGNORECASE)
 _QUANTIFIER = re.compile("^ (?:DISTINCT|ALL)(?= [^ ])", re.IGNORECASE)
 _INNER = re.compile(r"([(\[])(\d+)")
 _VARIABLE = re.compile(_NAME, re.IGNORECASE)

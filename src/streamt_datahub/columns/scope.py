@@ -12,7 +12,6 @@ from streamt_datahub.columns.syntax import Path
 from streamt_datahub.details import ColumnRef
 
 AMBIGUOUS = "a column in it could belong to more than one table"
-NESTED = "a name in it could be a column or a field of a ROW"
 MISSING = "it reads a column that its input does not have"
 
 
@@ -46,6 +45,8 @@ class Scope(NamedTuple):
     relations: list[Relation]
     tables: dict[str, Relation]
     outer: Scope | None
+    # The columns that USING or NATURAL has merged.
+    merged: frozenset[str] = frozenset()
 
 
 def find_table(scope: Scope | None, name: str) -> Relation | None:
@@ -58,6 +59,8 @@ def find_path(scope: Scope, path: Path, findings: Findings) -> Field:
     """A table's name wins over a column's. A field of a ROW has the origins of the whole."""
     if len(path) > 1 and (table := find_table(scope, path[0])):
         scope, path = Scope([table], {}, None), path[1:]
+    elif any(find_table(scope, name) for name in path[1:-1]):
+        return findings.give_up(path[-1], "a name in it may start with a catalog or a database")
     column = findings.read(find_column(scope, path[0], findings))
     for name in path[1:]:
         findings.spend(len(column.type))
@@ -77,8 +80,10 @@ def find_column(innermost: Scope, name: str, findings: Findings) -> Field:
             if len(found) == 1 and all(rest.is_trusted for rest in rests):
                 return found[0]
             return findings.give_up(name, AMBIGUOUS)
-        if any(table.may_mean_another(name) for table in scope.relations):
-            return findings.give_up(name, NESTED)
+        if any(table.may_be_nested(name) for table in scope.relations):
+            return findings.give_up(name, "a name in it could be a column or a field of a ROW")
+        if any(table.may_be_generated(name) for table in scope.relations):
+            return findings.give_up(name, "a name in it could be one that Flink generates")
         rests += [rest for table in scope.relations for rest in table.rests]
         findings.spend(len(rests))
         scope = scope.outer

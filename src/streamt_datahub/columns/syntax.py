@@ -15,6 +15,8 @@ class Expression(NamedTuple):
     subqueries: tuple[Source, ...] = ()
     # Those of EXISTS, whose columns give no value.
     tested: tuple[Source, ...] = ()
+    # The named windows that it uses, shared with every other use.
+    windows: tuple[Expression, ...] = ()
     casts_to_row: bool = False
 
 

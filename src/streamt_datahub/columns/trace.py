@@ -4,6 +4,7 @@ Each round resolves, in dependency order, the models whose inputs have changed. 
 add the columns that they showed to exist, so the order within a round decides nothing.
 """
 
+import gc
 import heapq
 import sys
 import threading
@@ -93,6 +94,9 @@ def _parse(query: Query) -> Source | str:
         return parse(query)
     except DeclinedError as error:
         return str(error)
+    finally:
+        # sqlglot's tree is full of cycles, and the command line turns the collector off.
+        gc.collect(0)
 
 
 def _run(
@@ -132,16 +136,17 @@ def _unknown(cause: str) -> JobColumns:
     return JobColumns("unknown", {}, frozenset(), cause)
 
 
-def _may_lack(result: Relation, column: str) -> bool:
-    """Whether a column could only be one of those that the result does not list."""
-    return column not in result.by_name and not result.may_mean_another(column)
-
-
 def _behind(result: Relation, column: str) -> ColumnRef | None:
     """The input column that a `*` must have brought, if the result has this column."""
-    if len(result.rests) == 1 and result.rests[0].dataset and _may_lack(result, column):
-        return ColumnRef(result.rests[0].dataset, column)
-    return None
+    if len(result.rests) != 1 or not _is_unlisted(result, column):
+        return None
+    dataset = result.rests[0].dataset
+    return ColumnRef(dataset, column) if dataset and not result.may_be_generated(column) else None
+
+
+def _is_unlisted(result: Relation, name: str) -> bool:
+    """Whether a name that a reader uses can only be a column that the result does not list."""
+    return bool(result.rests) and name not in result.by_name and not result.may_be_nested(name)
 
 
 def _add_shown(columns: Iterable[ColumnRef], project: _Project) -> set[str]:
@@ -160,9 +165,7 @@ def _add_shown(columns: Iterable[ColumnRef], project: _Project) -> set[str]:
 def _topic(name: str, project: _Project) -> Relation:
     """A dataset as its readers see it."""
     result = project.results.get(name) or _declaration(name, project.declared.get(name, ()))
-    others = sorted(
-        each for each in project.shown[name] if result.rests and _may_lack(result, each)
-    )
+    others = sorted(each for each in project.shown[name] if _is_unlisted(result, each))
     fields = []
     for field in [*result.fields, *(Field(other, UNSURE) for other in others)]:
         column = ColumnRef(name, field.name or "")
