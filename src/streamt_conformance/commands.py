@@ -126,7 +126,9 @@ def run(
     results += [Result(case, Status.NOT_RUN) for case in cases[len(results) :]]
     finished = report.Run(level, exporter.words, rerun_options, results, known.stale_entries)
     print(*report.summary(finished, verbose=verbose), sep="\n")
-    if folder not in (corpus, LOCAL_CORPUS) and any(result.failure for result in results):
+    if folder not in (corpus, LOCAL_CORPUS) and any(
+        each.status is Status.FAILED for each in results
+    ):
         print("To read a case's files, run: streamt-conformance extract DIR")
     if interrupted:
         raise typer.Exit(_INTERRUPTED)

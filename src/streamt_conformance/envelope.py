@@ -124,16 +124,17 @@ def _warning_problems(case: Case, warnings: list[Any], level: Level) -> Iterator
     else:
         return
     if expected != actual:
-        cause = _warning_cause(
-            *([each.partition(" ")[0] for each in side] for side in (expected, actual))
-        )
+        cause = _warning_cause(expected, actual)
         yield Problem(cause, f"the warnings should be {expected}, not {actual}")
 
 
 def _warning_cause(expected: list[str], actual: list[str]) -> str:
-    if missing := Counter(expected) - Counter(actual):
+    """Each warning is given as its code, which a location may follow."""
+    wanted = Counter(each.partition(" ")[0] for each in expected)
+    found = Counter(each.partition(" ")[0] for each in actual)
+    if missing := wanted - found:
         return f"a warning {min(missing)} is missing"
-    if unexpected := Counter(actual) - Counter(expected):
+    if unexpected := found - wanted:
         return f"a warning {min(unexpected)} is unexpected"
     return "the warnings have other locations, or another order"
 
@@ -145,17 +146,17 @@ def _order_problems(warnings: list[Any]) -> Iterator[Problem]:
         for each in warnings
         if each["code"] != GENERAL_WARNING and isinstance(each.get("location"), str)
     ]
-    # It also orders exposures by their ordinal, so exposures/2 may precede exposures/10.
-    by_ordinal = [
-        (
-            re.sub(r"\d+", lambda n: n[0].zfill(20), place) if code == _EXPOSURE_WARNING else place,
-            code,
-        )
-        for place, code in located
-    ]
-    if located != sorted(located) and by_ordinal != sorted(by_ordinal):
+    if located not in (sorted(located), sorted(located, key=_with_padded_ordinal)):
         cause = "the warnings are not sorted by location and then code"
         yield Problem.of(cause, f": {brief([' '.join(each) for each in located])}")
+
+
+def _with_padded_ordinal(warning: tuple[str, str]) -> tuple[str, str]:
+    """The specification orders exposures by their ordinal, so exposures/2 may precede exposures/10."""
+    location, code = warning
+    if code == _EXPOSURE_WARNING:
+        location = re.sub(r"\d+", lambda number: number[0].zfill(20), location)
+    return location, code
 
 
 def specified_codes(warnings: list[Any]) -> list[str]:

@@ -92,9 +92,8 @@ def _proposal_differences(expected: Any, actual: Any) -> Iterator[Problem]:
             decoded = field_differences(decode_patch(proposal), decode_patch(found[key]))
             for cause, text in list(decoded) or field_differences(proposal, found[key]):
                 # A key such as changeType is written by the same code for every aspect.
-                subject = (
-                    "a proposal" if text.split()[0] in {*proposal, *found[key]} else key.aspect
-                )
+                is_shared = cause.partition(" ")[0] in {*proposal, *found[key]}
+                subject = "a proposal" if is_shared else key.aspect
                 yield Problem(f"{subject}: {cause}", f"{key}: {text}")
     if wanted.keys() == found.keys() and list(wanted) != list(found):
         right, wrong = next(pair for pair in zip(wanted, found, strict=True) if pair[0] != pair[1])
