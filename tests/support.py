@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-from streamt_datahub import ExportError, export
+from streamt_conformance.corpus import Subcommand, load_cases
+from streamt_datahub import ExportError, build, export
 from tools.corpus.in_process import run_in_process
 
 CORPUS = Path(__file__).parents[1] / "fixtures"
@@ -16,6 +18,7 @@ PAYMENTS = CORPUS / "valid/examples/payments"
 
 HEADER = "project: {name: shop}\n"
 SHOP = HEADER + "sources:\n  - {name: raw, topic: orders}\n"
+CONFIG = "catalog_id: shop\nfabric: PROD\n"
 
 OPTIONS = {
     "catalog_id": "shop",
@@ -54,9 +57,32 @@ def aspects(result, aspect_name):
 
 
 def api_options(case):
-    """A case's options as arguments of export(), with None for a required one that is missing."""
+    """A case's options as keyword arguments, with None for a required one that is missing."""
     named = {key.replace("-", "_"): value for key, value in case.options.items()}
-    return {"catalog_id": None, "fabric": None, **named}
+    required = {"catalog_id": None, "fabric": None} if case.command is Subcommand.EXPORT else {}
+    return required | named
+
+
+@cache  # Mutation testing forks after the first run, and so reads each case only once.
+def api_cases(topic):
+    """A topic's cases that export() or build() can show. Neither writes a file."""
+    return [
+        case
+        for case in load_cases(CORPUS, [topic])
+        if case.command is not Subcommand.RETIRE and "output-file" not in case.options
+    ]
+
+
+def built(folder, project, config="", files=None, **options):
+    return build(
+        write(folder, project, {"datahub.yml": CONFIG + config, **(files or {})}), **options
+    )
+
+
+def build_refusal(*arguments, **options):
+    with pytest.raises(ExportError) as caught:
+        built(*arguments, **options)
+    return caught.value
 
 
 def payments_export():

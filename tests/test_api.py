@@ -10,44 +10,52 @@ import pytest
 
 import streamt_datahub
 from streamt_conformance import workspace
-from streamt_conformance.corpus import load_case, load_rules
-from streamt_datahub import ExportError, api, export
-from tests.support import CORPUS, SHOP, api_options, exported, refusal, write
+from streamt_conformance.corpus import Subcommand
+from streamt_datahub import ExportError, api, build, export
+from tests.support import CORPUS, SHOP, api_cases, api_options, exported, refusal, write
 
-# The API writes no file, so it cannot fail to.
-TOPICS = sorted({f"{p.parent.name}/{p.name}" for p in CORPUS.glob("*valid/*")} - {"invalid/output"})
+TOPICS = sorted({f"{p.parent.name}/{p.name}" for p in CORPUS.glob("*valid/*")})
 
 
-@pytest.mark.parametrize("topic", TOPICS)
-def test_export_agrees_with_the_corpus(topic, tmp_path):
-    rules = load_rules(CORPUS)
-    for name in sorted(os.listdir(CORPUS / topic)):
-        case = load_case(CORPUS, f"{topic}/{name}", rules)
+@pytest.mark.parametrize("topic", [topic for topic in TOPICS if api_cases(topic)])
+def test_the_api_agrees_with_the_corpus(topic, tmp_path):
+    for number, case in enumerate(api_cases(topic)):
         print(case.id)  # pytest shows this if the case fails.
+        folder = tmp_path / str(number) if case.hex_files else case.folder
         if case.hex_files:
-            workspace.prepare(case, tmp_path / name)
+            workspace.prepare(case, folder)
         with mock.patch.dict(os.environ, {"STREAMT_ENV": "", **case.environ}):
-            assert_agrees(case, tmp_path / name if case.hex_files else case.folder)
+            assert_agrees(case, folder)
+
+
+def call(case, folder):
+    options = api_options(case)
+    project = folder / options.pop("project_dir", "project")
+    if case.command is Subcommand.EXPORT:
+        return export(project, **options)
+    if "config" in options:
+        options["config"] = folder / options["config"]
+    return build(project, **options)
 
 
 def assert_agrees(case, folder):
-    options = api_options(case)
-    project = folder / options.pop("project_dir", "project")
     if case.valid:
-        result = export(project, **options)
+        result = call(case, folder)
         assert result.content == case.golden
-        assert result.proposals == json.loads(case.golden)
+        # Compared as text, so that the order of keys counts.
+        assert repr(result.proposals) == repr(json.loads(case.golden))
         warnings = [{"code": each.code, "location": each.location} for each in result.warnings]
         assert warnings == case.claims.get("warnings", [])
-        assert all(each.message for each in result.warnings)
-        assert all(place.file for each in result.warnings for place in each._places)
+        problems = result.warnings
     else:
         with pytest.raises(ExportError) as caught:
-            export(project, **options)
+            call(case, folder)
         assert caught.value.location == case.error.location
         assert case.error.message in caught.value.message
-        assert "None" not in caught.value.message
-        assert all(place.file for place in caught.value._places)
+        problems = [caught.value]
+    for problem in problems:
+        assert "None" not in problem.message
+        assert all(place.file for place in problem._places)
 
 
 def test_the_public_names_are_few():
