@@ -293,7 +293,8 @@ def test_every_structural_corruption_of_an_upsert_is_found():
     accepted = set()
     for index, proposal in enumerate(document):
         for corrupt in corruptions(proposal) if "json" in proposal["aspect"] else ():
-            if not validate_build([*document[:index], corrupt, *document[index + 1 :]]):
+            is_edit = repr(corrupt) != repr(proposal)
+            if is_edit and not validate_build([*document[:index], corrupt, *document[index + 1 :]]):
                 accepted.add(edited_key(proposal, corrupt))
     # These say something else after the edit, and nothing wrong.
     assert accepted == set()
@@ -302,8 +303,10 @@ def test_every_structural_corruption_of_an_upsert_is_found():
 def edited_key(before, after, key=None):
     """The innermost key whose value differs."""
     if type(before) is type(after) is dict:
-        [key] = [key for key in before if before[key] != after.get(key)]
-        return edited_key(before[key], after.get(key), key)
+        [key] = [
+            key for key in before | after if repr(before.get(key, ...)) != repr(after.get(key, ...))
+        ]
+        return edited_key(before.get(key), after.get(key), key)
     if type(before) is type(after) is list and len(before) == len(after):
         pairs = [pair for pair in zip(before, after, strict=True) if pair[0] != pair[1]]
         return edited_key(*pairs[0], key) if len(pairs) == 1 else key

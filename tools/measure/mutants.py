@@ -1,4 +1,4 @@
-"""Run mutmut, and score the renderer and the reader against their floors.
+"""Run mutmut, and score each package against its floor. Arguments name packages; none is all.
 
 The survivors' diffs go to mutants/survivors.diff. A second run tests only what has changed;
 delete mutants/ after changing a test or a case.
@@ -18,7 +18,14 @@ import libcst
 from mutmut.mutation.diff_apply import get_diff_for_mutant, read_functions_from_index
 from mutmut.stats import status_by_exit_code
 
-FLOORS = {"mcp": 0.95, "project": 0.90}
+FLOORS = {
+    "mcp": 0.95,
+    "builder": 0.95,
+    "config": 0.95,
+    "columns": 0.95,
+    "documents": 0.90,
+    "project": 0.90,
+}
 WORKSPACE = Path("mutants")
 
 # A mutant that hangs or crashes the tests has been noticed too.
@@ -65,9 +72,11 @@ def outcomes(package: str) -> Iterator[tuple[str, str, Path]]:
 
 def main() -> int:
     resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
-    subprocess.run([sys.executable, "-m", "mutmut", "run", *sys.argv[1:]], check=True)
+    floors = {package: FLOORS[package] for package in sys.argv[1:]} or FLOORS
+    patterns = [f"streamt_datahub.{package}.*" for package in floors]
+    subprocess.run([sys.executable, "-m", "mutmut", "run", *patterns], check=True)
     diffs, failed = [], False
-    for package, floor in FLOORS.items():
+    for package, floor in floors.items():
         found = list(outcomes(package))
         counts = Counter(outcome for outcome, _, _ in found)
         scored = counts["killed"] + counts["survived"]
