@@ -152,7 +152,7 @@ def _order_problems(warnings: list[Any]) -> Iterator[Problem]:
 
 
 def _with_padded_ordinal(warning: tuple[str, str]) -> tuple[str, str]:
-    """The specification orders exposures by their ordinal, so exposures/2 may precede exposures/10."""
+    """The specification also sorts by ordinal, so exposures/2 may precede exposures/10."""
     location, code = warning
     if code == _EXPOSURE_WARNING:
         location = re.sub(r"\d+", lambda number: number[0].zfill(20), location)
