@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+from streamt_datahub import build
+from streamt_datahub.config.keys import READERS
 from streamt_datahub.mcp.urns import FABRICS
 from streamt_datahub.project import keys
 from tests.support import CORPUS, PAYMENTS, aspects, exported, streamt, write
@@ -50,6 +52,19 @@ def test_the_listed_keys_are_the_known_ones(title, known):
     row = re.search(rf"^\| {title} \|(.*)\|(.*)\|$", page("docs/project-format.md"), re.MULTILINE)
     read, unread = (set(re.findall(r"\w+", cell)) for cell in row.groups())
     assert (read, read | unread) == (set(known.read), known.known)
+
+
+def test_the_sample_settings_build_the_sample_project(tmp_path):
+    files = {"datahub.yml": block("docs/build.md", "yaml")}
+    folder = write(tmp_path, block("docs/project-format.md", "yaml"), files)
+    assert b"mongodb,shop.totals,PROD" in build(folder, env="prod").content
+    assert b"kafka,main-staging." in build(folder, env="staging").content
+
+
+def test_every_setting_is_listed():
+    table = page("docs/build.md").partition("| Key | Meaning |")[2].partition("\n\n")[0]
+    first_cells = " ".join(row.split("|")[1] for row in table.splitlines()[2:])
+    assert set(re.findall(r"`(\w+)[.`]", first_cells)) == set(READERS)
 
 
 def test_every_fabric_is_listed():
