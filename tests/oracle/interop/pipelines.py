@@ -28,6 +28,10 @@ def export(folder, instance):
     return folder / "export.json"
 
 
+def file_source(path):
+    return {"type": "file", "config": {"path": str(path)}}
+
+
 def kafka_source(connection, instance, **settings):
     config = {"connection": connection, "platform_instance": instance, **settings}
     return {"type": "kafka", "config": config}

@@ -5,6 +5,7 @@ import json
 from tests.oracle.interop.pipelines import (
     aspects,
     export,
+    file_source,
     ingest,
     kafka_source,
     kafka_topics,
@@ -12,10 +13,6 @@ from tests.oracle.interop.pipelines import (
     streamt,
 )
 from tests.oracle.support import oracle
-
-
-def file_source(path):
-    return {"type": "file", "config": {"path": str(path)}}
 
 
 def ingest_and_read(folder, source):
