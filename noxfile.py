@@ -29,7 +29,7 @@ def scratch(session: nox.Session) -> Path:
 
 def evidence(session: nox.Session, name: str) -> Path:
     """Where a session records its counts, for `release` to collect."""
-    return Path(os.environ.get("RELEASE_EVIDENCE", session.cache_dir), name)
+    return Path(os.environ.get("RELEASE_EVIDENCE", session.cache_dir), name).resolve()
 
 
 def pytest(session: nox.Session, *arguments: str, oracle: str | None = None) -> None:
@@ -105,19 +105,19 @@ def interop(session: nox.Session) -> None:
 @nox.session
 def package(session: nox.Session) -> None:
     """Build into dist/ and test the installed wheel; `-- --whole-corpus` adds the runner."""
-    python, built = fresh(session, "build"), scratch(session)
+    python, built = fresh(session, "package", "build"), scratch(session)
     session.run(python, "-m", "build", "--outdir", built, silent=True)
     (wheel,), (sdist,) = built.glob("*.whl"), built.glob("*.tar.gz")
-    install(session, python, str(wheel))
+    install(session, python, f"{wheel}[conformance]")
+    # The command under test has the wheel's own requirements, and no extra.
+    streamt = f"--command={Path(fresh(session, 'wheel', str(wheel))).with_name('streamt')}"
     report = f"--evidence={evidence(session, 'package.json')}"
-    session.run(python, "-m", "tools.release.check_package", wheel, sdist, report)
+    session.run(python, "-m", "tools.release.check_package", wheel, sdist, streamt, report)
     if "--whole-corpus" in session.posargs:
-        install(session, python, f"{wheel}[conformance]")
-        scripts, report = (
-            Path(python).parent,
-            f"--json-report={evidence(session, 'conformance.json')}",
-        )
-        session.run(scripts / "streamt-conformance", "run", "--command=streamt", report)
+        runner = Path(python).with_name("streamt-conformance")
+        report = f"--json-report={evidence(session, 'conformance.json')}"
+        with session.chdir(built):  # With no fixtures/ at hand, the wheel's own corpus runs.
+            session.run(runner, "run", "--level=build", streamt, report)
     shutil.rmtree("dist", ignore_errors=True)
     shutil.copytree(built, "dist")
 
@@ -161,5 +161,5 @@ def fuzz(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Time the installed package beside the SDK."""
-    python, sdk = fresh(session, ".[conformance]"), pinned(session, SDK)
+    python, sdk = fresh(session, "bench", ".[conformance]"), pinned(session, SDK)
     session.run(python, "-m", "tools.measure.bench", "--oracle-python", sdk, *session.posargs)

@@ -22,7 +22,7 @@ def develop(session: nox.Session, *extra_groups: str) -> str:
     tools = nox.project.dependency_groups(pyproject, "test", "lint", *extra_groups)
     name = "-".join(["dev", *extra_groups])
     python = _build(session, name, ["--editable", ".[conformance]", *tools], pyproject["project"])
-    _enter(session, python)
+    session.env["PATH"] = os.pathsep.join([str(Path(python).parent), os.environ["PATH"]])
     return python
 
 
@@ -35,11 +35,9 @@ def pinned(session: nox.Session, requirements: str) -> str:
     return _build(session, name, ["--requirement", requirements], pins)
 
 
-def fresh(session: nox.Session, *packages: str) -> str:
-    """Enter a new environment with these packages alone. Returns its Python."""
-    python = _build(session, session.name.partition("-")[0], list(packages), os.urandom(16))
-    _enter(session, python)
-    return python
+def fresh(session: nox.Session, name: str, *packages: str) -> str:
+    """The Python of a new environment, which holds these packages alone."""
+    return _build(session, name, list(packages), recipe=os.urandom(16))
 
 
 def install(session: nox.Session, python: str, *arguments: str) -> None:
@@ -66,10 +64,6 @@ def _build(session: nox.Session, name: str, arguments: list[str], recipe: object
     install(session, python, *arguments)
     stamp.write_text(digest)  # Last, so that an interrupted install is not taken for a whole one.
     return python
-
-
-def _enter(session: nox.Session, python: str) -> None:
-    session.env["PATH"] = os.pathsep.join([str(Path(python).parent), os.environ["PATH"]])
 
 
 def _uv() -> str | None:

@@ -85,6 +85,17 @@ def test_a_copy_has_the_input_and_asks_for_what_is_its_own(corpus, original, cop
         assert new.error.twin == nearest
 
 
+def test_a_changed_patch_is_shown_decoded(corpus, agreeing_oracle, capsys):
+    amend(corpus / "rules.json", **{"shop.build": {"level": "build", "statement": "Built."}})
+    assert new_case.main([NEW, "--command", "build"]) == 0
+    amend(corpus / NEW / "case.json", why="It is mine.", rules=["shop.build"])
+    assert bless.main([NEW, *BLESS]) == 0
+    golden = corpus / NEW / "expected.json"
+    golden.write_bytes(golden.read_bytes().replace(b"/tags/", b"/labels/"))
+    assert bless.main([NEW, *BLESS]) == 1
+    assert '"path": "/labels/urn:li:dataFlow:(streamt,shop,PROD)"' in capsys.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("words", "status", "printed"),
     [

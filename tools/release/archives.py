@@ -1,6 +1,7 @@
-"""Checks that a wheel or an sdist neither requires nor ships DataHub's SDK."""
+"""A wheel or an sdist must hold the corpus, and neither require nor ship DataHub's SDK."""
 
 import email
+import io
 import re
 import tarfile
 import zipfile
@@ -11,9 +12,10 @@ _PACKAGES = ("streamt_datahub", "streamt_conformance")
 _SDK_IMPORT = re.compile(rb"^\s*(from|import)\s+datahub\b", re.MULTILINE)
 
 
-def archive_problems(archive: Path) -> list[str]:
+def archive_problems(archive: Path, corpus: Path) -> list[str]:
     files = _read(archive)
     problems = [*_requirements(files), *_contents(files, is_wheel=archive.suffix == ".whl")]
+    problems += _corpus_problems(files, corpus)
     return [f"{archive.name}: {problem}" for problem in problems]
 
 
@@ -34,6 +36,19 @@ def _requirements(files: dict[PurePosixPath, bytes]) -> Iterator[str]:
         for requirement in email.message_from_bytes(files[name]).get_all("Requires-Dist", []):
             if re.match(r"(acryl|datahub)", requirement, re.IGNORECASE):
                 yield f"requires {requirement}"
+
+
+def _corpus_problems(files: dict[PurePosixPath, bytes], corpus: Path) -> Iterator[str]:
+    content = next((files[path] for path in files if path.name == "corpus.zip"), None)
+    if content is None:
+        yield "has no corpus.zip"
+        return
+    with zipfile.ZipFile(io.BytesIO(content)) as packed:
+        shipped = {name: packed.read(name) for name in packed.namelist()}
+    paths = (path for path in corpus.rglob("*") if path.is_file())
+    ours = {path.relative_to(corpus).as_posix(): path.read_bytes() for path in paths}
+    for name in sorted({name for name, _ in shipped.items() ^ ours.items()}):
+        yield f"corpus.zip differs from the corpus in {name}"
 
 
 def _contents(files: dict[PurePosixPath, bytes], *, is_wheel: bool) -> Iterator[str]:

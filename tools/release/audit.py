@@ -1,4 +1,4 @@
-"""Exports every valid case under an audit hook, and prints what an export must never do.
+"""Runs every valid case under an audit hook, and prints what no command may ever do.
 
 Run it in a process of its own: a hook cannot be removed, and it has to see our first import.
 """

@@ -16,9 +16,9 @@ from functools import partial
 from pathlib import Path
 
 import streamt_datahub
-from streamt_conformance.corpus import Case
+from streamt_conformance.corpus import Case, Subcommand
 from streamt_conformance.exporter import Command
-from tools.corpus.exports import export_case, valid_cases
+from tools.corpus.exports import CORPUS, export_case, valid_cases
 from tools.release.archives import archive_problems
 
 # Python turns the C locale into UTF-8 unless both of these forbid it.
@@ -42,8 +42,8 @@ def _audit_problems() -> Iterator[str]:
         yield "the audited exports failed, as printed above"
 
 
-def _settings_problems(cases: Sequence[Case]) -> Iterator[str]:
-    command = Command((str(Path(sysconfig.get_path("scripts"), "streamt")),), timeout=120)
+def _settings_problems(cases: Sequence[Case], script: str) -> Iterator[str]:
+    command = Command((script,), timeout=120)
     runs = [replace(c, environ={**c.environ, **settings}) for c in cases for settings in SETTINGS]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         exports = pool.map(partial(export_case, exporter=command), runs)
@@ -55,17 +55,18 @@ def _settings_problems(cases: Sequence[Case]) -> Iterator[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archives", nargs=2, type=Path, help="The wheel and the sdist.")
+    parser.add_argument("--command", required=True, help="The wheel's `streamt` script.")
     parser.add_argument("--evidence", type=Path, required=True)
     options = parser.parse_args()
 
     cases = valid_cases()
     # Each of these runs costs a process, so they get the large cases and those with non-ASCII text.
-    exposed = [c for c in cases if c.topic == "examples" or not (c.golden or b"").isascii()]
+    exposed = [c for c in cases if "examples" in c.topic or not (c.golden or b"").isascii()]
     problems = [
-        *(problem for archive in options.archives for problem in archive_problems(archive)),
+        *(problem for archive in options.archives for problem in archive_problems(archive, CORPUS)),
         *_installation_problems(),
         *_audit_problems(),
-        *_settings_problems(exposed),
+        *_settings_problems(exposed, options.command),
     ]
     if problems:
         print(*problems, sep="\n")
@@ -76,7 +77,10 @@ def main() -> int:
             **{each.name: each.version for each in importlib.metadata.distributions()},
         },
         "counts": {
-            "audited exports": len(cases),
+            **{
+                f"audited runs of {each.value}": sum(c.command is each for c in cases)
+                for each in Subcommand
+            },
             "runs under other seeds and locales": len(exposed) * len(SETTINGS),
         },
     }
