@@ -1,10 +1,11 @@
-"""Small edits of the payments golden that break the contract, and who must notice each."""
+"""Small edits of the payments golden that break the specification, and who must notice each."""
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
-from tests.oracle.support import payments_golden
+from tests.oracle.support import PAYMENTS, payments_golden
 
 FLOW = "urn:li:dataFlow:(streamt,payments,PROD)"
 JOB = f"urn:li:dataJob:({FLOW},valid_charges)"
@@ -26,11 +27,14 @@ class Corruption:
     validator: str
     # The official check that must reject it, and a fragment of what it says. None: all accept it.
     official: tuple[str, str] | None = None
+    case: Path = PAYMENTS
 
     def document(self):
-        document = payments_golden()
+        document = payments_golden(self.case)
         self.edit(document)
-        assert json.dumps(document) != json.dumps(payments_golden()), "the edit changed nothing"
+        assert json.dumps(document) != json.dumps(payments_golden(self.case)), (
+            "the edit changed nothing"
+        )
         return document
 
 

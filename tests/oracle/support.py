@@ -7,6 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 PAYMENTS = ROOT / "fixtures/valid/examples/payments"
+PAYMENTS_BUILD = ROOT / "fixtures/valid/build-examples/payments"
 
 
 def sdk_python(*arguments, **environ):
@@ -25,12 +26,12 @@ def oracle(*arguments, **environ):
     return sdk_python("-m", "oracle.sdk", *arguments, **environ)
 
 
-def payments_golden():
-    return json.loads((PAYMENTS / "expected.json").read_bytes())
+def payments_golden(case=PAYMENTS):
+    return json.loads((case / "expected.json").read_bytes())
 
 
-def payments_case():
-    return json.loads((PAYMENTS / "case.json").read_bytes())
+def payments_case(case=PAYMENTS):
+    return json.loads((case / "case.json").read_bytes())
 
 
 def canonical(document):

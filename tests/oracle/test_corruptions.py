@@ -1,27 +1,33 @@
-"""Our validator's half of the corrupted artifacts. The SDK's half is in sdk/test_judge.py."""
+"""Our validators' half of the corrupted files. The SDK's half is in sdk/test_judge.py."""
 
 import pytest
 
+from streamt_datahub.builder.validate import validate_build
 from streamt_datahub.mcp.validate import validate
+from tests.oracle.build_corruptions import BUILD_CORRUPTIONS
 from tests.oracle.corruptions import CORRUPTIONS
-from tests.oracle.support import ROOT, payments_golden
+from tests.oracle.support import PAYMENTS, PAYMENTS_BUILD, ROOT, payments_golden
+
+VALIDATORS = {PAYMENTS: validate, PAYMENTS_BUILD: validate_build}
+EVERY_CORRUPTION = CORRUPTIONS | BUILD_CORRUPTIONS
 
 
-def test_the_golden_is_valid_before_any_edit():
-    assert not validate(payments_golden())
+@pytest.mark.parametrize("case", VALIDATORS, ids=["export", "build"])
+def test_the_golden_is_valid_before_any_edit(case):
+    assert not VALIDATORS[case](payments_golden(case))
 
 
-@pytest.mark.parametrize("name", CORRUPTIONS)
+@pytest.mark.parametrize("name", EVERY_CORRUPTION)
 def test_our_validator_rejects_each_corruption_for_its_reason(name):
-    corruption = CORRUPTIONS[name]
-    assert corruption.validator in {finding.code for finding in validate(corruption.document())}
+    corruption = EVERY_CORRUPTION[name]
+    findings = VALIDATORS[corruption.case](corruption.document())
+    assert corruption.validator in {finding.code for finding in findings}
 
 
-def test_the_docs_say_who_catches_each_corruption():
+@pytest.mark.parametrize(
+    ("row", "corruptions"), [("A plain export", CORRUPTIONS), ("A build", BUILD_CORRUPTIONS)]
+)
+def test_the_docs_count_who_rejects_the_corruptions(row, corruptions):
     page = (ROOT / "docs/verification.md").read_text(encoding="utf-8")
-    catchers = {}
-    for name, corruption in CORRUPTIONS.items():
-        catcher = f"`{corruption.official[0]}`" if corruption.official else "Only our validator"
-        catchers.setdefault(catcher, []).append(name)
-    for catcher, names in catchers.items():
-        assert f"| {catcher} | {len(names)} | {'; '.join(names)} |" in page
+    official = sum(each.official is not None for each in corruptions.values())
+    assert f"| {row} | {len(corruptions)} | {official} |" in page

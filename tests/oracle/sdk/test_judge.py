@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.oracle.build_corruptions import BUILD_CORRUPTIONS
 from tests.oracle.corruptions import (
     CORRUPTIONS,
     INPUT,
@@ -13,7 +14,14 @@ from tests.oracle.corruptions import (
     everywhere,
     inputs,
 )
-from tests.oracle.support import canonical, judge, oracle, payments_case, payments_golden
+from tests.oracle.support import (
+    PAYMENTS_BUILD,
+    canonical,
+    judge,
+    oracle,
+    payments_case,
+    payments_golden,
+)
 
 
 def edited(edit):
@@ -21,6 +29,7 @@ def edited(edit):
 
 
 GOLDEN = canonical(payments_golden())
+EVERY_CORRUPTION = CORRUPTIONS | BUILD_CORRUPTIONS
 
 # Files that are well formed, yet not what the case claims; then files that are not even that.
 WRONG_FILES = {
@@ -40,6 +49,10 @@ WRONG_FILES = {
     "a BOM": ("\ufeff" + GOLDEN, ["file: not JSON"]),
     "cut short": (GOLDEN[:500], ["file: not JSON"]),
     "an envelope": ('{"data": {}}', ["file: not a JSON array"]),
+    "a lone surrogate": (
+        GOLDEN.replace("checkout.charges", r"checkout.\ud800"),
+        ["wire", "UnicodeEncodeError"],
+    ),
     "empty": ("[]\n", ["claims: a proposal on one side only"]),
 }
 
@@ -53,10 +66,12 @@ WRONG_CLAIMS = {
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    exports = {name: canonical(each.document()) for name, each in CORRUPTIONS.items()}
+    exports = {name: canonical(each.document()) for name, each in EVERY_CORRUPTION.items()}
     exports |= {name: text for name, (text, _) in WRONG_FILES.items()}
     exports |= dict.fromkeys(["golden", *WRONG_CLAIMS], GOLDEN)
-    cases = {name: payments_case() for name in WRONG_CLAIMS}
+    exports["build"] = canonical(payments_golden(PAYMENTS_BUILD))
+    cases = dict.fromkeys(["build", *BUILD_CORRUPTIONS], payments_case(PAYMENTS_BUILD))
+    cases |= {name: payments_case() for name in WRONG_CLAIMS}
     for name, (claim, _) in WRONG_CLAIMS.items():
         cases[name]["claims"]["datasets"]["charges"].update(claim)
     return judge(tmp_path_factory.mktemp("judge"), exports, cases)
@@ -70,17 +85,19 @@ def problems(run):
 def test_the_golden_passes_among_failures(run):
     done, problems = run
     assert done.returncode == 1
-    assert [name for name in problems if not problems[name]] == ["golden"]
+    assert [name for name in problems if not problems[name]] == ["build", "golden"]
 
 
-@pytest.mark.parametrize("name", CORRUPTIONS)
+@pytest.mark.parametrize("name", EVERY_CORRUPTION)
 def test_each_corruption_is_rejected_by_the_stated_check(problems, name):
-    official = [problem for problem in problems[name] if not problem.startswith("claims: ")]
+    official = [
+        problem for problem in problems[name] if not problem.startswith(("claims: ", "bytes: "))
+    ]
     assert len(official) < len(problems[name]), "the claims must notice every corruption"
-    if CORRUPTIONS[name].official is None:
+    if EVERY_CORRUPTION[name].official is None:
         assert official == []
     else:
-        check, fragment = CORRUPTIONS[name].official
+        check, fragment = EVERY_CORRUPTION[name].official
         assert {problem.partition(":")[0] for problem in official} == {check}
         assert any(fragment in problem for problem in official)
 
@@ -105,6 +122,12 @@ def test_a_failure_prints_the_case_the_urn_and_both_values(tmp_path):
         '    SDK:  "charges"',
         '    ours: "debits"',
     ]
+
+
+def test_a_wrong_patch_is_shown_decoded(problems):
+    (problem,) = problems["patch that sets the name"]
+    assert '"path": "/description"' in problem
+    assert '"path": "/name"' in problem
 
 
 def test_nothing_to_judge_is_no_agreement(tmp_path):
