@@ -5,6 +5,8 @@ little as possible: the keywords below, names in a form that matches none of its
 and one operator of each arity, since precedence moves no column. It never sees a literal's text.
 """
 
+import re
+
 from sqlglot import Parser, Token, TokenType, exp
 
 from streamt_datahub.columns.lexer import PLAIN, split
@@ -14,8 +16,8 @@ from streamt_datahub.details import Query
 
 _SAME_NAME = """
     SELECT DISTINCT ALL FROM WHERE HAVING QUALIFY WINDOW WITH VALUES UNION INTERSECT EXCEPT JOIN
-    INNER LEFT RIGHT FULL OUTER CROSS NATURAL LATERAL UNNEST ON USING MATCH_RECOGNIZE CASE WHEN THEN
-    ELSE END OVER @FILTER @FOR @GROUP_BY @ORDER_BY @PARTITION_BY @ORDINALITY
+    NATURAL LATERAL UNNEST ON USING MATCH_RECOGNIZE CASE WHEN THEN ELSE END OVER
+    @JOIN @FILTER @FOR @GROUP_BY @ORDER_BY @PARTITION_BY @ORDINALITY
 """
 _OTHERS = {
     "0 ' NULL TRUE FALSE UNKNOWN": TokenType.NUMBER,
@@ -40,18 +42,16 @@ _TEXTS = {word: word.lstrip("@") for word in _TYPES} | {
     word: f"@{word.lstrip('@')}" for word in ("@TABLE", "@ROW", "EXISTS")
 }
 # Reserved words that no rule has removed. They are not columns, whatever they are.
-_REFUSED = frozenset(["IS", "INTERVAL", "TABLE", "LIMIT", "FETCH", "FOR", "DEFAULT", "RECURSIVE"])
-_DEPTH = {
-    TokenType.L_PAREN: 1,
-    TokenType.L_BRACKET: 1,
-    TokenType.CASE: 1,
-    TokenType.R_PAREN: -1,
-    TokenType.R_BRACKET: -1,
-    TokenType.END: -1,
-}
+_REFUSED = re.compile("IS|INTERVAL|TABLE|LIMIT|FETCH|FOR|DEFAULT|RECURSIVE|CROSS|OUTER|INNER|FULL")
+# What sqlglot recurses on, and the words that end it.
+_CLOSERS = {"(": (")",), "[": ("]",), "CASE": ("END",), "JOIN": ("ON", "USING")}
+_ANY_CLOSER = frozenset().union(*_CLOSERS.values())
 # sqlglot overlooks an operand that is missing between one of the first and one of the second.
-_BEFORE_OPERAND = "SELECT , % - . AS ON WHERE HAVING QUALIFY WHEN THEN ELSE @GROUP_BY @ORDER_BY"
-_OPERAND = "0 - * ( EXISTS CASE DISTINCT ALL LATERAL UNNEST"
+_BEFORE_OPERAND = """
+    SELECT FROM JOIN LATERAL ON WHERE HAVING QUALIFY WHEN THEN ELSE AS , % - .
+    @GROUP_BY @ORDER_BY @PARTITION_BY
+"""
+_OPERAND = "0 - * ( EXISTS CASE DISTINCT ALL LATERAL UNNEST VALUES"
 _NEEDS_OPERAND = {_TYPES[word] for word in _BEFORE_OPERAND.split()}
 _STARTS_OPERAND = {_TYPES[word] for word in _OPERAND.split()} | {TokenType.IDENTIFIER}
 _QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN)
@@ -75,22 +75,30 @@ def parse_tree(query: Query) -> exp.Expr:
 
 
 def _tokens(words: list[str], names: list[str]) -> list[Token]:
-    tokens = []
+    tokens: list[Token] = []
     last = None
-    depth = 0
+    unclosed: list[str] = []
     for word in words:
         upper = word.upper()
+        if upper in _CLOSERS:
+            unclosed.append(upper)
+            if len(unclosed) > MAX_DEPTH:
+                raise DeclinedError(TOO_DEEP)
+        elif upper in _ANY_CLOSER and not (unclosed and upper in _CLOSERS[unclosed.pop()]):
+            raise DeclinedError(UNSUPPORTED)
+        # Flink allows a list after WHEN.
+        if upper == "," and unclosed[-1:] == ["CASE"]:
+            upper = "%"
         kind = _TYPES.get(upper, TokenType.IDENTIFIER)
         if last in _NEEDS_OPERAND and kind not in _STARTS_OPERAND:
             raise DeclinedError(UNSUPPORTED)
-        depth += _DEPTH.get(kind, 0)
-        if not 0 <= depth <= MAX_DEPTH:
-            raise DeclinedError(TOO_DEEP if depth > 0 else UNSUPPORTED)
-        # Each of a run of signs would take a level of the stack.
-        if not (kind is last is TokenType.DASH):
+        # Each of a run of subscripts, or of signs, would take a level of the stack.
+        if kind is TokenType.L_BRACKET and last is TokenType.R_BRACKET:
+            tokens[-1] = Token(TokenType.MOD, "%")
+        elif not (kind is last is TokenType.DASH):
             tokens.append(Token(kind, _TEXTS.get(upper) or _name(word, names)))
         last = kind
-    if last in _NEEDS_OPERAND:
+    if unclosed or last in _NEEDS_OPERAND:
         raise DeclinedError(UNSUPPORTED)
     return tokens
 
@@ -98,6 +106,6 @@ def _tokens(words: list[str], names: list[str]) -> list[Token]:
 def _name(word: str, names: list[str]) -> str:
     if word[0] == "`":
         return names[int(word[1:])]
-    if word.upper() in _REFUSED or not word.replace("$", "_").isidentifier():
+    if _REFUSED.fullmatch(word.upper()) or not word.replace("$", "_").isidentifier():
         raise DeclinedError(UNSUPPORTED)
     return PLAIN + word

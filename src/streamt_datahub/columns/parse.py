@@ -178,7 +178,7 @@ def _joined(first: syntax.Source, joins: list[_Node] | None) -> syntax.Source:
 
 
 def _join(node: _Node) -> syntax.Join:
-    found = _arguments(node, exp.Join, "this on using side kind method")
+    found = _arguments(node, exp.Join, "this on using method")
     table: _Node = found.get("this")
     _require(isinstance(table, exp.Expr))
     version = table.args.pop("version", None)
@@ -195,7 +195,6 @@ def _table_function(node: _Node) -> syntax.Source:
     if _function(node) == "@TABLE":
         _require(len(node.expressions) == 1)
         node = node.expressions[0]
-        node = node.expression if type(node) is exp.Dot else node
     _require(_function(node))
     if _function(node) not in _WINDOW_FUNCTIONS:
         arguments = _expression(node.expressions)
@@ -258,7 +257,7 @@ def _parts(node: _Node) -> list[_Node]:
         node = node.this
     if type(node) is exp.Star:
         return [node, *fields]
-    if type(node) is not exp.Column or any(type(field) is exp.Anonymous for field in fields):
+    if type(node) is not exp.Column:
         return []
     parts = [part for key in ("catalog", "db", "table", "this") if (part := node.args.get(key))]
     if len(parts) == 1 and not fields:
@@ -295,8 +294,11 @@ def _expression(nodes: Iterable[_Node], definitions: _Definitions = _NONE) -> sy
             if parts := _parts(node):
                 paths[tuple(map(_name, parts))] = None
             elif kind is exp.Dot:
-                # A function of a catalog, or a field of a computed value.
-                pending.append(node.expression if _function(node.expression) else node.this)
+                # Fields of a computed value.
+                while type(node) is exp.Dot:
+                    _name(node.expression)
+                    node = node.this
+                pending.append(node)
         elif kind is exp.Window:
             pending += [node.args.get(key) for key in ("this", "partition_by", "order")]
             if base := node.args.get("alias"):

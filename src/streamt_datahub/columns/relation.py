@@ -29,8 +29,9 @@ class Rest(NamedTuple):
     # The topic whose columns they are, under the same names. None for a function's result.
     dataset: str | None
     origins: Origins = frozenset()
-    # The list is declared and no SQL has shown it incomplete, so its order is the table's, and
-    # nothing here hides a column of the same name elsewhere.
+    nested: frozenset[str] = frozenset()
+    # The list is declared and no SQL has shown it incomplete, so its order is taken for the
+    # table's, and a `*` over it is taken to hide no column of a later table.
     is_trusted: bool = False
 
 
@@ -42,7 +43,7 @@ class Relation:
         self.by_name: dict[str | None, list[Field]] = {}
         for field in self.fields:
             self.by_name.setdefault(field.name, []).append(field)
-        self._nested = frozenset().union(*{field.nested for field in self.fields})
+        self._nested = frozenset().union(*{entry.nested for entry in self.entries})
 
     def may_be_nested(self, name: str) -> bool:
         """Whether Flink may resolve this name to a field of a ROW."""

@@ -2,7 +2,8 @@
 
 The words inside one pair of brackets are joined by spaces and rewritten by regular expressions,
 innermost first. To the words around it, the pair is then one word, such as `(7`. A word that
-starts with `@` is a keyword only because a rule says so, and could otherwise be a column.
+starts with `@` is a keyword only because a rule says so, and could otherwise be a column. A rule
+declines the statement by leaving a `?`, which the parser does not know.
 """
 
 import re
@@ -78,7 +79,9 @@ _ARGUMENTS = _by_word(
         "DATETIME_TRUNC TIME_DIFF TIME_TRUNC TIMESTAMP_DIFF TIMESTAMP_TRUNC": [
             _rule(rf"(?:{_FIRST}|(?<=, )){_UNIT}(?= ,| $)", "?")
         ],
+        # These take the name of a character set, or of a model.
         "CONVERT": [_rule(",", "?")],
+        "ML_PREDICT ML_EVALUATE": [_rule(f"{_FIRST}{_NAME}", "?")],
     }
 )
 
@@ -100,7 +103,12 @@ _PHRASES = [
         ("NOT", _rule("NOT(?= (?:IN|LIKE|BETWEEN|SIMILAR TO) )")),
         ("BETWEEN SIMILAR", _rule("BETWEEN A?SYMMETRIC|SIMILAR TO", "%")),
         ("ANY SOME ALL", _rule(f"(?<=[=<>] )(?:ANY|SOME|ALL)(?= {_GROUP})")),
-        ("LEFT RIGHT", _rule(rf"(?:LEFT|RIGHT)(?= {_GROUP})", "F")),
+        ("JOIN", _rule("(?:INNER|(?:LEFT|RIGHT|FULL)(?: OUTER)?) JOIN", "JOIN")),
+        ("CROSS", _rule("CROSS JOIN", ",")),
+        ("NATURAL", _rule("NATURAL JOIN", "NATURAL @JOIN")),
+        (".", _rule(rf"(?<!\. ){_NAME}(?: \. {_NAME})? \.(?= {_NAME} \()")),
+        (".", _rule(rf"\.(?= {_NAME} \()", "?")),
+        ("OVER", _rule(r"OVER \S+ OVER", "?")),
         ("FILTER", _rule(rf"({_GROUP}) FILTER(?= {_GROUP})", r"\1 @FILTER")),
         ("NULLS", _rule("(?:IGNORE|RESPECT) NULLS|NULLS (?:FIRST|LAST)")),
         ("LIMIT", _rule("LIMIT (?:0|ALL)")),
@@ -110,6 +118,7 @@ _PHRASES = [
         ("BY", _rule("(GROUP|ORDER|PARTITION) BY", r"@\1_BY")),
         ("SYSTEM_TIME", _rule("FOR SYSTEM_TIME AS OF", "@FOR @SYSTEM_TIME")),
         ("ORDINALITY", _rule("WITH ORDINALITY", "WITH @ORDINALITY")),
+        ("WITH", _rule("(?<!^ )WITH(?! @ORDINALITY)", "?")),
         ("TABLE", _rule(rf"(?:LATERAL )?TABLE(?= {_GROUP})", "LATERAL @TABLE")),
         ("TABLE", _rule(rf"TABLE(?= {_NAME})", "SELECT * FROM")),
         ("VALUES", _rule("VALUES", "SELECT * FROM VALUES")),

@@ -77,7 +77,7 @@ def find_column(innermost: Scope, name: str, findings: Findings) -> Field:
         if found := [each for table in scope.relations for each in table.by_name.get(name, ())]:
             # Flink refuses a name that two tables of one query have, but a subquery's table
             # hides the outer query's in silence.
-            if len(found) == 1 and all(rest.is_trusted for rest in rests):
+            if len(found) == 1 and not rests:
                 return found[0]
             return findings.give_up(name, AMBIGUOUS)
         if any(table.may_be_nested(name) for table in scope.relations):

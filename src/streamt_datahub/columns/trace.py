@@ -21,13 +21,14 @@ from streamt_datahub.columns.scope import Findings
 from streamt_datahub.columns.syntax import Source
 from streamt_datahub.details import Column, ColumnLineage, ColumnRef, JobColumns, Query
 
+_NOTHING_KNOWN = Relation([Rest(None)])
 _FRAMES_PER_LEVEL = 60
 _RECURSION_LIMIT_LOCK = threading.Lock()
 
 
 class _Project(NamedTuple):
-    declared: Mapping[str, Sequence[Column]]
-    # The result of each model's SQL, where it is understood.
+    declared: dict[str, dict[str, Field]]
+    # The columns that each dataset's SQL gives, where it is understood, or else its declaration.
     results: dict[str, Relation]
     # The columns of each dataset that its readers have shown to exist.
     shown: dict[str, set[str]]
@@ -36,12 +37,21 @@ class _Project(NamedTuple):
 def trace_columns(
     declared: Mapping[str, Sequence[Column]], queries: Mapping[str, Query]
 ) -> ColumnLineage:
-    """`declared` has the datasets without SQL, and `queries` the others, which hold no cycle."""
+    """`queries` has the models that run SQL, with no cycle, and `declared` the other datasets.
+
+    `declared` may have a model with SQL too. Only its types and proctime columns then count.
+    """
     inputs = {
         name: {each.dataset for each in query.placeholders} for name, query in queries.items()
     }
     order = [name for name in TopologicalSorter(inputs).static_order() if name in queries]
-    project = _Project(declared, {}, {name: set() for name in (*declared, *queries)})
+    project = _Project({}, {}, {name: set() for name in (*declared, *queries)})
+    for name, columns in declared.items():
+        fields = project.declared[name] = {c.name: _declared_field(name, c) for c in columns}
+        if name not in queries:
+            project.results[name] = Relation(
+                [*fields.values(), Rest(None, is_trusted=bool(fields))]
+            )
     readers: dict[str, list[int]] = {name: [] for name in project.shown}
     for position, name in enumerate(order):
         for dataset in inputs[name]:
@@ -157,30 +167,39 @@ def _add_shown(columns: Iterable[ColumnRef], project: _Project) -> set[str]:
         while column and column.column not in project.shown[column.dataset]:
             project.shown[column.dataset].add(column.column)
             grown.add(column.dataset)
-            result = project.results.get(column.dataset)
-            column = _behind(result, column.column) if result else None
+            column = _behind(project.results.get(column.dataset, _NOTHING_KNOWN), column.column)
     return grown
 
 
 def _topic(name: str, project: _Project) -> Relation:
     """A dataset as its readers see it."""
-    result = project.results.get(name) or _declaration(name, project.declared.get(name, ()))
+    result = project.results.get(name, _NOTHING_KNOWN)
+    declared = project.declared.get(name, {})
     others = sorted(each for each in project.shown[name] if _is_unlisted(result, each))
-    fields = []
-    for field in [*result.fields, *(Field(other, UNSURE) for other in others)]:
+    computed = [each for each in declared.values() if not each.origins]
+    entries: list[Field | Rest] = []
+    for field in (
+        *result.fields,
+        *(Field(other, UNSURE) for other in others),
+        *(each for each in computed if each.name not in result.by_name),
+    ):
         column = ColumnRef(name, field.name or "")
-        is_proctime = name in project.declared and not field.origins
-        origins = frozenset(() if is_proctime else [column]) if field.name else UNSURE
+        own = declared.get(column.column) or Field(
+            None, frozenset([column]) if field.name else UNSURE
+        )
         slot = column if result.rests else None
-        fields.append(Field(field.name, origins, field.type, field.nested, slot))
-    is_trusted = not others and all(rest.is_trusted for rest in result.rests)
-    return Relation([*fields, Rest(name, is_trusted=is_trusted)] if result.rests else fields)
+        entries.append(
+            Field(field.name, own.origins, own.type or field.type, own.nested | field.nested, slot)
+        )
+    if result.rests:
+        nested = frozenset().union(*(each.nested for each in declared.values()))
+        nested = nested.union(*(rest.nested for rest in result.rests))
+        is_trusted = not others and all(rest.is_trusted for rest in result.rests)
+        entries.append(Rest(name, nested=nested, is_trusted=is_trusted))
+    return Relation(entries)
 
 
-def _declaration(name: str, columns: Sequence[Column]) -> Relation:
-    fields = []
-    for column in columns:
-        kind = split_type(column.type)
-        origins = frozenset() if column.is_proctime else UNSURE
-        fields.append(Field(column.name, origins, kind, nested_names(kind)))
-    return Relation([*fields, Rest(name, is_trusted=bool(columns))])
+def _declared_field(dataset: str, column: Column) -> Field:
+    kind = split_type(column.type)
+    origins = frozenset([] if column.is_proctime else [ColumnRef(dataset, column.name)])
+    return Field(column.name, origins, kind, nested_names(kind))
