@@ -161,5 +161,6 @@ def fuzz(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Time the installed package beside the SDK."""
-    python, sdk = fresh(session, "bench", ".[conformance]"), pinned(session, SDK)
+    python = fresh(session, "bench", ".[conformance]")
+    sdk = pinned(session, "tools/measure/requirements-bench.txt")
     session.run(python, "-m", "tools.measure.bench", "--oracle-python", sdk, *session.posargs)

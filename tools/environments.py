@@ -29,10 +29,14 @@ def develop(session: nox.Session, *extra_groups: str) -> str:
 def pinned(session: nox.Session, requirements: str) -> str:
     """The Python of an oracle's environment, which holds these pins and nothing of ours."""
     path = Path(requirements)
-    # One requirements file may include its neighbour.
-    pins = [each.read_bytes() for each in sorted(path.parent.glob("requirements*.txt"))]
     name = path.parent.name + path.stem.removeprefix("requirements")
-    return _build(session, name, ["--requirement", requirements], pins)
+    return _build(session, name, ["--requirement", requirements], _pins(path))
+
+
+def _pins(path: Path) -> list[object]:
+    """The lines of a requirements file, and of those that it includes."""
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return [_pins(path.parent / line[3:]) if line.startswith("-r ") else line for line in lines]
 
 
 def fresh(session: nox.Session, name: str, *packages: str) -> str:

@@ -31,8 +31,12 @@ SETTINGS = (
 
 
 def _installation_problems() -> Iterator[str]:
-    if not Path(streamt_datahub.__file__).is_relative_to(sysconfig.get_path("purelib")):
+    installed, source = Path(sysconfig.get_path("purelib")), CORPUS.parent / "src"
+    if not Path(streamt_datahub.__file__).is_relative_to(installed):
         yield f"this is not the installed wheel: {streamt_datahub.__file__}"
+    for schema in (path.relative_to(source) for path in source.rglob("*.json")):
+        if not (installed / schema).is_file():
+            yield f"the wheel lacks {schema}"
     if importlib.util.find_spec("datahub"):
         yield "installing the wheel brought DataHub's SDK"
 
