@@ -14,6 +14,8 @@ def main() -> int:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
     parser.add_argument("--jar-only", action="store_true", help="Leave out the modelled rules.")
     options = parser.parse_args()
+    if missing := [str(file) for file in options.files if not file.is_file()]:
+        parser.error(f"no such file: {', '.join(missing)}")
     try:
         (catalog,) = ingest([options.files], modelled=not options.jar_only)
     except ToolchainError as error:

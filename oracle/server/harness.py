@@ -13,6 +13,13 @@ from oracle.server import toolchain
 
 # No IP socket can be opened, and no name looked up, without loading one of these.
 _NETWORK_CLASS = re.compile(r"\b(java\.net\.Inet[46]AddressImpl|sun\.nio\.ch\.Net)\b")
+_SPEED_OPTIONS = (
+    # A run is too short to gain from the optimizing compiler or a parallel collector.
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    # Otherwise each patch searches the class path for this, its default.
+    "-Ddatahub.shaded.json.provider=datahub.shaded.parsson.JsonProviderImpl",
+)
 
 
 def parse_urns(urns: Sequence[str]) -> list[dict[str, Any]]:
@@ -52,8 +59,7 @@ def _ask(mode: str, questions: list[Any]) -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "in.json").write_text(json.dumps(questions), encoding="ascii")
-        # A run lasts seconds, which is too short for the optimizing compiler to pay.
-        options = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", class_path]
-        run_offline(java, *options, "Main", mode, "in.json", "out.json", folder=folder)
+        arguments = ["-cp", class_path, "Main", mode, "in.json", "out.json"]
+        run_offline(java, *_SPEED_OPTIONS, *arguments, folder=folder)
         answers: list[dict[str, Any]] = json.loads((folder / "out.json").read_bytes())
     return answers

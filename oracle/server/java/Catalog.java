@@ -47,7 +47,7 @@ final class Catalog {
     }
     DataMap next =
         switch (proposal.getString("changeType")) {
-          case "UPSERT" -> sent.getDataMap("json");
+          case "UPSERT" -> upserted(sent);
           case "PATCH" -> Patches.apply(spec, current, sent.getString("value"), modelled);
           default -> throw new Refusal("harness", "only UPSERT and PATCH are implemented");
         };
@@ -56,5 +56,12 @@ final class Catalog {
       new FieldPaths().check(proposal.getString("entityUrn"), next);
     }
     return next;
+  }
+
+  /** DataHub writes an upsert as an object, or in the form of a patch, as text. */
+  private static DataMap upserted(DataMap sent) throws Refusal {
+    return sent.containsKey("json")
+        ? sent.getDataMap("json")
+        : Refusal.onException("schema", () -> Main.JSON.stringToMap(sent.getString("value")));
   }
 }

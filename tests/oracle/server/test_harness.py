@@ -25,13 +25,16 @@ class Listener {
 def test_the_command_ingests_files_in_order_and_prints_the_catalog(tmp_path):
     topic = "urn:li:dataset:(urn:li:dataPlatform:kafka,注文,PROD)"
     rename = [{"op": "add", "path": "/name", "value": "new"}]
-    first = [upsert(topic, "datasetProperties", {"name": "old"})]
+    as_text = {"aspect": {"contentType": "application/json", "value": '{"description": "kept"}'}}
+    first = [upsert(topic, "datasetProperties", {}) | as_text]
     second = [patch(topic, "datasetProperties", rename), upsert(topic, "status", {"removed": 1})]
     files = [write(tmp_path / f"{n}.json", json.dumps(d)) for n, d in enumerate([first, second])]
-    command = [sys.executable, "-m", "oracle.server", *files]
+    # Without site-packages, the exporter cannot be imported.
+    command = [sys.executable, "-S", "-m", "oracle.server", *files]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, check=False)
     catalog = json.loads(done.stdout)
-    assert catalog["aspects"] == {topic: {"datasetProperties": {"name": "new", "tags": []}}}
+    properties = {"description": "kept", "name": "new", "tags": []}
+    assert catalog["aspects"] == {topic: {"datasetProperties": properties}}
     assert [refusal["aspect"] for refusal in catalog["refused"]] == ["status"]
     assert done.returncode == 1
 
