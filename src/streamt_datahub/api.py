@@ -117,11 +117,7 @@ def _render_build(
     if settings.column_lineage or settings.schemas != "none":
         from streamt_datahub.columns import trace_columns
 
-        declared = {
-            dataset.name: details.declarations[dataset.name].columns
-            for dataset in catalog.datasets
-            if dataset.name not in details.queries
-        }
+        declared = {each.name: details.declarations[each.name].columns for each in catalog.datasets}
         columns = trace_columns(declared, details.queries)
     with hiding_folded_names(warnings):
         proposals, omitted = render_build(catalog, details, columns, settings)
