@@ -104,7 +104,7 @@ def interop(session: nox.Session) -> None:
 
 @nox.session
 def package(session: nox.Session) -> None:
-    """Build into dist/ and test the installed wheel; `-- --whole-corpus` adds the runner."""
+    """Build into dist/ and test the installed wheel; `-- --runner` adds the runner."""
     python, built = fresh(session, "package", "build"), scratch(session)
     session.run(python, "-m", "build", "--outdir", built, silent=True)
     (wheel,), (sdist,) = built.glob("*.whl"), built.glob("*.tar.gz")
@@ -113,11 +113,12 @@ def package(session: nox.Session) -> None:
     streamt = f"--command={Path(fresh(session, 'wheel', str(wheel))).with_name('streamt')}"
     report = f"--evidence={evidence(session, 'package.json')}"
     session.run(python, "-m", "tools.release.check_package", wheel, sdist, streamt, report)
-    if "--whole-corpus" in session.posargs:
+    if "--runner" in session.posargs:
         runner = Path(python).with_name("streamt-conformance")
         report = f"--json-report={evidence(session, 'conformance.json')}"
         with session.chdir(built):  # With no fixtures/ at hand, the wheel's own corpus runs.
-            session.run(runner, "run", "--level=build", streamt, report)
+            session.run(runner, "run", streamt, report)
+            session.run(runner, "run", streamt, "--level=build", "*/build-examples", "*/retire")
     shutil.rmtree("dist", ignore_errors=True)
     shutil.copytree(built, "dist")
 

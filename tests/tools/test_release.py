@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.conformance.small_corpus import write
 from tools.release import interpreters
 from tools.release.evidence import EvidenceError, folder_digest, read_evidence
 from tools.release.gate import STEPS, Step, release
@@ -110,14 +111,18 @@ def test_the_gate_holds_every_step_that_the_specification_asks_for():
     in_full = {each.session: each.arguments for each in STEPS if each.python == "3.11"}
     assert in_full["tests"] == ("-m", "")
     assert in_full["oracle"] == ()
-    assert in_full["package"] == ("--whole-corpus",)
+    assert in_full["package"] == ("--runner",)
 
 
 def read(folder, name, text):
     (folder / "nox.json").write_text('{"sessions": [{"result": "success"}]}')
     (folder / name).write_text(text)
-    (folder / "valid/topic/one").mkdir(parents=True)
-    (folder / "invalid/topic/two").mkdir(parents=True)
+    for case, keys in {
+        "valid/a/b": {},
+        "invalid/a/b": {},
+        "valid/a/c": {"command": "build"},
+    }.items():
+        write(folder / case / "case.json", keys)
     return read_evidence(folder, [name], folder)
 
 
@@ -146,7 +151,11 @@ def test_any_other_skipped_test_fails_a_release(tmp_path, monkeypatch, system, n
         ("pytest.xml", junit(), "counted 0 tests"),
         ("pytest.xml", junit("", "<failure/>"), "c::t1 failed"),
         ("oracle.json", '{"counts": {"exports": 0}}', "counted 0 exports"),
-        ("conformance.json", '{"counts": {"passed": 1}}', "1 cases passed, but the corpus has 2"),
+        (
+            "conformance.json",
+            '{"counts": {"passed": 1}}',
+            "1 cases passed, but the default level has 2",
+        ),
     ],
 )
 def test_work_left_undone_is_no_evidence(tmp_path, name, text, reason):

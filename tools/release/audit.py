@@ -1,4 +1,4 @@
-"""Runs every valid case under an audit hook, and prints what no command may ever do.
+"""Replays every case under an audit hook, and prints what no command may ever do.
 
 Run it in a process of its own: a hook cannot be removed, and it has to see our first import.
 """
@@ -41,13 +41,16 @@ def watch() -> list[str]:
 
 def main() -> int:
     seen = watch()
-    from tools.corpus.exports import export_case, valid_cases
+    from streamt_conformance.corpus import Level, load_cases
+    from streamt_conformance.replay import check_case
+    from tools.corpus.exports import CORPUS
+    from tools.corpus.in_process import run_in_process
 
     problems = [f"on import: {event}" for event in seen]
-    for case in valid_cases():
+    for case in load_cases(CORPUS):
         seen.clear()
-        if export_case(case) != case.golden:
-            problems.append(f"{case.id}: the export is not the golden")
+        if failure := check_case(case, run_in_process, Level.BUILD):
+            problems += [f"{case.id}: {problem}" for problem in failure.problems]
         problems += [f"{case.id}: {event}" for event in seen]
     for problem in problems:
         print(problem)

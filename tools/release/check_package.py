@@ -16,9 +16,9 @@ from functools import partial
 from pathlib import Path
 
 import streamt_datahub
-from streamt_conformance.corpus import Case, Subcommand
+from streamt_conformance.corpus import Case, Level, Subcommand, load_cases
 from streamt_conformance.exporter import Command
-from tools.corpus.exports import CORPUS, export_case, valid_cases
+from tools.corpus.exports import CORPUS, export_case
 from tools.release.archives import archive_problems
 
 # Python turns the C locale into UTF-8 unless both of these forbid it.
@@ -43,12 +43,21 @@ def _installation_problems() -> Iterator[str]:
 
 def _audit_problems() -> Iterator[str]:
     if subprocess.run([sys.executable, "-m", "tools.release.audit"], check=False).returncode:
-        yield "the audited exports failed, as printed above"
+        yield "the audited cases failed, as printed above"
 
 
-def _settings_problems(cases: Sequence[Case], script: str) -> Iterator[str]:
+def _under_other_settings(cases: Sequence[Case]) -> Iterator[Case]:
+    """Each run costs a process, so only large cases and those with non-ASCII text get them all."""
+    for number, case in enumerate(each for each in cases if each.valid):
+        if "examples" in case.topic or not (case.golden or b"").isascii():
+            chosen = list(SETTINGS)
+        else:  # The runner starts a process for the cases of the other levels.
+            chosen = [SETTINGS[number % len(SETTINGS)]] if case.level is Level.BUILD else []
+        yield from (replace(case, environ={**case.environ, **settings}) for settings in chosen)
+
+
+def _script_problems(runs: Sequence[Case], script: str) -> Iterator[str]:
     command = Command((script,), timeout=120)
-    runs = [replace(c, environ={**c.environ, **settings}) for c in cases for settings in SETTINGS]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         exports = pool.map(partial(export_case, exporter=command), runs)
         for case, export in zip(runs, exports, strict=True):
@@ -63,14 +72,13 @@ def main() -> int:
     parser.add_argument("--evidence", type=Path, required=True)
     options = parser.parse_args()
 
-    cases = valid_cases()
-    # Each of these runs costs a process, so they get the large cases and those with non-ASCII text.
-    exposed = [c for c in cases if "examples" in c.topic or not (c.golden or b"").isascii()]
+    cases = load_cases(CORPUS)
+    runs = list(_under_other_settings(cases))
     problems = [
         *(problem for archive in options.archives for problem in archive_problems(archive, CORPUS)),
         *_installation_problems(),
         *_audit_problems(),
-        *_settings_problems(exposed, options.command),
+        *_script_problems(runs, options.command),
     ]
     if problems:
         print(*problems, sep="\n")
@@ -82,10 +90,10 @@ def main() -> int:
         },
         "counts": {
             **{
-                f"audited runs of {each.value}": sum(c.command is each for c in cases)
+                f"audited cases of {each.value}": sum(c.command is each for c in cases)
                 for each in Subcommand
             },
-            "runs under other seeds and locales": len(exposed) * len(SETTINGS),
+            "runs under other seeds and locales": len(runs),
         },
     }
     options.evidence.write_text(json.dumps(evidence), encoding="utf-8")

@@ -38,9 +38,10 @@ def _read_one(path: Path, corpus: Path) -> Json:
         return _pytest_results(path)
     if path.name == "conformance.json":
         passed = _json(path)["counts"]["passed"]
-        folders = sum(each.is_dir() for each in corpus.glob("*valid/*/*"))
-        if passed != folders:
-            raise EvidenceError(f"{passed} cases passed, but the corpus has {folders}")
+        folders = (each for each in corpus.glob("*valid/*/*") if each.is_dir())
+        plain = sum("command" not in _json(each / "case.json") for each in folders)
+        if passed != plain:
+            raise EvidenceError(f"{passed} cases passed, but the default level has {plain}")
         return {"counts": {"conformance cases": passed}}
     return _json(path)
 

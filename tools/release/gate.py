@@ -19,7 +19,7 @@ from tools.release import interpreters
 from tools.release.evidence import EvidenceError, Json, file_digest, folder_digest, read_evidence
 
 ROOT = Path(__file__).resolve().parents[2]
-# The slow tests, the sweeps and the corpus as processes need only one Python.
+# The slow tests, the sweeps and the runner's processes need only one Python.
 _MAIN_PYTHON = "3.11"
 _ORACLE_EVIDENCE = ("oracle.json", "pytest.xml")
 
@@ -44,7 +44,7 @@ STEPS = (
         for python in ("3.10", "3.11", "3.12")
     ),
     Step("oracle-cli", "3.11", _ORACLE_EVIDENCE),
-    Step("package", _MAIN_PYTHON, ("package.json", "conformance.json"), ("--whole-corpus",)),
+    Step("package", _MAIN_PYTHON, ("package.json", "conformance.json"), ("--runner",)),
 )
 
 
