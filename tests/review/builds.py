@@ -1,7 +1,6 @@
 """Builds to review, made by the real builder from a few words each."""
 
 import json
-import re
 import tempfile
 from pathlib import Path
 
@@ -11,9 +10,9 @@ from tests.support import write
 SETTINGS = {"fabric": "PROD", "owners": {"default": "group"}, "platforms": {"postgres": {}}}
 
 
-def source(topic, columns="", **keys):
-    declared = [{"name": name, "type": "STRING"} for name in columns.split()]
-    return "sources", {"name": topic, "topic": topic, "columns": declared, **keys}
+def source(name, columns="", **keys):
+    declared = [{"name": each, "type": "STRING"} for each in columns.split()]
+    return "sources", {"name": name, "topic": name, "columns": declared, **keys}
 
 
 def model(name, sql=None, **keys):
@@ -65,11 +64,10 @@ def _project(declarations):
     for section, keys in declarations:
         entry = {key: value for key, value in keys.items() if value}
         if "sql" in entry:
-            entry["sql"] = re.sub(
-                r"<([\w.]+)>",
-                lambda found: f'{{{{ {call(found[1])}("{found[1]}") }}}}',
-                keys["sql"],
-            )
+            for name in (each["name"] for _, each in declarations):
+                entry["sql"] = entry["sql"].replace(
+                    f"<{name}>", f'{{{{ {call(name)}("{name}") }}}}'
+                )
         for key in {"consumes", "produces"} & entry.keys():
             entry[key] = [{call(name): name} for name in entry[key]]
         project.setdefault(section, []).append(entry)

@@ -13,6 +13,7 @@ from streamt_datahub.mcp.render import render
 from tests.support import CORPUS, streamt
 
 HERE = Path(__file__).parent
+MONOREPO = CORPUS.parent / "examples/monorepo"
 _NOWHERE = "", Place("")
 
 HOSTILE_NAMES = [
@@ -104,6 +105,18 @@ def job_urn(name, catalog="shop"):
     return f"urn:li:dataJob:(urn:li:dataFlow:(streamt,{catalog},PROD),{name})"
 
 
+def record(name, aspect_name="status", aspect=None, fabric="PROD", **more):
+    """A proposal, as in a dump."""
+    return {
+        "entityType": "dataset",
+        "entityUrn": topic_urn(name, fabric),
+        "changeType": "UPSERT",
+        "aspectName": aspect_name,
+        "aspect": {"json": {"removed": False} if aspect is None else aspect},
+        **more,
+    }
+
+
 class Desk:
     """A folder in which to save files and run `streamt datahub`."""
 
@@ -114,6 +127,9 @@ class Desk:
         data = content if isinstance(content, bytes) else canonical_bytes(content)
         (self.folder / name).write_bytes(data)
         return name
+
+    def read(self, name):
+        return (self.folder / name).read_bytes()
 
     def run(self, *arguments):
         return streamt(self.folder, "datahub", *arguments)

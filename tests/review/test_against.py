@@ -14,6 +14,7 @@ from tests.review.support import (
     fixture,
     model,
     proposals,
+    record,
     source,
     topic_urn,
     without_datasets,
@@ -24,17 +25,6 @@ CHARGES = source("charges", "checkout.charges.v1")
 
 def real(form):
     return str(HERE / "dumps" / f"{form}.json")
-
-
-def record(name, aspect_name="status", aspect=None, fabric="PROD", **more):
-    return {
-        "entityType": "dataset",
-        "entityUrn": topic_urn(name, fabric),
-        "changeType": "UPSERT",
-        "aspectName": aspect_name,
-        "aspect": {"json": {"removed": False} if aspect is None else aspect},
-        **more,
-    }
 
 
 def against(desk, document, dump):
@@ -153,6 +143,31 @@ def test_a_dump_may_hold_other_entities_patches_and_soft_deletions(desk):
     ]
     report, warnings = against(desk, proposals(source("a"), source("b")), dump)
     assert (report["matched"], report["not_found"], warnings) == (1, [topic_urn("b")], [])
+
+
+@pytest.mark.parametrize(
+    ("subtypes", "matched"), [(["Schema"], 0), (["Topic", "Schema"], 1), (["Schema", "Topic"], 1)]
+)
+def test_a_subject_of_the_registry_is_no_topic(desk, subtypes, matched):
+    dump = [record("a", "subTypes", {"typeNames": [name]}) for name in subtypes]
+    report, _ = against(desk, proposals(source("a")), dump)
+    assert (report["matched"], len(report["not_found"])) == (matched, 1 - matched)
+
+
+@pytest.mark.parametrize("keep", [list, without_datasets])
+def test_an_instance_with_a_dot_is_a_near_miss_of_none(desk, keep):
+    document = proposals(CHARGES, model("sink", "charges", kind="connect"), instance="Kafka.East")
+    _, [warning] = against(desk, keep(document), real("legacy-mce-no-instance"))
+    assert warning["code"] == "near-miss"
+    assert warning["mend"].startswith("export without --kafka-platform-instance")
+
+
+def test_a_virtual_topic_is_hidden_only_if_nothing_writes_it(desk):
+    whole = proposals(source("a"), model("v", "a", kind="gateway"), gateway=("kafka", "edge"))
+    jobs = without_datasets(whole)
+    assert codes(against(desk, jobs, [record("a")])[1]) == ["hidden-edge"]
+    assert against(desk, jobs, [record("a"), record("edge.v")])[1] == []
+    assert against(desk, whole, [record("a")])[1] == []
 
 
 def test_the_empty_dump_of_a_dry_run_is_no_quiet_success(desk):

@@ -1,21 +1,25 @@
-"""What the four commands share: global options, streams, and how they fail."""
+"""What the commands share: global options, streams, and how they fail."""
 
 import json
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
 from streamt_datahub.artifact import parse
-from tests.review.support import SHOP, hostile, proposals
+from tests.review import builds
+from tests.review.support import SHOP, hostile, proposals, record
 from tests.support import EXPORT, PAYMENTS, linux_only, streamt, streamt_process
 
 # Each with the status that it ends in.
 COMMANDS = {
     "check": (["check", "catalog.json", "--strict"], 1),
     "diff": (["diff", "old.json", "catalog.json"], 1),
-    "select": (["select", "catalog.json", "--jobs-only"], 0),
+    "select": (["select", "catalog.json", "--skip-inputs"], 0),
+    "impact": (["impact", "catalog.json", "--of", "raw"], 0),
+    "retire": (["retire", "old.json", "catalog.json", "--force"], 0),
     "graph": (["graph", "catalog.json"], 0),
 }
 
@@ -69,6 +73,31 @@ def test_a_full_disk_behind_stdout_is_status_2(desk, command):
         done = streamt_process(desk.folder, "datahub", *command[0], stdout=full)
     assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
     assert done.stderr.startswith(b"ERROR: cannot-write stdout: ")
+
+
+@pytest.mark.parametrize("name", ["##[error]x", "##vso[task.complete]x", "::error::x", " ::a::"])
+def test_no_name_becomes_a_command_in_a_ci_log(desk, name):
+    raw = builds.source("raw", topic=name, owner=name, tags=[name], description=f"a\n{name}")
+    writer = builds.model("m", f"SELECT id AS `{name}` FROM <raw>", description=name)
+    old = builds.built(name, raw, writer, builds.exposure(name, "m"))
+    file = desk.save(old, f"{name}.json" if os.name == "posix" else "old.json")
+    new = desk.save(builds.built(name, builds.source("m"), builds.exposure(name, "m")))
+    broken = desk.save([{**old[0], "entityUrn": name, name: name}], "broken.json")
+    dump = desk.save([record(f"{name}.m")], "dump.json")
+    for words in (
+        ["check", file, new, broken, "--against", dump],
+        ["diff", file, new],
+        ["diff", new, file, "--format", "markdown"],
+        ["impact", file, "--of", name],
+        ["impact", file, "--of", "m", "--column", f"{name}!"],
+        ["graph", file, "--format", "dot"],
+        ["graph", broken],
+        ["retire", file, desk.save([], "none.json")],
+    ):
+        outcome = desk.run(*words)
+        printed = (outcome.stdout + outcome.stderr).decode()
+        assert name[2:] in printed, words
+        assert not re.search(r"##\w*\[|^\s*::", printed, re.MULTILINE), words
 
 
 def test_an_export_imports_no_review_code():

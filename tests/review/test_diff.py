@@ -240,6 +240,18 @@ def test_long_descriptions_are_shown_where_they_differ(desk):
     assert ("aXz" in text, "aYz" in text, len(text) < 700) == (True, True, True)
 
 
+@pytest.mark.parametrize(
+    ("new", "shown"),
+    [
+        ("One,\r\n\tthree.\n", "description 'One, two.' to 'One, three.'\n"),
+        ("One, two.", "description differs only in spaces or line breaks\n"),
+    ],
+)
+def test_a_description_of_several_lines_is_shown_as_one(desk, new, shown):
+    data = desk.diff(*(proposals(source("s", "s", text)) for text in ("One,\ntwo.\n", new)))["data"]
+    assert (shown in data["text"], data["changed"][0]["new"]) == (True, new)
+
+
 @pytest.mark.slow
 def test_a_chain_of_20000_is_renamed_whole(desk):
     files = desk.save(chain(20_000), "old.json"), desk.save(chain(20_000, "n"), "new.json")

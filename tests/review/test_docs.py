@@ -3,13 +3,15 @@ import shlex
 import shutil
 from typing import get_args
 
+import pytest
+
 from streamt_datahub.artifact import load
 from streamt_datahub.artifact.errors import ReviewCode
 from streamt_datahub.cli.deliver import REVIEW_CODES
 from streamt_datahub.mcp.validate.findings import FIXES
 from streamt_datahub.review.check.findings import ERROR_FIXES, WARNING_FIXES
-from tests.review.support import HERE, fixture
-from tests.support import CORPUS, PAYMENTS, streamt
+from tests.review.support import HERE, MONOREPO
+from tests.support import CORPUS, SHOP, streamt, write
 
 
 def page(name):
@@ -29,12 +31,17 @@ def test_the_reference_lists_exactly_the_codes():
 
 
 def test_every_streamt_command_of_the_guide_succeeds(desk):
-    shutil.copytree(PAYMENTS, desk.folder / PAYMENTS.relative_to(CORPUS.parent))
-    # What the guide's other tools, git and the Kafka source, would leave.
-    desk.save(fixture("examples/payments"), "main.json")
+    shutil.copytree(MONOREPO / "projects", desk.folder / "projects")
+    write(desk.folder / "projects/mine", SHOP)
     desk.save((HERE / "dumps/simplified.json").read_bytes(), "kafka.json")
-    commands = re.findall(r"^streamt ([^|>\n]+)", page("guide.md").replace("\\\n", ""), re.M)
-    assert len(commands) == 8
+    commands = re.findall(r"^streamt ([^|>\n]+)", page("guide.md"), re.MULTILINE)
+    assert len(commands) == 12
     for command in commands:
-        assert streamt(desk.folder, *shlex.split(command)).status == 0, command
-    assert (desk.folder / "catalog.json").read_bytes() == fixture("examples/payments")
+        files = " ".join(f"catalogs/{path.name}" for path in desk.folder.glob("catalogs/*"))
+        words = shlex.split(command.replace("catalogs/*.json", files))
+        assert streamt(desk.folder, *words).status == 0, command
+
+
+@pytest.mark.parametrize("name", ["datahub.sh", "ingest.yml"])
+def test_the_guide_shows_the_examples_files(name):
+    assert f"\n{(MONOREPO / 'ci' / name).read_text(encoding='utf-8')}```" in page("guide.md")

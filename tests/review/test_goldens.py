@@ -4,8 +4,10 @@ import json
 
 import pytest
 
-from tests.review.support import HERE, SHOP, fixture, hostile, model, proposals, source
+from streamt_datahub import build
+from tests.review.support import HERE, MONOREPO, SHOP, fixture, hostile, model, proposals, source
 
+PROJECTS = "finance.json orders.json risk.json"
 GOLDENS = {
     "check-broken.txt": (1, "check broken.json"),
     "check-broken.json": (1, "check broken.json --output json"),
@@ -20,6 +22,13 @@ GOLDENS = {
     "graph-payments.dot": (0, "graph payments.json --format dot"),
     "graph-focus.mmd": (0, "graph payments.json --focus card_velocity --depth 1"),
     "graph-focus.dot": (0, "graph payments.json --focus card_velocity --depth 1 --format dot"),
+    "impact.txt": (0, f"impact {PROJECTS} --of paid_orders"),
+    "impact-column.md": (
+        0,
+        f"impact {PROJECTS} --of paid_orders --column country --format markdown",
+    ),
+    "graph-projects.mmd": (0, f"graph {PROJECTS}"),
+    "graph-column.dot": (0, f"graph {PROJECTS} --focus paid_orders --column email --format dot"),
     "graph-hostile.mmd": (0, "graph hostile.json"),
     "graph-hostile.dot": (0, "graph hostile.json --format dot"),
 }
@@ -32,6 +41,7 @@ def lay_out(desk):
     files = {
         "payments.json": fixture("examples/payments"),
         "dump.json": (HERE / "dumps/simplified.json").read_bytes(),
+        **{f"{p.name}.json": build(p).content for p in (MONOREPO / "projects").iterdir()},
         "hostile.json": hostile(),
         "tiny.json": tiny,
         "broken.json": broken,

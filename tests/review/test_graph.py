@@ -66,10 +66,16 @@ def test_an_unknown_focus_gets_a_suggestion(desk, typo):
     assert result["errors"][0]["message"].endswith("did you mean 'priced'?")
 
 
-@pytest.mark.parametrize("options", [["--depth", "1"], ["--focus", "raw", "--depth", "-1"]])
-def test_wrong_use_of_depth(desk, options):
+@pytest.mark.parametrize(
+    "options", [["--depth", "1"], ["--column", "a"], ["--focus", "raw", "--depth", "-1"]]
+)
+def test_wrong_use_of_depth_or_column(desk, options):
     outcome = desk.run("graph", desk.save(proposals(*SHOP)), *options)
-    assert (outcome.status, outcome.stdout, b"--depth" in outcome.stderr) == (2, b"", True)
+    assert (outcome.status, outcome.stdout, options[-2].encode() in outcome.stderr) == (
+        2,
+        b"",
+        True,
+    )
 
 
 def test_a_subset_has_the_same_edges_and_kinds(desk):

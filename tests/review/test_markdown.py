@@ -1,4 +1,4 @@
-"""What a CommonMark parser makes of `diff --format markdown`."""
+"""What a CommonMark parser makes of `--format markdown`."""
 
 import re
 
@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from streamt_datahub.base.text import escape
+from tests.review import builds
 from tests.review.support import HOSTILE_NAMES, chain, model, proposals, source
 
 GITHUB_LIMIT = 65_536
@@ -31,6 +32,22 @@ def test_a_name_stays_inside_a_code_span(desk, name):
 
     skeleton, spans = skeleton_and_spans(report(name))
     assert skeleton == skeleton_and_spans(report("plain"))[0]
+    assert escape(name) in spans
+
+
+@pytest.mark.parametrize("name", HOSTILE_NAMES)
+def test_so_does_an_owner_a_column_and_an_exposure(desk, name):
+    def reports(word):
+        raw, reader = builds.source("raw"), builds.exposure(word, "m", owner=word)
+        sql = f"SELECT id, id AS `{word.replace('`', '``')}` FROM <raw>"
+        old = builds.built(word, raw, builds.model("m", sql, tags=[word]), reader)
+        new = builds.built(word, raw, builds.model("m", "SELECT id FROM <raw>"), reader)
+        changes = markdown(desk, old, new)
+        impact = desk.run("impact", "old.json", "--of", "raw", "--format", "markdown")
+        return changes + impact.stdout.decode()
+
+    skeleton, spans = skeleton_and_spans(reports(name))
+    assert skeleton == skeleton_and_spans(reports("plain"))[0]
     assert escape(name) in spans
 
 

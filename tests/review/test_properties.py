@@ -7,8 +7,10 @@ from contextlib import suppress
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from streamt_datahub import build
 from streamt_datahub.base.errors import ExportError
 from tests.review.support import HERE, SHOP, codes, model, proposals, source, without_datasets
+from tests.support import PAYMENTS
 
 QUICK = settings(
     derandomize=True,
@@ -99,6 +101,19 @@ def test_a_damaged_export_is_never_an_internal_error(desk, content):
     assert desk.check(content, "--against", "dump.json")["exit"] in (0, 1)
     assert codes(desk.diff(WHOLE, content)["errors"]) in ([], ["invalid-export"])
     assert codes(desk.envelope("graph", "new.json")["errors"]) in ([], ["invalid-export"])
+
+
+BUILD = build(PAYMENTS / "project").proposals
+
+
+@QUICK
+@given(damaged(BUILD))
+def test_a_damaged_build_is_never_an_internal_error(desk, content):
+    desk.save(DUMP, "dump.json")
+    assert desk.check(content, "--against", "dump.json")["exit"] in (0, 1)
+    assert codes(desk.diff(BUILD, content)["errors"]) in ([], ["invalid-export"])
+    for command in ["graph"], ["retire", "old.json"], ["impact", "--of", "valid_charges"]:
+        assert codes(desk.envelope(*command, "new.json")["errors"]) in ([], ["invalid-export"])
 
 
 @QUICK

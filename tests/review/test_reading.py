@@ -39,6 +39,11 @@ MALFORMED = {
     "cut in a string": (b'[{"a', "line 1, column 3", "cut short"),
     "two arrays": (b"[]\n[]", "line 2, column 1", "more text follows"),
     "merge conflict": (b"[\n<<<<<<< HEAD\n]", "line 2, column 1", "merge conflict"),
+    "Git LFS": (
+        b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 9\n",
+        "$",
+        "Git LFS pointer",
+    ),
     "comment": (b"// note\n[]", "line 1, column 1", "no comments"),
     "fence": (b"```json\n[]\n```", "line 1, column 1", "Markdown fence"),
     "captured warning": (b"[]\nWARNING: W115", "line 2, column 1", "standard error"),

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from streamt_datahub.mcp.canonical import canonical_bytes
+from tests.review import builds
 from tests.review.support import (
     SHOP,
     codes,
@@ -63,6 +64,12 @@ def test_a_subset_is_refused_and_the_old_output_survives(desk):
     outcome = desk.run("select", subset, "--jobs-only", "--output-file", "out.json")
     assert (outcome.status, b"needs a whole export" in outcome.stderr) == (2, True)
     assert (desk.folder / "out.json").read_bytes() == b"old"
+
+
+def test_a_build_needs_no_select(desk):
+    outcome = desk.run("select", desk.save(builds.built("shop", builds.source("a"))), "--jobs-only")
+    assert (outcome.status, outcome.stdout) == (2, b"")
+    assert b"a build needs no `select`" in outcome.stderr
 
 
 def test_a_destination_that_cannot_be_written(desk):

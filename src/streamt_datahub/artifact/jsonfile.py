@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from streamt_datahub.artifact.errors import ReviewError
+from streamt_datahub.base.git import LFS_POINTER, is_lfs_pointer
 from streamt_datahub.base.system import os_cause
 from streamt_datahub.base.text import quote, shorten
 
@@ -27,7 +28,6 @@ _INTRUDERS = {
     ("<<<<<<<", "=======", ">>>>>>>"): "this is the marker of a merge conflict",
     ("//", "/*", "#"): "JSON has no comments",
     ("```",): "this is a Markdown fence, not JSON",
-    ("version https://git-lfs",): "this is a Git LFS pointer, not the file; run `git lfs pull`",
     ("WARNING:", "ERROR:"): "this line came from standard error; use --output-file, not 2>&1",
 }
 # Python 3.13 stops at the comma, and earlier ones at the bracket.
@@ -69,6 +69,8 @@ def encoding_of(content: bytes) -> str:
 
 
 def parse_json(content: bytes) -> Any:
+    if is_lfs_pointer(content):
+        raise MalformedJsonError("$", f"the file {LFS_POINTER}")
     encoding = encoding_of(content)
     try:
         text = content.decode(encoding)

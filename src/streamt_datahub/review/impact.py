@@ -9,6 +9,7 @@ from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.review import reports, trace
 from streamt_datahub.review.lineage import Lineage
+from streamt_datahub.review.reach import distances_from
 from streamt_datahub.review.reports import Mark, Report
 
 _NOTHING = "These files show nothing downstream."
@@ -23,7 +24,9 @@ def impact(paths: Sequence[str], name: str, column: str | None, as_markdown: boo
         fields, caution = trace.find_column(lineage, starts, column)
         starts = {field.dataset_urn for field in fields}
         found = trace.column_downstream(lineage, fields)
-    nodes = lineage.nodes()
+    distances = distances_from(lineage.edges(), dict.fromkeys(starts, 0))
+    reached = [node for node in lineage.nodes() if node.urn in distances]
+    nodes = sorted(reached, key=lambda node: distances[node.urn])
     subjects = [node for node in nodes if node.urn in starts]
     certain = [node for node in nodes if node.urn in found.certain and node.urn not in starts]
     possible = [node for node in nodes if node.urn in found.possible]

@@ -10,6 +10,12 @@ _Node = TypeVar("_Node", bound=Hashable)
 def reachable(
     edges: Iterable[tuple[_Node, _Node]], starts: Mapping[_Node, int], limit: float = float("inf")
 ) -> set[_Node]:
+    return set(distances_from(edges, starts, limit))
+
+
+def distances_from(
+    edges: Iterable[tuple[_Node, _Node]], starts: Mapping[_Node, int], limit: float = float("inf")
+) -> dict[_Node, int]:
     """The starts, and what is at most `limit` edges away. A start counts from its 0 or 1."""
     following: dict[_Node, list[_Node]] = {}
     for origin, target in edges:
@@ -23,4 +29,4 @@ def reachable(
                 if target not in distances:
                     distances[target] = distances[origin] + 1
                     queue.append(target)
-    return set(distances)
+    return distances

@@ -62,7 +62,8 @@ def _comparison_data(comparison: Comparison) -> Json:
 
 
 def _file_lines(result: Checked) -> Iterator[str]:
-    file = escape(result.file)
+    # At the start of a line, "::" would begin a command to GitHub Actions.
+    file = escape(f"./{result.file}" if result.file.lstrip().startswith("::") else result.file)
     warnings = sum(map(is_warning, result.findings))
     for finding in result.findings:
         severity = "warning" if is_warning(finding) else "error"

@@ -25,12 +25,12 @@ def find_breaks(before: Lineage, new: Artifact, after: Lineage) -> Iterator[Brea
     """`before` is the old file alone, and `after` the new file with its neighbours."""
     for urn, dataset in sorted(before.datasets.items()):
         wrote, writes = before.writers.get(urn, []), after.writers.get(urn, [])
-        readers = after.readers.get(urn, [])
         if wrote and writes:
-            yield from _column_breaks(dataset, wrote, writes, readers)
+            yield from _column_breaks(dataset, before, after)
         elif wrote or (not writes and urn not in new.datasets and _may_be_a_model(dataset, before)):
             is_gone = any(not _may_still_write(job, new) for job in wrote)
-            yield from (Break(dataset, [], reader, is_gone, True) for reader in readers)
+            for reader in after.readers.get(urn, ()):
+                yield Break(dataset, [], reader, is_gone, True)
 
 
 def _may_be_a_model(dataset: Dataset, before: Lineage) -> bool:
@@ -47,9 +47,8 @@ def _may_still_write(job: Job, new: Artifact) -> bool:
     return is_undirected or (job.is_exposure and new.format == "export")
 
 
-def _column_breaks(
-    dataset: Dataset, wrote: Sequence[Job], writes: Sequence[Job], readers: Sequence[Job]
-) -> Iterator[Break]:
+def _column_breaks(dataset: Dataset, before: Lineage, after: Lineage) -> Iterator[Break]:
+    wrote, writes = before.writers[dataset.urn], after.writers[dataset.urn]
     (had, had_only), (has, has_only) = _written_columns(wrote), _written_columns(writes)
     lost = had - has
     # A list that was open and is now closed may have lost columns that no file names.
@@ -57,8 +56,11 @@ def _column_breaks(
     had_lineage = any(job.columns.state for job in wrote)
     if not lost and not was_closed_off:
         return
-    for reader in readers:
-        read = reader.columns.reads.get(dataset.urn, set())
+    for reader in after.readers.get(dataset.urn, ()):
+        # SQL that names a column which its own project has dropped is no longer understood.
+        was_broken = has_only and reader.columns.state == "unknown"
+        known = before.jobs.get(reader.urn, reader) if was_broken else reader
+        read = known.columns.reads.get(dataset.urn, set())
         if missing := read - has if was_closed_off else read & lost:
             yield Break(dataset, sorted(missing), reader, has_only and had_lineage, True)
         if reader.columns.is_complete:

@@ -1,5 +1,6 @@
 """What ingesting the new file changes, after the old one."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -62,9 +63,15 @@ class Review(NamedTuple):
 def review(old_path: str, new_path: str, other_paths: Sequence[str]) -> Review:
     old, new = load(old_path, may_be_empty=True), load(new_path, may_be_empty=True)
     files, warnings = [(new_path, new)], []
-    for path in (each for each in other_paths if each not in (old_path, new_path)):
+    # Once NEW is empty, a file with OLD's flow is the project under another file name.
+    own_flows = [*old.flows, *new.flows] if new.flows else []
+    for path in other_paths:
+        if os.path.exists(path) and any(
+            os.path.samefile(path, own) for own in (old_path, new_path)
+        ):
+            continue
         other = load_any(path)
-        if other.flows.keys().isdisjoint([*old.flows, *new.flows]):
+        if other.flows.keys().isdisjoint(own_flows):
             files.append((path, other))
         elif other.proposals not in (old.proposals, new.proposals):
             message = "is no neighbour, since it has the catalog ID and fabric of OLD or NEW"

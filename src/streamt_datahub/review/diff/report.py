@@ -79,6 +79,10 @@ def _break(found: Break, review: Review, mark: Mark) -> str:
     state = f"{'are' if is_plural else 'is'} no longer" if is_gone else "may no longer be"
     who = reports.label_with_owners(reader, review.after.flow_of[reader.urn], mark)
     use = f"{'reads' if is_read else 'may read'} {'them' if is_plural else 'it'}"
+    if columns and is_read and not reader.columns.is_listed:
+        use = (
+            f"read {'them' if is_plural else 'it'} in OLD, and has SQL that is no longer understood"
+        )
     return f"{subject} {state} written, and {who} {use}"
 
 

@@ -1,0 +1,6 @@
+catalog_id: orders
+fabric: PROD
+kafka:
+  instance: main
+owners:
+  default: group

@@ -1,0 +1,6 @@
+catalog_id: risk
+fabric: PROD
+kafka:
+  instance: main
+owners:
+  default: group
