@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from streamt_datahub.base.diagnostic import Diagnostic, Place, general_warning
 from streamt_datahub.base.errors import ExportError, error_at
@@ -62,6 +62,11 @@ class Fields:
         """An error about one key's value, or about its absence."""
         return error_at(self.path(key), problem, self.place_of(key))
 
+    def take_name(self, name: str) -> None:
+        """Make a list's entry a declaration, with a location of its own."""
+        self.location = self.declaration = f"{self.location}/{name}"
+        self.is_nameless = False
+
     def warn(self, problem: str, node: Node) -> None:
         location = self.location if self.is_nameless else self.declaration
         self.warnings.append(general_warning(location, problem, node.place(self.file)))
@@ -101,18 +106,20 @@ class Fields:
         return node.value
 
     def text(self, key: str) -> str | None:
-        if key not in self.members:
+        node = self.members.get(key)
+        if node is None or node.value is None:
             return None
-        value = self.members[key].value
-        return value if type(value) is str else cast(None, self.get(key, str))
+        if type(node.value) is not str:
+            raise self.error(key, shape_problem(key, node, "text"))
+        return node.value
 
     def name(self, key: str) -> str:
         """A required name or topic."""
         name = self.text(key)
-        if name is None:
-            raise self.error(key, f"{key} is required")
         if name and name.isascii() and name.isprintable() and " " not in name:
             return name  # As nearly every name is.
+        if name is None:
+            raise self.error(key, f"{key} is required")
         if flaw := name_flaw(name):
             raise self.error(key, f"{key} {FLAW_WORDING[flaw]}{_block_hint(name)}")
         node = self.members[key]
@@ -124,7 +131,9 @@ class Fields:
 
     def description(self) -> str | None:
         text = self.text("description")
-        flaw = "blank" if text is None else description_flaw(text)
+        if text is None or (text.isascii() and text.isprintable()):
+            return text if text and not text.isspace() else None
+        flaw = description_flaw(text)
         if flaw and flaw != "blank":
             problem = f"description {FLAW_WORDING[flaw]}; only tab, LF and CR are allowed"
             raise self.error("description", problem)

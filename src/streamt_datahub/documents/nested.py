@@ -23,7 +23,7 @@ def find_nested(members: dict[str, Node], blocks: Set[str], wanted: Set[str]) ->
     """Each of the `wanted` keys that stands anywhere under one of the keys in `blocks`."""
     found: list[Nested] = []
     for key, node in members.items():
-        if key in blocks:
+        if key in blocks and type(node.value) is not str:
             _search(node.value, (key,), wanted, found)
     return found
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import repeat
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -99,13 +99,16 @@ class _Composer:
     ):
         self.content = content
         self.has_comments = b"#" in content
-        events: Iterator[Any] = iter(yaml.CBaseLoader(content).get_event, None)
-        self.next_event = islice(events, FILE_VALUES).__next__
+        parser = yaml.CBaseLoader(content)
+        # The events end at the limit, and the StopIteration that follows reports it.
+        self.events: Iterator[Any] = map(type(parser).get_event, repeat(parser, FILE_VALUES))
         self.file, self.location, self.budget = file, location, budget
         self.known_keys = known_keys
         # An anchor's value and its expanded size; None while that value is still being read.
         self.anchors: dict[str, tuple[Any, int] | None] = {}
         self.members_read = 0
+        # The event that ended the latest list or mapping.
+        self.last_end: Any = None
 
     @cached_property
     def text(self) -> str:
@@ -114,39 +117,40 @@ class _Composer:
     def stream(self) -> Node:
         """The one document that is not empty. Templates and editors leave a stray --- behind."""
         root = None
-        self.next_event()
-        while type(start := self.next_event()) is not yaml.StreamEndEvent:
-            event = self.next_event()
+        next(self.events)
+        while type(start := next(self.events)) is not yaml.StreamEndEvent:
+            event = next(self.events)
             if event.start_mark.index < event.end_mark.index or type(event) is not ScalarEvent:
                 if root:
                     raise self.error("a second YAML document starts here; a file holds one", start)
                 root = Node(self.value(event, 1), event.start_mark.line, event.start_mark.column)
-            self.next_event()
+            next(self.events)
         return root or Node(None, 0, 0)
 
     def value(self, event: Any, depth: int) -> Any:
         if event.anchor is None:
-            return self.unanchored(event, depth)[0]
+            return self.unanchored(event, depth)
         if type(event) is AliasEvent:
             return self.aliased(event)
         self.anchors[event.anchor] = None
         left, members = self.budget.left, self.members_read
-        value, last = self.unanchored(event, depth)
+        value = self.unanchored(event, depth)
+        last: Any = event if type(event) is ScalarEvent else self.last_end
         size = last.end_mark.index - event.start_mark.index + left - self.budget.left
         size += (self.members_read - members + 1) * _ALIASED_EVENT_BYTES
         self.anchors[event.anchor] = value, size
         return value
 
-    def unanchored(self, event: Any, depth: int) -> tuple[Any, Any]:
-        """The value that starts with this event, and the event that ends it."""
+    def unanchored(self, event: Any, depth: int) -> Any:
         if type(event) is ScalarEvent:
-            return _scalar(event), event
+            return _scalar(event)
         if depth > YAML_DEPTH:
             raise self.error(TOO_DEEP, event)
-        is_mapping = type(event) is MappingStartEvent
-        value, last = self.mapping(depth + 1) if is_mapping else self.sequence(depth + 1)
-        is_known = event.tag in (_MAPPING_TAGS if is_mapping else _LIST_TAGS)
-        return value if is_known else _UNKNOWN_TAG, last
+        if type(event) is MappingStartEvent:
+            value, tags = self.mapping(depth + 1), _MAPPING_TAGS
+        else:
+            value, tags = self.sequence(depth + 1), _LIST_TAGS
+        return value if event.tag in tags else _UNKNOWN_TAG
 
     def aliased(self, event: Any) -> Any:
         if event.anchor not in self.anchors:
@@ -159,35 +163,34 @@ class _Composer:
             raise self.error(OVER_BUDGET, event)
         return value
 
-    def sequence(self, depth: int) -> tuple[Any, Any]:
+    def sequence(self, depth: int) -> Any:
         items = []
-        while type(event := self.next_event()) is not SequenceEndEvent:
-            mark = event.start_mark
-            if type(event) is ScalarEvent and event.anchor is None:
-                items.append(Node(_scalar(event), mark.line, mark.column))
-            else:
-                items.append(Node(self.value(event, depth), mark.line, mark.column))
+        while type(event := next(self.events)) is not SequenceEndEvent:
+            value = self.value(event, depth) if event.anchor else self.unanchored(event, depth)
+            items.append(Node(value, event.start_mark.line, event.start_mark.column))
         self.members_read += len(items)
-        return items, event
+        self.last_end = event
+        return items
 
-    def mapping(self, depth: int) -> tuple[Any, Any]:
-        next_event = self.next_event
+    def mapping(self, depth: int) -> Any:
+        events, has_comments = self.events, self.has_comments
         members: dict[str, Node] = {}
         merge = unreadable = None
-        while type(key_event := next_event()) is not MappingEndEvent:
+        while type(key_event := next(events)) is not MappingEndEvent:
             # Nearly every key and value is a bare scalar, so those skip the general path.
             if type(key_event) is ScalarEvent and key_event.anchor is key_event.tag is None:
                 key: Any = intern(key_event.value)
             else:
                 key = self.value(key_event, depth)
-            event, mark = next_event(), key_event.start_mark
+            event, mark = next(events), key_event.start_mark
             if type(event) is ScalarEvent and event.anchor is event.tag is None:
-                value = None if event.value in _NULLS and not event.style else event.value
+                text, style, line = event.value, event.style, mark.line
+                end: Any = event.end_mark
+                node = Node(None if not style and text in _NULLS else text, line, mark.column)
+                if style != "|" and (has_comments or end.line > line):
+                    node = self.as_typed(node, event)
             else:
-                value = self.value(event, depth)
-            node = Node(value, mark.line, mark.column)
-            if type(value) is str and (self.has_comments or event.end_mark.line > node.line):
-                node = self.as_typed(node, event)
+                node = self.as_typed(Node(self.value(event, depth), mark.line, mark.column), event)
 
             if key == "<<" and _is_merge_key(key_event):
                 if merge:
@@ -195,13 +198,16 @@ class _Composer:
                 merge = node
             elif type(key) is not str:
                 unreadable = key if key is _UNKNOWN_TAG else _COMPLEX_KEY
-            elif members.setdefault(key, node) is not node:
+            elif key in members:
                 raise self.repeated_key(key, members[key], key_event)
+            else:
+                members[key] = node
         self.members_read += len(members)
-        return unreadable or (self.merged(merge, members) if merge else members), key_event
+        self.last_end = key_event
+        return unreadable or (self.merged(merge, members) if merge else members)
 
     def as_typed(self, node: Node, event: Any) -> Node:
-        if type(event) is AliasEvent or event.style == "|":
+        if type(node.value) is not str or type(event) is AliasEvent or event.style == "|":
             return node
         start, end = event.start_mark, event.end_mark
         comment = None if event.style else _COMMENT.match(self.text, end.index)

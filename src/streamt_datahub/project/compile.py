@@ -39,7 +39,8 @@ def _compile(project: Project) -> tuple[Catalog, list[Diagnostic]]:
         scanned = _scanned(model, scan_sql)
         dependencies[header.name] = scanned.dependencies
         dependency_count += len(scanned.dependencies)
-        graph.check_dependency_count(dependency_count, model)
+        if dependency_count > graph.MOST_DEPENDENCIES:
+            raise graph.too_many_dependencies(model)
         dataset, process = materialize(model, scanned, project.has_gateway)
         if process:
             processes.append(process)
@@ -71,8 +72,10 @@ def _compile(project: Project) -> tuple[Catalog, list[Diagnostic]]:
 
 
 def _source_dataset(source: Source) -> Dataset:
-    name, description, _, _, location, place = source.header
-    return Dataset(name, "kafka", source.topic, description, None, location, place)
+    head = source.header
+    return Dataset(
+        head.name, "kafka", source.topic, head.description, None, head.location, head.place
+    )
 
 
 def _scanned(model: Model, scan_sql: Callable[[str], Scan]) -> Scan:

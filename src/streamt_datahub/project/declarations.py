@@ -1,6 +1,7 @@
 """Reads sources, models and exposures as they are declared, before anything is inferred."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from streamt_datahub.base.diagnostic import Place
@@ -9,6 +10,7 @@ from streamt_datahub.base.text import quote
 from streamt_datahub.catalog import ContractStatus
 from streamt_datahub.documents.fields import Fields
 from streamt_datahub.documents.keys import Keys
+from streamt_datahub.documents.yaml_reader import Node
 from streamt_datahub.project import keys
 from streamt_datahub.project.doubts import misplaced
 from streamt_datahub.project.doubts.text import check_text
@@ -24,7 +26,8 @@ _SIMPLE_KEYS = frozenset({"name", "description", "owner", "sql"})
 _TOPIC_SHAPE = "a mapping such as {name: my-topic}"
 
 
-class Header(NamedTuple):
+@dataclass(slots=True)
+class Header:
     """What sources and models have in common."""
 
     name: str
@@ -41,12 +44,13 @@ class Source(NamedTuple):
     cluster: str | None
 
 
-class Model(NamedTuple):
+@dataclass(slots=True)
+class Model:
     header: Header
     sql: str | None
-    # The key that gives the dependencies (sql, macro or from), and where it stands.
+    # The key that gives the dependencies (sql, macro or from), and its value.
     inputs_key: str
-    inputs_place: Place
+    inputs_node: Node
     # As written, repeats included. Empty when there is SQL, which alone gives the dependencies.
     from_entries: tuple[Dependency, ...]
     # Set where the declaration decides it, and None where the SQL does.
@@ -60,26 +64,31 @@ class Model(NamedTuple):
     contract: ContractStatus | None = None
     configured_topics: tuple[str, ...] = ()
 
+    @property
+    def inputs_place(self) -> Place:
+        return self.inputs_node.place(self.header.place.file)
 
-def read_source(entry: Fields) -> Source:
-    fields, header = _read_header(entry, keys.SOURCE)
+
+def read_source(fields: Fields) -> Source:
+    header = _read_header(fields, keys.SOURCE)
     misplaced.check_source(fields)
     cluster = fields.text("cluster") if fields.holds_text("cluster") else None
     return Source(header, fields.name("topic"), cluster)
 
 
-def read_exposure(entry: Fields) -> str:
-    misplaced.check_exposure(entry)
-    return _read_name(entry, None)
+def read_exposure(fields: Fields) -> str:
+    misplaced.check_exposure(fields)
+    return fields.name("name")
 
 
-def read_model(entry: Fields, render_macro: MacroRenderer, for_build: bool) -> Model:
-    fields, header = _read_header(entry, keys.MODEL)
-    if _SIMPLE_KEYS.issuperset(fields.members) and (sql := fields.text("sql")):
-        return Model(header, sql, "sql", fields.members["sql"].place(fields.file), ())
+def read_model(fields: Fields, render_macro: MacroRenderer, for_build: bool) -> Model:
+    header = _read_header(fields, keys.MODEL)
+    if sql := fields.text("sql"):
+        check_text(fields, "sql", sql, keys.MODEL)
+        if _SIMPLE_KEYS.issuperset(fields.members):
+            return Model(header, sql, "sql", fields.members["sql"], ())
 
     executor = _read_executor(fields, for_build)
-    sql = fields.text("sql")
     if has_macro := fields.has("macro"):
         if sql:
             raise fields.error("macro", "a model has either macro or sql, not both")
@@ -103,7 +112,7 @@ def read_model(entry: Fields, render_macro: MacroRenderer, for_build: bool) -> M
         header,
         sql or None,
         inputs_key,
-        fields.place_of(inputs_key),
+        fields.members.get(inputs_key, fields.node),
         from_entries,
         materialized,
         executor,
@@ -117,28 +126,25 @@ def read_model(entry: Fields, render_macro: MacroRenderer, for_build: bool) -> M
     )
 
 
-def _read_header(entry: Fields, known: Keys) -> tuple[Fields, Header]:
-    name = _read_name(entry, known)
-    location = f"{entry.location}/{name}"
-    fields = Fields(entry.members, entry.node, entry.file, location, location, entry.warnings)
+def _read_header(fields: Fields, known: Keys) -> Header:
+    members = fields.members
+    if "name" not in members:
+        fields.check_keys(known)  # It may be misspelt.
+    name = fields.name("name")
+    fields.take_name(name)
     fields.check_keys(known)
-    check_text(fields, known)
-    owner = fields.text("owner")
-    has_owner = bool(owner and owner.strip())
-    has_tags = "tags" in fields.members and _has_tags(fields)
-    return fields, Header(name, fields.description(), has_owner, has_tags, location, fields.place)
+    has_owner = "owner" in members and bool((fields.text("owner") or "").strip())
+    has_tags = "tags" in members and _has_tags(fields)
+    if description := fields.description():
+        check_text(fields, "description", description, known)
+    place = fields.node.place(fields.file)
+    return Header(name, description, has_owner, has_tags, fields.location, place)
 
 
 def _has_tags(fields: Fields) -> bool:
     if fields.holds_text("tags"):
         return bool(fields.get("tags", str).strip())
     return bool(fields.get("tags", list, "a list, or one tag as text"))
-
-
-def _read_name(entry: Fields, known: Keys | None) -> str:
-    if known and "name" not in entry.members:
-        entry.check_keys(known)
-    return entry.name("name")
 
 
 def _read_executor(fields: Fields, for_build: bool) -> Executor | None:
@@ -154,7 +160,7 @@ def _read_executor(fields: Fields, for_build: bool) -> Executor | None:
 
 def _read_from(fields: Fields) -> tuple[Dependency, ...]:
     if fields.holds_text("from"):
-        return (Dependency("ref", fields.name("from")),)
+        return (("ref", fields.name("from")),)
     dependencies = []
     for entry in fields.entries("from", "source: NAME"):
         entry.check_keys(keys.FROM_ENTRY)
@@ -162,7 +168,7 @@ def _read_from(fields: Fields) -> tuple[Dependency, ...]:
             problem = "each entry of from needs exactly one of source and ref"
             raise error_at(entry.location, problem, entry.place)
         kind = "source" if entry.has("source") else "ref"
-        dependencies.append(Dependency(kind, entry.name(kind)))
+        dependencies.append((kind, entry.name(kind)))
     return tuple(dependencies)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import cast
 
-from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.errors import ExportError, error_at
 from streamt_datahub.base.suggestions import did_you_mean, some_names
 from streamt_datahub.base.text import quote
 from streamt_datahub.project.declarations import Header, Model, Source
@@ -15,9 +15,9 @@ Declarations = dict[str, Source | Model]
 Dependencies = dict[str, tuple[Dependency, ...]]
 
 # Far above what projects have, and an alias can repeat thousands of them in a few bytes.
-_DEPENDENCIES = 1_000_000
+MOST_DEPENDENCIES = 1_000_000
 # A name that runs past the end of its placeholder holds SQL, which no message may quote.
-_RUNAWAY_NAME = r"\}\}|\{\{|\)[\s-]*\}|[\r\n']"
+_RUNAWAY_NAME = r"\}\}|\{\{|\)[\s-]*\}|[\r\n]|'.*'"
 _SKIPPED_FILES = "; only .yml and .yaml files directly in sources and models are read"
 
 
@@ -41,30 +41,36 @@ def _name_clash(first: Header, second: Header) -> str:
     )
 
 
-def check_dependency_count(count: int, model: Model) -> None:
-    """`count` includes the dependencies of this model and of those before it."""
-    if count > _DEPENDENCIES:
-        problem = f"the project's models have more than {_DEPENDENCIES:,} dependencies in all"
-        raise error_at(model.header.location, problem, model.inputs_place)
+def too_many_dependencies(model: Model) -> ExportError:
+    problem = f"the project's models have more than {MOST_DEPENDENCIES:,} dependencies in all"
+    return error_at(model.header.location, problem, model.inputs_place)
 
 
 def check_dependencies(named: Declarations, dependencies: Dependencies, skipped: bool) -> None:
     """`skipped` says that files were passed over, which an error's reader would not know."""
+    # Most models follow all that they read. Those are in order, and can be in no cycle.
+    readable = {("source", name) for name in named.keys() - dependencies.keys()}
+    others = {}
     for name, wanted in dependencies.items():
+        model = cast(Model, named[name])
+        if readable.issuperset(wanted):
+            if model.materialized != "sink":
+                readable.add(("ref", name))
+            continue
+        others[name] = wanted
         for dependency in wanted:
             if problem := _dependency_problem(name, dependency, named):
-                model = cast(Model, named[name])
-                if skipped and dependency.name not in named and not problem.endswith("?"):
+                if skipped and dependency[1] not in named and not problem.endswith("?"):
                     problem += _SKIPPED_FILES
                 raise error_at(model.header.location, problem, model.inputs_place)
-    _refuse_cycle(named, dependencies)
+    _refuse_cycle(named, others)
 
 
 def _dependency_problem(reader: str, dependency: Dependency, named: Declarations) -> str | None:
     kind, name = dependency
     target = named.get(name)
     if target is None:
-        return _unknown(dependency, named)
+        return _unknown(kind, name, named)
     if isinstance(target, Source):
         if kind == "source":
             return None
@@ -81,16 +87,16 @@ def _dependency_problem(reader: str, dependency: Dependency, named: Declarations
     return None
 
 
-def _unknown(dependency: Dependency, named: Declarations) -> str:
-    if re.search(_RUNAWAY_NAME, dependency.name):
+def _unknown(kind: str, name: str, named: Declarations) -> str:
+    if re.search(_RUNAWAY_NAME, name):
         return "a quote inside source() or ref() is not closed where the name ends; close it"
-    noun, wanted = ("source", Source) if dependency.kind == "source" else ("model", Model)
-    problem = f"there is no {noun} named {quote(dependency.name)}"
-    candidates = {name: found for name, found in named.items() if isinstance(found, wanted)}
-    for name, candidate in candidates.items():
-        if candidate.topic == dependency.name:
-            return f"{problem}; that is the topic of {quote(name)}, so use this name"
-    return problem + did_you_mean(dependency.name, candidates)
+    noun, wanted = ("source", Source) if kind == "source" else ("model", Model)
+    problem = f"there is no {noun} named {quote(name)}"
+    candidates = {key: found for key, found in named.items() if isinstance(found, wanted)}
+    for key, candidate in candidates.items():
+        if candidate.topic == name:
+            return f"{problem}; that is the topic of {quote(key)}, so use this name"
+    return problem + did_you_mean(name, candidates)
 
 
 def _refuse_cycle(named: Declarations, dependencies: Dependencies) -> None:

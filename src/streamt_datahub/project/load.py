@@ -10,7 +10,7 @@ from streamt_datahub.documents.fields import Fields, hiding_folded_names, root_f
 from streamt_datahub.documents.keys import Keys
 from streamt_datahub.documents.limits import Budget
 from streamt_datahub.documents.yaml_reader import read_yaml
-from streamt_datahub.project import keys
+from streamt_datahub.project import graph, keys
 from streamt_datahub.project.declarations import (
     Model,
     Source,
@@ -23,7 +23,6 @@ from streamt_datahub.project.doubts.gateway import warn_of_lost_gateway
 from streamt_datahub.project.doubts.text import check_text
 from streamt_datahub.project.doubts.topics import cluster_warnings
 from streamt_datahub.project.environments import has_gateway, select_environment
-from streamt_datahub.project.graph import check_dependency_count
 from streamt_datahub.project.keys import SECTIONS
 from streamt_datahub.project.layout import find_layout
 from streamt_datahub.project.macros import MacroLibrary
@@ -82,9 +81,9 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
         for entry in top.entries("models", _ENTRY):
             model = read_model(entry, macros.render, for_build)
             models.append(model)
-            if model.from_entries:
-                from_entries += len(model.from_entries)
-                check_dependency_count(from_entries, model)
+            from_entries += len(model.from_entries)
+            if from_entries > graph.MOST_DEPENDENCIES:
+                raise graph.too_many_dependencies(model)
         exposures.extend(map(read_exposure, top.entries("exposures", _ENTRY)))
         if for_build:
             files.append(top)
@@ -94,7 +93,8 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
     if project is None:
         raise top.error("project", "a project block with a name is required")
     name, description = project.name("name"), project.description()
-    check_text(project, keys.PROJECT)
+    if description:
+        check_text(project, "description", description, keys.PROJECT)
     gateway, no_runtime = _read_runtime(read(environment_file, "env") if environment_file else top)
 
     collect(top)

@@ -1,5 +1,7 @@
 """Decides what streamt deploys for one model: a dataset, a process, or both."""
 
+from operator import itemgetter
+
 from streamt_datahub.base.errors import error_at
 from streamt_datahub.base.text import quote
 from streamt_datahub.catalog import Dataset, Process, ProcessKind, Transport
@@ -7,6 +9,7 @@ from streamt_datahub.project.declarations import Model
 from streamt_datahub.project.keys import Materialization
 from streamt_datahub.project.sql import Scan, SqlKind
 
+_NAME = itemgetter(1)
 _INFERRED: dict[SqlKind, Materialization] = {
     "stateful": "flink",
     "passthrough": "topic",
@@ -23,9 +26,11 @@ _PROCESS_KINDS: dict[Materialization, ProcessKind] = {
 def materialize(
     model: Model, scanned: Scan, runtime_has_gateway: bool
 ) -> tuple[Dataset | None, Process | None]:
-    dependencies, sql_kind, _ = scanned
-    materialization = _materialization(model, sql_kind, runtime_has_gateway)
-    name, description, _, _, location, place = model.header
+    dependencies = scanned.dependencies
+    materialization = _materialization(model, scanned.kind, runtime_has_gateway)
+    header = model.header
+    name, description = header.name, header.description
+    location, place = header.location, header.place
     if problem := _contradiction(model) or _unmet_need(model, materialization, len(dependencies)):
         raise error_at(location, problem, place)
 
@@ -36,7 +41,7 @@ def materialize(
         physical = alias or model.topic or name
         dataset = Dataset(name, transport, physical, description, model.contract, location, place)
     if materialization != "topic" or model.sql:
-        inputs = tuple([dependency.name for dependency in dependencies])
+        inputs = tuple(map(_NAME, dependencies))
         kind = model.executor or _PROCESS_KINDS[materialization]
         process = Process(name, kind, description, inputs, location, place)
     return dataset, process

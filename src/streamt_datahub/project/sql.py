@@ -4,7 +4,9 @@ streamt decides this way, and an SQL parser would name topics that are never dep
 """
 
 import re
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
 from unicodedata import ucd_3_2_0
 
 from streamt_datahub.details import Placeholder
@@ -18,17 +20,19 @@ _CALL = re.compile(
     r"|\{(?:\{|%(?=[^{}]*%\}))"
     r"""(?:[^{}"']|"[^{}"]*"|'[^{}']*'){0,1000}?(?<![\w.])(?:source|ref)\s*\(""",
 )
+# Neither starts with \b, which would keep a search from skipping ahead quickly.
+_GROUP_BY = re.compile(r"GROUP(?<!\wGROUP)\s+BY\b")
 _STATEFUL = re.compile(
-    r"\b(?:(?:TUMBLE|HOP|SESSION|CUMULATE|ROW_NUMBER|LAG|LEAD|RANK|DENSE_RANK|FIRST_VALUE"
+    r"\W(?:(?:TUMBLE|HOP|SESSION|CUMULATE|ROW_NUMBER|LAG|LEAD|RANK|DENSE_RANK|FIRST_VALUE"
     r"|LAST_VALUE|NTH_VALUE|COUNT|SUM|AVG|MIN|MAX|COLLECT|LISTAGG|ML_PREDICT|ML_EVALUATE)\s*\("
-    r"|(?:GROUP\s+BY|ORDER\s+BY|SELECT\s+DISTINCT)\b|(?<=\s)JOIN\s)"
+    r"|ORDER\s+BY\b|SELECT\s+DISTINCT\b|JOIN(?<=\sJOIN)\s)"
 )
 _SELECTS_ALL = re.compile(r"\s*SELECT\s+\*\s+FROM\s")
 _FILTERS = re.compile(r"\b(?:WHERE|LIMIT)\b")
 # These are compiled when first used, which most projects never do.
 _COMMENT_OR_LITERAL = r"""--.*|/\*(?s:.*?)(?:\*/|\Z)|'[^']*'|"[^"]*"|`[^`]*`"""
 _LOOKALIKE = (
-    r"(?i)\{\s*[{%]|\{[\s-]*(?:source|ref)\b"
+    r"(?i)\{\s*[{%]|\{[\s-]*(?:source\b|ref\b|\w+\s*\(\s*[\"\'])"
     r"|\b(?:FROM|JOIN|TABLE)\W{1,40}(?:source|ref)\s*\("
 )
 _FILE_NAME = r"(?i)(?!SELECT\s).*\.(?:sql|j2)"
@@ -44,12 +48,12 @@ _DASHES = (
 _IS_A_FILE_NAME = "the SQL is only a file's name, and no file is read; write the SQL itself here"
 
 
-class Dependency(NamedTuple):
-    kind: str  # "source" or "ref"
-    name: str
+# "source" or "ref", and a name. A plain pair, since a project has so many.
+Dependency = tuple[str, str]
 
 
-class Scan(NamedTuple):
+@dataclass(slots=True)
+class Scan:
     dependencies: tuple[Dependency, ...]
     kind: SqlKind
     # What is probably not meant, as the text of a warning.
@@ -65,50 +69,49 @@ class BadCallError(ValueError):
 
 
 def scan(sql: str) -> Scan:
-    dependencies = find_dependencies(sql)
-    return Scan(dependencies, classify(sql), _doubt(sql, len(dependencies)))
-
-
-def find_dependencies(sql: str) -> tuple[Dependency, ...]:
-    found: dict[Dependency, None] = {}
-    for call in _CALL.finditer(sql):
-        name = call[2] or call[3]
+    found: list[Dependency] = []
+    for kind, double_quoted, single_quoted in _CALL.findall(sql):
+        name = double_quoted or single_quoted
         if not name or name.isspace():
+            call = next(islice(_CALL.finditer(sql), len(found), None))
             raise BadCallError(sql.count("\n", 0, call.start()) + 1)
-        found[Dependency(call[1], name)] = None
-    return tuple(found)
+        found.append((kind, name))
+    # Nearly always the placeholders account for every brace and quoted argument, and have no dash.
+    is_plain = 0 < 2 * len(found) == sql.count("{") == 2 * sql.replace("'", '"').count('("')
+    if "-" in sql and ("{-" in sql or "-}" in sql):
+        is_plain = False
+    dependencies = tuple(dict.fromkeys(found) if len(found) > 1 else found)
+    return Scan(dependencies, classify(sql), None if is_plain else _doubt(sql, bool(found)))
 
 
 def find_placeholders(sql: str) -> tuple[Placeholder, ...]:
-    """For SQL that find_dependencies has accepted."""
+    """For SQL that scan has accepted."""
     return tuple(Placeholder(*call.span(), call[2] or call[3]) for call in _CALL.finditer(sql))
 
 
-def looks_like_query(text: str, needs_input: bool = False) -> bool:
-    if re.search(r"\{\{[\s-]*(?:source|ref)\b", text):
-        return True
-    return not needs_input and re.match(r"(?i)\s*(?:SELECT|WITH)\s", text) is not None
+def has_placeholder(text: str) -> bool:
+    return _CALL.search(text) is not None
+
+
+def looks_like_query(text: str) -> bool:
+    return has_placeholder(text) or re.match(r"(?i)\s*(?:SELECT|WITH)\s", text) is not None
 
 
 def without_comments_and_literals(sql: str) -> str:
     return re.sub(_COMMENT_OR_LITERAL, " ", sql)
 
 
-def _doubt(sql: str, inputs: int) -> str | None:
-    lower = sql.lower()
-    calls = lower.count("source(") + lower.count("ref(")
-    if 0 < calls == inputs and sql.count("{") == 2 * inputs and "-}" not in sql and "{-" not in sql:
-        return None  # The placeholders account for every brace and call, as they nearly always do.
+def _doubt(sql: str, has_inputs: bool) -> str | None:
     if re.search(_LOOKALIKE, without_comments_and_literals(_CALL.sub("x", sql))):
         return _NO_PLACEHOLDER
     if any("-" in (call[0][2], call[0][-3]) for call in _CALL.finditer(sql)):
         return _DASHES
-    return _IS_A_FILE_NAME if not inputs and re.fullmatch(_FILE_NAME, sql.strip()) else None
+    return _IS_A_FILE_NAME if not has_inputs and re.fullmatch(_FILE_NAME, sql.strip()) else None
 
 
 def classify(sql: str) -> SqlKind:
     text = (sql if sql.isascii() else _mask_characters_after_unicode_3_2(sql)).upper()
-    if _STATEFUL.search(text):
+    if _GROUP_BY.search(text) or _STATEFUL.search(";" + text):
         return "stateful"
     return "passthrough" if _SELECTS_ALL.match(text) and not _FILTERS.search(text) else "other"
 

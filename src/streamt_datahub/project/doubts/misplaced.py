@@ -7,7 +7,7 @@ connector's topic. So a key counts only if its value has the shape that we would
 from streamt_datahub.documents.fields import Fields
 from streamt_datahub.documents.nested import LIST_ENTRY, Nested, find_nested
 from streamt_datahub.project import keys
-from streamt_datahub.project.sql import looks_like_query
+from streamt_datahub.project.sql import has_placeholder, looks_like_query
 
 _INPUT_KEYS = frozenset({"sql", "macro", "from"})
 _HEADER_KEYS = frozenset({"description", "owner", "tags"})
@@ -22,6 +22,9 @@ _CHECKED_PATHS = {
 _CLASSIFICATIONS = ("public", "internal", "confidential", "sensitive", "highly_sensitive")
 # A mapping with one of these describes a thing of its own, such as a column.
 _OWN_SUBJECT = ("name", "type", "columns")
+_EMPTY_CONTRACT = (
+    "contract is empty, which means no contract; its columns are probably not indented under it"
+)
 
 
 def check_source(source: Fields) -> None:
@@ -34,6 +37,9 @@ def check_model(model: Fields, is_sink: bool) -> None:
     for found in find_nested(model.members, _DECLARATION_BLOCKS, _MODEL_KEYS):
         if not _is_read(found.path, model, is_sink) and _belongs_to_a_declaration(found, model):
             _warn(model, found)
+    members = model.members
+    if "contract" in members and not model.has("contract") and "columns" in members:
+        model.warn(_EMPTY_CONTRACT, members["contract"])
 
 
 def check_top(top: Fields) -> None:
@@ -43,10 +49,10 @@ def check_top(top: Fields) -> None:
 
 
 def check_exposure(exposure: Fields) -> None:
-    for key in "sql", "macro", "materialized":
-        if exposure.holds_text(key):
-            problem = f"an exposure has the key '{key}', so it is probably a model; move it there"
-            exposure.warn(problem, exposure.members[key])
+    reads_a_topic = exposure.holds_text("sql") and has_placeholder(exposure.get("sql", str))
+    if reads_a_topic or exposure.holds_text("macro") or exposure.holds_text("materialized"):
+        problem = "an exposure has sql, macro or materialized, so it is probably a model"
+        exposure.warn(f"{problem}; move it under models", exposure.node)
 
 
 def _warn(fields: Fields, found: Nested) -> None:
@@ -82,7 +88,9 @@ def _belongs_to_a_declaration(found: Nested, declaration: Fields) -> bool:
             return value.keys() <= keys.MODEL_BLOCKS[key].known and path[-1] != "columns"
         return value is None or (key == "topic" and is_entry)
     if key == "sql":
-        return type(value) is str and looks_like_query(value, needs_input="config" in path)
+        # A connector may have SQL of its own.
+        is_ours = has_placeholder if "config" in path else looks_like_query
+        return type(value) is str and is_ours(value)
     has_inputs = not _INPUT_KEYS.isdisjoint(declaration.members)
     is_name_or_list = type(value) in (str, list) and value not in _CLASSIFICATIONS
     return is_name_or_list and (not has_inputs or (key == "macro" and is_entry))

@@ -4,7 +4,7 @@ import re
 
 from streamt_datahub.documents.fields import Fields
 from streamt_datahub.documents.keys import Keys
-from streamt_datahub.documents.yaml_reader import Node, TypedText
+from streamt_datahub.documents.yaml_reader import TypedText
 from streamt_datahub.project import keys
 from streamt_datahub.project.sql import looks_like_query, without_comments_and_literals
 
@@ -15,15 +15,11 @@ _NEXT_KEY = r"\n *(?:- +)?(\w+)"
 _LAST_VALUES = r"""(?:[^\s"']+|".*"|'.*'|\[.*\]|\{.*\}) *(?:#.*)?(?:\s*\Z|\n *(\w+):)"""
 
 
-def check_text(fields: Fields, known: Keys) -> None:
-    for key in "description", "sql":
-        node = fields.members.get(key)
-        if node and (type(node) is TypedText or (type(node.value) is str and ":" in node.value)):
-            _check(fields, key, node, known)
-
-
-def _check(fields: Fields, key: str, node: Node, known: Keys) -> None:
-    text = str(node.value)
+def check_text(fields: Fields, key: str, text: str, known: Keys) -> None:
+    """`text` is the description or the sql, under `key`, of a mapping with the keys `known`."""
+    node = fields.members[key]
+    if ":" not in text and type(node) is not TypedText:
+        return
     if type(node) is TypedText:
         if node.comment and _was_cut(key, text, node.comment):
             problem = f"{key} ends at ' #', where YAML starts a comment"
@@ -68,14 +64,14 @@ def _key_in_prose(text: str, fields: Fields, known: Keys) -> str | None:
 
 def _has_its_value(key: str, line: re.Match[str], fields: Fields) -> bool:
     value = line[2].strip()
-    if key in ("sql", "macro", "from") and (fields.has("sql") or fields.has("macro")):
-        return False
-    if key == "sql":
-        return looks_like_query(value.lstrip("\"'")) or value[:1] in ("|", ">")
     if key in keys.MODEL_BLOCKS or not value:
         below = re.compile(_NEXT_KEY).match(line.string, line.end())
         inner = keys.MODEL_BLOCKS.get(key, keys.FROM_ENTRY).known
         return value.startswith("{") or bool(not value and below and below[1] in inner)
+    if key in ("sql", "macro", "from") and (fields.has("sql") or fields.has("macro")):
+        return False
+    if key == "sql":
+        return looks_like_query(value.lstrip("\"'")) or value[0] in "|>"
     if key in keys.MODEL_CHOICES:
         return value.partition(" #")[0].strip("\"' ") in keys.MODEL_CHOICES[key]
     last = re.compile(_LAST_VALUES).match(line.string, line.start(2))

@@ -7,6 +7,9 @@ from streamt_datahub.catalog import Dataset, Process
 from streamt_datahub.documents.fields import Fields
 from streamt_datahub.documents.nested import find_nested
 
+_SINK_BLOCKS = frozenset({"sink", "connector", "advanced"})
+_TOPIC_SETTINGS = frozenset({"topics", "topics.regex"})
+
 _TWO_CLUSTERS = (
     "sources name more than one cluster, but all their topics get one platform instance; "
     "`streamt datahub build` can give each cluster its own"
@@ -24,9 +27,8 @@ def cluster_warnings(clusters: dict[str, Place]) -> list[Diagnostic]:
 
 def configured_topics(sink: Fields) -> tuple[str, ...]:
     """Each list of topics, or pattern, with which the connector's config replaces its inputs."""
-    blocks = {"sink", "connector", "advanced"}
     settings = []
-    for found in find_nested(sink.members, blocks, {"topics", "topics.regex"}):
+    for found in find_nested(sink.members, _SINK_BLOCKS, _TOPIC_SETTINGS):
         value = found.node.value
         if type(value) is list:
             value = ",".join(each.value for each in value if type(each.value) is str)
