@@ -5,7 +5,17 @@ import os
 
 import pytest
 
-from tests.support import EXPORT, HEADER, aspects, exported, linux_only, streamt_process, write
+from streamt_datahub.project import graph
+from tests.support import (
+    EXPORT,
+    HEADER,
+    aspects,
+    exported,
+    linux_only,
+    refusal,
+    streamt_process,
+    write,
+)
 
 MIB = 1024 * 1024
 USES_MACRO = HEADER + "models: [{name: a, macro: m}]\n"
@@ -35,9 +45,23 @@ def repeated_merges():
 
 
 def oversized_files(folder):
-    padding = b"#" * (60 * MIB)
-    write(folder, HEADER, {f"models/{n}.yml": padding for n in range(5)})
+    dense = b"x-a: [" + b"a," * (26 * MIB) + b"]"
+    write(folder, HEADER, {f"models/{n}.yml": dense for n in range(5)})
 
+
+def aliased_inputs(key, value):
+    sources = "".join(f"- {{name: s{n}, topic: t{n}}}\n" for n in range(3000))
+    models = "".join(f"- {{name: m{n}, materialized: flink, {key}: *a}}\n" for n in range(3000))
+    return f"x-a: &a {value}\nsources:\n{sources}models:\n{models}"
+
+
+def merged_into_sources(members):
+    sources = "".join(f"- {{<<: *a, name: s{n}, topic: t{n}}}\n" for n in range(2000))
+    return f"x-a: &a {{{members}}}\nsources:\n{sources}"
+
+
+MANY_PLACEHOLDERS = " ".join(f'{{{{source("s{n}")}}}}' for n in range(3000))
+MANY_KEYS = ", ".join(f"k{n}: v" for n in range(2000))
 
 HOSTILE = {
     "a huge file": (
@@ -53,6 +77,13 @@ HOSTILE = {
     "nested merges": (project(lambda: nested_aliases("{<<: [%s]}")), "256 MiB"),
     "a repeated alias": (project(lambda: f"x-a: [&a {'x' * MIB}{', *a' * MIB}]"), "256 MiB"),
     "a repeated merge": (project(repeated_merges), "256 MiB"),
+    "aliased SQL": (project(lambda: aliased_inputs("sql", f"'{MANY_PLACEHOLDERS}'")), "1,000,000"),
+    "an aliased from": (
+        project(lambda: aliased_inputs("from", f"[{'{source: s0},' * 3000}]")),
+        "256 MiB",
+    ),
+    "a list of tiny values": (project(lambda: f"x-a: [{'a,' * (12 * MIB)}]"), "4,000,000"),
+    "a list of tiny mappings": (project(lambda: f"x-a: [{'{a},' * (6 * MIB)}]"), "4,000,000"),
     "a looping macro": (macro("{% for a in range(99999) %}" * 3 + "{% endfor %}" * 3), "work"),
     "a branching macro": (
         macro("{% macro m(n) %}{{ n and m(n-1) ~ m(n-1) }}{% endmacro %}{{ m(40) }}"),
@@ -89,6 +120,29 @@ def test_a_hostile_project_is_refused_by_its_limit(tmp_path, name):
     run = streamt_process(tmp_path, *EXPORT, "-o", "json", preexec_fn=confine)
     assert run.returncode == 1
     assert cause in json.loads(run.stdout)["errors"][0]["message"]
+
+
+@pytest.mark.slow
+@linux_only
+@pytest.mark.parametrize(
+    "members", [MANY_KEYS, f"columns: [{'{name: a},' * 1500}]"], ids=["unknown keys", "columns"]
+)
+def test_a_large_mapping_merged_into_every_source_exports(tmp_path, members):
+    write(tmp_path, HEADER + merged_into_sources(members))
+    run = streamt_process(tmp_path, *EXPORT, "-o", "json", preexec_fn=confine)
+    assert json.loads(run.stdout)["data"]["counts"]["entities"]["dataset"] == 2000
+
+
+@pytest.mark.parametrize(
+    "inputs", ["from: [{ref: a}, {ref: b}]", 'sql: \'{{ref("a")}}{{ref("b")}}\'']
+)
+def test_a_project_may_have_as_many_dependencies_as_the_limit(tmp_path, monkeypatch, inputs):
+    models = f"[{{name: a}}, {{name: b}}, {{name: c, materialized: flink, {inputs}}}]"
+    write(tmp_path, f"{HEADER}models: {models}")
+    monkeypatch.setattr(graph, "MOST_DEPENDENCIES", 2)
+    assert exported(tmp_path).warnings == []
+    monkeypatch.setattr(graph, "MOST_DEPENDENCIES", 1)
+    assert "dependencies in all" in refusal(tmp_path).message
 
 
 @pytest.mark.slow

@@ -28,6 +28,10 @@ def test_a_quoted_name_cannot_drive_a_terminal():
     assert quote("a\x1b[2J\u202e\ud800é") == "'a\\u001b[2J\\u202e\\ud800é'"
 
 
+def test_a_quoted_name_is_no_command_to_a_ci_system():
+    assert quote("##[error] ###vso[x] ## #[") == "'\\u0023#[error] #\\u0023#vso[x] ## #['"
+
+
 def test_a_long_name_keeps_both_ends():
     assert quote("a" * 80) == f"'{'a' * 80}'"
     assert quote("a" * 500 + "z" * 500) == f"'{'a' * 40}...{'z' * 40}'"

@@ -44,6 +44,17 @@ def then_signal(*arguments):
 setattr(os, step, then_signal)
 sys.exit(main(sys.argv[3:]))
 """
+# Ctrl-C, as soon as anything but the entry point is imported.
+INTERRUPTED_IMPORT = """
+import sys
+class Interrupt:
+    def find_spec(self, name, *_):
+        if name.startswith("streamt_datahub.") and name != "streamt_datahub.cli":
+            raise KeyboardInterrupt
+sys.meta_path.insert(0, Interrupt())
+from streamt_datahub.cli import main
+sys.exit(main(sys.argv[1:]))
+"""
 
 
 @pytest.fixture
@@ -120,6 +131,35 @@ def test_an_interrupt_at_any_step_keeps_the_old_file(folder, monkeypatch, step):
     outcome = streamt(folder, *TO_FILE)
     assert (fired, outcome.status, outcome.stderr) == ([step], 130, b"")
     assert output(folder) == {"catalog.json": OLD}
+
+
+def test_a_file_that_a_reader_holds_for_a_moment_is_replaced(folder, monkeypatch):
+    fired = fail_at(monkeypatch, "replace", PermissionError(errno.EACCES, "in use"))
+    assert (streamt(folder, *TO_FILE).status, fired) == (0, ["replace"])
+    assert output(folder) == {"catalog.json": exported(folder).content}
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows keeps an open file from being replaced")
+def test_a_file_that_a_reader_keeps_open_stays_whole(folder):
+    with open(folder / "out/catalog.json", "rb"):
+        assert b"permission denied" in streamt(folder, *TO_FILE).stderr
+    assert output(folder) == {"catalog.json": OLD}
+
+
+@linux_only
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "link", "out/catalog.json"])
+def test_a_log_that_the_shell_appends_to_stays_whole(folder, name):
+    (folder / "link").symlink_to("/proc/self/fd/1")
+    with open(folder / "out/catalog.json", "ab") as log:
+        run = streamt_process(folder, *EXPORT, "--output-file", name, stdout=log)
+    assert (run.returncode, b"the shell has opened" in run.stderr) == (1, True)
+    assert output(folder) == {"catalog.json": OLD}
+
+
+def test_an_interrupt_during_the_first_imports_gives_one_line(folder):
+    command = [sys.executable, "-c", INTERRUPTED_IMPORT, *TO_FILE]
+    run = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+    assert (run.returncode, run.stderr.splitlines()) == (130, [b"Interrupted while starting."])
 
 
 def signalled(folder, step, number):

@@ -25,6 +25,7 @@ def plain(node):
     [
         ("", None),
         ("# nothing\n", None),
+        ("---\n---\na: b\n...\n--- # nothing\n---", {"a": "b"}),
         ("[no, 010, 1.10, 12:30, =, .inf]", ["no", "010", "1.10", "12:30", "=", ".inf"]),
         ("[null, Null, NULL, ~, nUll, 'null', '']", [None, None, None, None, "nUll", "null", ""]),
         ("[!!str null, !!int 010, ! x, !!null ~]", ["null", "010", "x", None]),
@@ -79,6 +80,11 @@ def test_nesting_stops_after_100_levels(opening, closing):
     assert read(opening * 100 + "x" + closing * 100).value
     with pytest.raises(ExportError, match="deeper than 100 levels"):
         read(opening * 101 + "x" + closing * 101)
+
+
+def test_a_second_document_counts_even_if_it_is_null():
+    with pytest.raises(ExportError, match="a second YAML document"):
+        read("a: b\n--- ~")
 
 
 def test_the_pure_parser_is_no_fallback(monkeypatch):

@@ -12,6 +12,7 @@ from streamt_datahub.documents.limits import FILE_BYTES, Budget
 from tests.support import HEADER, SHOP, aspects, exported, posix_only, refusal, write
 
 MODEL = "models: [{name: inbox}]\n"
+USES_MACRO = HEADER + "models: [{name: x, macro: m}]"
 
 
 def read(path, budget=None):
@@ -58,7 +59,7 @@ def test_files_count_towards_the_projects_size(tmp_path):
     ],
 )
 def test_a_pipe_is_refused_without_being_opened(tmp_path, name, location):
-    write(tmp_path, HEADER + "models: [{name: x, macro: m}]", {"macros/m.sql.j2": "", name: ""})
+    write(tmp_path, USES_MACRO, {"macros/m.sql.j2": "", name: ""})
     (tmp_path / name).unlink()
     os.mkfifo(tmp_path / name)
     error = refusal(tmp_path, env="a" if location == "env" else None)
@@ -94,7 +95,7 @@ def test_a_linked_file_is_read_and_a_broken_link_is_refused(tmp_path):
 
 @posix_only
 def test_a_link_cannot_lead_a_macro_out_of_its_folder(tmp_path):
-    write(tmp_path, HEADER + "models: [{name: x, macro: m}]", {"secret": "", "macros/.keep": ""})
+    write(tmp_path, USES_MACRO, {"secret": "", "macros/.keep": ""})
     (tmp_path / "macros/m.sql.j2").symlink_to("../secret")
     assert "leads out of the macros folder" in refusal(tmp_path).message
 
@@ -116,6 +117,33 @@ def test_an_unreadable_file_is_refused_without_its_path(tmp_path, monkeypatch):
     assert refusal(tmp_path).message == (
         "a file cannot be read: permission denied (--verbose names the file)"
     )
+
+
+def test_an_unreadable_macros_folder_is_the_stated_cause(tmp_path, monkeypatch):
+    def deny(path, real=os.lstat, **options):
+        if str(path).endswith(".j2"):
+            raise PermissionError(errno.EACCES, "denied")
+        return real(path, **options)
+
+    write(tmp_path, USES_MACRO, {"macros/m.sql.j2": "SELECT 1"})
+    monkeypatch.setattr(os, "lstat", deny)
+    assert refusal(tmp_path).message.startswith("cannot open the macros folder: permission denied")
+
+
+@posix_only
+def test_a_deleted_working_folder_is_the_stated_cause(tmp_path, monkeypatch):
+    write(tmp_path, USES_MACRO, {"macros/m.sql.j2": "SELECT 1"})
+    (tmp_path / "gone").mkdir()
+    monkeypatch.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    assert "the current folder has been deleted" in refusal("..").message
+
+
+@posix_only
+def test_a_link_cannot_lead_an_include_out_of_the_folder(tmp_path):
+    write(tmp_path, USES_MACRO, {"secret": "", "macros/m.sql.j2": "{% include 'link' %}"})
+    (tmp_path / "macros/link").symlink_to("../secret")
+    assert "a template that 'm' uses leads out of the macros folder" in refusal(tmp_path).message
 
 
 def test_a_path_that_no_system_allows_is_refused():

@@ -1,6 +1,6 @@
 import pytest
 
-from streamt_datahub.project.sql import BadCallError, classify, find_dependencies
+from streamt_datahub.project.sql import BadCallError, classify, scan
 
 STATEFUL_CALLS = (
     "tumble hop session cumulate row_number lag lead rank dense_rank first_value last_value "
@@ -53,7 +53,7 @@ def test_classification(sql, kind):
     ],
 )
 def test_placeholders(sql, expected):
-    assert list(find_dependencies(sql)) == expected
+    assert list(scan(sql).dependencies) == expected
 
 
 @pytest.mark.parametrize(
@@ -66,5 +66,5 @@ def test_placeholders(sql, expected):
 )
 def test_any_other_call_is_refused(call):
     with pytest.raises(BadCallError) as caught:
-        find_dependencies(f'\n{{{{ ref("fine") }}}}\n{call}\n')
+        scan(f'\n{{{{ ref("fine") }}}}\n{call}\n')
     assert caught.value.line == 3
