@@ -44,10 +44,10 @@ final class Modelled {
   }
 
   private static void forEachKey(
-      DataMap aspect, Map<String, List<String>> primaryKeys, BiConsumer<DataMap, List<String>> act) {
-    for (var array : primaryKeys.entrySet()) {
+      DataMap aspect, Map<String, List<String>> keys, BiConsumer<DataMap, List<String>> action) {
+    for (var array : keys.entrySet()) {
       for (Object entry : aspect.getDataList(array.getKey())) {
-        array.getValue().forEach(key -> act.accept((DataMap) entry, List.of(key.split("␟"))));
+        array.getValue().forEach(key -> action.accept((DataMap) entry, List.of(key.split("␟"))));
       }
     }
   }

@@ -12,7 +12,7 @@ import datahub.shaded.json.JsonPatch;
 import java.io.IOException;
 import java.io.StringReader;
 
-/** Hands a patch to DataHub's engine: an array to the aspect's template, else to the generic one. */
+/** Hands a patch to DataHub's engine: an array to the aspect's template, else the generic one. */
 final class Patches {
   private static final AspectTemplateEngine ENGINE = Validation.REGISTRY.getAspectTemplateEngine();
   private static final ObjectMapper MAPPER = new ObjectMapper();
