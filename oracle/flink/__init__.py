@@ -1,0 +1,1 @@
+"""Apache Flink's planner as the judge of column lineage. It imports nothing of ours."""
