@@ -2,11 +2,14 @@
 
 import random
 
+import pytest
+
 from tests.columns.support import statements, trace
 
 SECRET = "'SECRET'"
 
 
+@pytest.mark.slow
 def test_damaged_statements(caplog, capfd):
     chance = random.Random(0)
     plain = [sql for sql, _, _ in statements() if "{{" not in sql]

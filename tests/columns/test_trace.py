@@ -4,6 +4,8 @@ import itertools
 import subprocess
 import sys
 
+import pytest
+
 from streamt_datahub.columns import trace_columns
 from streamt_datahub.details import Column, Query
 from streamt_datahub.project.sql import find_placeholders
@@ -191,6 +193,7 @@ def canonical(lineage):
     return tuple(lineage.known.items()), tuple((n, tuple(o), r) for n, o, r in jobs)
 
 
+@pytest.mark.slow
 def test_sqlglot_is_not_imported_without_sql():
     code = (
         "import sys; from streamt_datahub.columns import trace_columns;"

@@ -1,12 +1,15 @@
-"""Fuzz one target with atheris: `nox -s fuzz -- reader|macro|urn [SECONDS]`.
+"""Fuzz one target with atheris: `nox -s fuzz -- reader|macro|urn|sql|words [SECONDS]`.
 
-The corpus supplies the seeds. An input that breaks a target is saved in build/fuzz/, and belongs
-in the corpus as a case.
+The corpus and the column tests supply the seeds. An input that breaks a target is saved in
+build/fuzz/, and belongs in the corpus as a case.
 """
 
 import argparse
+import functools
 import json
+import re
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,19 +17,32 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["streamt_datahub"]):
-    import streamt_datahub.project.macros.templates  # noqa: F401  Otherwise imported too late.
+    # Otherwise imported too late.
+    import streamt_datahub.columns.parse
+    import streamt_datahub.project.macros.templates  # noqa: F401
     from streamt_datahub import ExportError, export
+    from streamt_datahub.base.text import name_flaw
+    from streamt_datahub.columns import trace_columns
+    from streamt_datahub.details import Column, Query
     from streamt_datahub.mcp import urns
     from streamt_datahub.mcp.validate import grammar
+    from streamt_datahub.project.sql import find_placeholders
 
 CORPUS = Path("fixtures")
 FINDINGS = Path("build/fuzz")
+STATEMENTS = Path("tests/columns/statements")
 
 _USES_A_MACRO = b"""\
 project: {name: shop}
 sources: [{name: raw, topic: orders}]
 models: [{name: clean, macro: fuzzed, params: {table: raw, columns: "a, b"}}]
 """
+_TABLES = {
+    "t": [Column("a"), Column("pt", is_proctime=True)],
+    "u": [],
+    "v": [Column("c"), Column("e")],
+    "n": [Column("r", "ROW<x INT>"), Column("rs", "ARRAY<ROW<k INT>>")],
+}
 
 
 def _export(folder: Path, files: dict[str, bytes]) -> None:
@@ -71,11 +87,55 @@ def urn(_: Path, data: bytes) -> None:
         assert grammar.spells(grammar.parse_dataset(built).name, text[8:])
 
 
-TARGETS: dict[str, Callable[[Path, bytes], None]] = {"reader": reader, "macro": macro, "urn": urn}
+def sql(_: Path, data: bytes) -> None:
+    """Any text is traced or declined, and a job names only columns that are known."""
+    text = data.decode(errors="surrogateescape").replace("{{", "{ {").replace("{%", "{ %")
+    text += "\n-- " + " ".join(f"{{{{ ref('{name}') }}}}" for name in _TABLES)
+    reader = "SELECT a, * FROM {{ ref('model') }}"
+    texts = {"model": text, "reader": reader}
+    queries = {name: Query(each, find_placeholders(each)) for name, each in texts.items()}
+    jobs, known = trace_columns(_TABLES, queries)
+    for name, job in jobs.items():
+        assert (job.state == "unknown") == bool(job.cause)
+        assert job.reads.issuperset(frozenset().union(*job.outputs.values()))
+        assert all(column in known[dataset] for dataset, column in job.reads)
+        assert known[name][: len(job.outputs)] == tuple(job.outputs)
+    assert not any(name_flaw(name) for names in known.values() for name in names)
+
+
+def words(folder: Path, data: bytes) -> None:
+    """As `sql`, with one byte for each word, so that more inputs reach the resolver."""
+    sql(folder, b" ".join(_vocabulary()[byte] for byte in data))
+
+
+def _statements() -> list[bytes]:
+    files = sorted(STATEMENTS.glob("*.txt"))
+    return [line for file in files for line in re.findall(rb"(?m)^[^# \n].*", file.read_bytes())]
+
+
+def _split(statement: bytes) -> list[bytes]:
+    return re.findall(rb"'[^']*'|`[^`]*`|\w+|[^\w\s]", statement)
+
+
+@functools.cache
+def _vocabulary() -> list[bytes]:
+    counts = Counter(word for statement in _statements() for word in _split(statement))
+    return [word for word, _ in counts.most_common(256)]
+
+
+TARGETS: dict[str, Callable[[Path, bytes], None]] = {
+    target.__name__: target for target in (reader, macro, urn, sql, words)
+}
 
 
 def seeds(target: str) -> Iterator[bytes]:
-    if target == "urn":
+    if target == "sql":
+        yield from _statements()
+    elif target == "words":
+        known = _vocabulary()
+        for statement in map(_split, _statements()):
+            yield bytes(known.index(word) for word in statement if word in known)
+    elif target == "urn":
         for file in CORPUS.glob("urns/*.json"):
             yield from (v["urn"].encode() for v in json.loads(file.read_bytes()) if "urn" in v)
     else:

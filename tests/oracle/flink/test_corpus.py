@@ -1,5 +1,6 @@
 """Flink checks the column claims of every valid build case, and what we find in the examples."""
 
+import re
 from graphlib import TopologicalSorter
 
 import pytest
@@ -22,6 +23,13 @@ CASES = {
 EXAMPLES = {
     file.parent.relative_to(ROOT).as_posix(): file.parent
     for file in sorted(ROOT.glob("examples/**/stream_project.yml"))
+}
+# Flink needs a type for each column, and most projects declare none. If it rejects a new case for
+# its types, declare them there.
+GUESSES = {
+    "TIMESTAMP(3)": "ts|.*_at",
+    "BOOLEAN": "paid|is_.*",
+    "DOUBLE": "reading|weight_.*|.*_cents|.*_bps",
 }
 
 
@@ -51,14 +59,13 @@ def project(folder, env=None, claims=None):
 
 
 def typed(names, declared):
-    """Flink needs a type for each column, and most projects declare none."""
     types = {column.name: column.type for column in declared}
     found = {name: types.get(name) or guess_type(name) for name in names}
     return found | {column.name: "PROCTIME" for column in declared if column.is_proctime}
 
 
 def guess_type(name):
-    return "TIMESTAMP(3)" if name == "ts" else "STRING"
+    return next((kind for kind, names in GUESSES.items() if re.fullmatch(names, name)), "STRING")
 
 
 @pytest.fixture(scope="module")
