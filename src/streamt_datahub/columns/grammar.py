@@ -59,19 +59,12 @@ _QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN)
 _NODES_PER_TOKEN = 8
 
 
-def parse_tree(query: Query) -> exp.Expr:
+def parse_tree(query: Query) -> exp.Expr | None:
     words, names = split(query)
     tokens = _tokens(rewrite(words), names)
     if not tokens or tokens[0].token_type not in _QUERY_STARTS:
         raise DeclinedError("it is not a query")
-    try:
-        (tree,) = Parser(max_nodes=_NODES_PER_TOKEN * len(tokens)).parse(tokens, "?")
-    except Exception:
-        # Besides its ParseError, sqlglot raises whatever a half-built tree happens to cause.
-        tree = None
-    if tree is None:
-        raise DeclinedError(UNSUPPORTED)
-    return tree
+    return Parser(max_nodes=_NODES_PER_TOKEN * len(tokens)).parse(tokens, "")[0]
 
 
 def _tokens(words: list[str], names: list[str]) -> list[Token]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sqlglot import exp
+from sqlglot.errors import SqlglotError
 
 from streamt_datahub.columns import syntax
 from streamt_datahub.columns.grammar import parse_tree
@@ -47,7 +48,11 @@ _NONE: _Definitions = {}
 
 
 def parse(query: Query) -> syntax.Source:
-    return _source(parse_tree(query))
+    try:
+        return _source(parse_tree(query))
+    except (SqlglotError, AttributeError, LookupError, TypeError, ValueError):
+        # For some mistakes sqlglot builds half a tree, on which it or the code below then fails.
+        raise DeclinedError(UNSUPPORTED) from None
 
 
 def _require(condition: object) -> None:
@@ -73,7 +78,6 @@ def _function(node: _Node) -> str | None:
 
 def _source(node: _Node) -> syntax.Source:
     """A query or a table, with the clauses that sqlglot hangs on any of them."""
-    _require(isinstance(node, exp.Expr))
     alias, joins, definitions = (node.args.pop(key, None) for key in ("alias", "joins", "with_"))
     if type(node) is exp.Select:
         source: syntax.Source = _select(node, joins)
@@ -96,12 +100,12 @@ def _bare_source(node: _Node, alias: _Node) -> syntax.Source:
     if kind is exp.Values:
         first, *others = (
             syntax.Select(tuple(syntax.Output(None, _expression([value])) for value in row))
-            for row in map(_row, _arguments(node, kind, "expressions").get("expressions", [None]))
+            for row in map(_row, _arguments(node, kind, "expressions")["expressions"])
         )
         return syntax.SetOperation(first, tuple((row, True) for row in others))
     if kind is exp.Unnest:
         found = _arguments(node, kind, "expressions offset")
-        _require(len(found.get("expressions", ())) == 1)
+        _require(len(found["expressions"]) == 1)
         # sqlglot takes the name of the ordinality out of the column list.
         if isinstance(found.get("offset"), exp.Expr):
             alias.append("columns", found["offset"])
@@ -113,34 +117,32 @@ def _bare_source(node: _Node, alias: _Node) -> syntax.Source:
     if kind is exp.Identifier:
         return syntax.Table(_name(node), node.this[0] == PLACEHOLDER)
     _require(kind in (exp.Table, exp.Subquery, exp.Lateral))
-    return _source(_arguments(node, kind, "this").get("this"))
+    return _source(_arguments(node, kind, "this")["this"])
 
 
 def _row(node: _Node) -> list[_Node]:
-    values: list[_Node] = _arguments(node, exp.Tuple, "expressions").get("expressions", [])
+    values: list[_Node] = _arguments(node, exp.Tuple, "expressions")["expressions"]
     return values[0].expressions if len(values) == 1 and _function(values[0]) == "ROW" else values
 
 
 def _definition(node: _Node) -> syntax.Aliased:
     found = _arguments(node, exp.CTE, "this alias")
-    return _aliased(_source(found.get("this")), found.get("alias"))
+    return _aliased(_source(found["this"]), found["alias"])
 
 
 def _aliased(source: syntax.Source, alias: _Node) -> syntax.Aliased:
     found = _arguments(alias, exp.TableAlias, "this columns")
-    return syntax.Aliased(
-        source, _name(found.get("this")), tuple(map(_name, found.get("columns", ())))
-    )
+    return syntax.Aliased(source, _name(found["this"]), tuple(map(_name, found.get("columns", ()))))
 
 
 def _set_operation(node: _Node) -> syntax.SetOperation:
     others = []
     gives_values = True
     chain: list[tuple[type, _Node]] = []
-    while type(node) in _SET_OPERATIONS and not (chain and node.args.get("with_")):
+    while type(node) in _SET_OPERATIONS:
         found = _arguments(node, type(node), "this expression distinct")
-        chain.append((type(node), found.get("expression")))
-        node = found.get("this")
+        chain.append((type(node), found["expression"]))
+        node = found["this"]
     for kind, branch in reversed(chain):
         # INTERSECT binds tighter, so it shares the fate of the branch before it.
         if kind is not exp.Intersect:
@@ -153,13 +155,12 @@ def _select(node: _Node, joins: list[_Node] | None) -> syntax.Select:
     found = _arguments(
         node, exp.Select, "expressions distinct from_ where group having windows qualify order"
     )
-    _require("expressions" in found and ("from_" in found or not joins))
+    _require("from_" in found or not joins)
     if "distinct" in found:
         _arguments(found["distinct"], exp.Distinct, "")
     windows: dict[str, syntax.Expression] = {}
     for window in found.get("windows", ()):
-        _require(type(window) is exp.Window)
-        name = _name(window.args.pop("this", None))
+        name = _name(window.args.pop("this"))
         windows[name] = _expression([window], windows)
         # A longer chain of windows would need a deeper stack.
         _require(not any(base.windows for base in windows[name].windows))
@@ -179,8 +180,7 @@ def _joined(first: syntax.Source, joins: list[_Node] | None) -> syntax.Source:
 
 def _join(node: _Node) -> syntax.Join:
     found = _arguments(node, exp.Join, "this on using method")
-    table: _Node = found.get("this")
-    _require(isinstance(table, exp.Expr))
+    table = found["this"]
     version = table.args.pop("version", None)
     return syntax.Join(
         is_lateral=type(table) in (exp.Lateral, exp.Unnest),
@@ -193,22 +193,19 @@ def _join(node: _Node) -> syntax.Join:
 
 def _table_function(node: _Node) -> syntax.Source:
     if _function(node) == "@TABLE":
-        _require(len(node.expressions) == 1)
-        node = node.expressions[0]
+        (node,) = node.expressions
     _require(_function(node))
     if _function(node) not in _WINDOW_FUNCTIONS:
         arguments = _expression(node.expressions)
         if arguments.subqueries:
             raise DeclinedError("it passes a table to a function that is not a window")
         return syntax.TableFunction(arguments)
-    tables = [each for each in node.expressions if _is_table(each)]
-    times = [each for each in node.expressions if _function(each) == "DESCRIPTOR"]
-    _require(len(tables) == len(times) == 1)
-    (table,) = tables
+    (table,) = filter(_is_table, node.expressions)
+    (time,) = (each for each in node.expressions if _function(each) == "DESCRIPTOR")
     keys = _expression(each for each in node.expressions if each is not table)
     # The rewrite gives `TABLE t` the form of a call with one column.
     source = _source(table.expressions[0].this if _function(table) else table)
-    return syntax.Windowed(source, _expression(times), keys)
+    return syntax.Windowed(source, _expression([time]), keys)
 
 
 def _is_table(argument: _Node) -> bool:
@@ -217,10 +214,8 @@ def _is_table(argument: _Node) -> bool:
 
 def _match(node: _Node) -> syntax.Match:
     found = _arguments(node, exp.MatchRecognize, "this partition_by order measures define")
-    definitions = [_arguments(each, exp.Alias, "this alias") for each in found.get("define", ())]
-    _require(definitions and "order" in found)
     # The rewrite lists the pattern's variables as the first definition.
-    pattern, *conditions = (each["this"] for each in definitions)
+    pattern, *conditions = (each.this for each in found["define"])
     time, *other_keys = found["order"].expressions
     known = {_MATCH_TIME: _expression([time])}
     measures = [each.this for each in found.get("measures", ())]
@@ -228,7 +223,7 @@ def _match(node: _Node) -> syntax.Match:
     named = tuple(each for each in outputs if isinstance(each, syntax.Output) and each.name)
     _require(len({each.name for each in named}) == len(outputs))
     return syntax.Match(
-        _source(found.get("this")),
+        _source(found["this"]),
         frozenset(map(_name, pattern.find_all(exp.Identifier))),
         named,
         _expression(other_keys + conditions)._replace(windows=tuple(known.values())),
@@ -237,7 +232,7 @@ def _match(node: _Node) -> syntax.Match:
 
 def _item(node: _Node, definitions: _Definitions) -> syntax.Output | syntax.Star:
     if type(node) is exp.Alias:
-        return syntax.Output(_name(node.args.get("alias")), _value(node.this, definitions))
+        return syntax.Output(_name(node.args["alias"]), _value(node.this, definitions))
     parts = _parts(node)
     if parts and type(parts[-1]) is exp.Star:
         _arguments(parts[-1], exp.Star, "")
@@ -255,8 +250,8 @@ def _parts(node: _Node) -> list[_Node]:
     while type(node) is exp.Dot:
         fields.append(node.expression)
         node = node.this
-    if type(node) is exp.Star:
-        return [node, *fields]
+    if type(node) is exp.Star and not fields:
+        return [node]
     if type(node) is not exp.Column:
         return []
     parts = [part for key in ("catalog", "db", "table", "this") if (part := node.args.get(key))]

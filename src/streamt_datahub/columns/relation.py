@@ -26,7 +26,7 @@ class Field(NamedTuple):
 class Rest(NamedTuple):
     """The columns that an open list may hold beyond the known ones."""
 
-    # The topic whose columns they are, under the same names. None for a function's result.
+    # The topic whose columns they are, under the same names; or else None, and their origins.
     dataset: str | None
     origins: Origins = frozenset()
     nested: frozenset[str] = frozenset()
@@ -53,6 +53,12 @@ class Relation:
         """Whether Flink may have given this name to an expression or to a duplicate."""
         others = self.by_name.get(name[:-1], ()) if name.endswith("0") else ()
         return name.startswith("EXPR$") or any(not field.slot for field in others)
+
+    def settled_names(self) -> set[str | None] | None:
+        """The names that none of its unknown columns can have. None stands for all names."""
+        if all(rest.is_trusted for rest in self.rests):
+            return None
+        return {field.name for field in self.fields if field.slot and len(self.rests) == 1}
 
     def with_width(self, width: int) -> list[Field] | None:
         """Its columns in order, given that there are this many; None if they are not all known."""

@@ -188,22 +188,19 @@ def _select(select: syntax.Select, context: _Context) -> Relation:
     _value(select.conditions, context)
     entries: list[Field | Rest] = []
     renamer = Renamer()
-    # An unknown column of an earlier table may have the name of a later one, and would keep it.
-    may_be_hidden = False
+    # An unknown column of an earlier table would take the name of a later table's column.
+    settled: set[str | None] | None = None
     for item in select.items:
         if isinstance(item, syntax.Output):
             entries.append(_output(item, context))
-            renamer.take(item.name or "")
+            if item.name:
+                renamer.take(item.name)
             continue
         for table in _star(item, context):
             context.findings.spend(1 + len(table.rests))
-            entries += (
-                _expand(entry, renamer, may_be_hidden, context)
-                if isinstance(entry, Field)
-                else entry
-                for entry in table.entries
-            )
-            may_be_hidden |= not all(rest.is_trusted for rest in table.rests)
+            entries += _expand(table, renamer, settled, context)
+            if (names := table.settled_names()) is not None:
+                settled = names if settled is None else settled & names
     result = Relation(entries)
     paths = (path for path in select.ordering.paths if path[1:] or path[0] not in result.by_name)
     _value(select.ordering._replace(paths=tuple(paths)), context)
@@ -221,18 +218,20 @@ def _star(star: syntax.Star, context: _Context) -> list[Relation]:
     return [Relation(list(_row(row)) or [Rest(None, row.origins)])]
 
 
-def _expand(column: Field, renamer: Renamer, may_be_hidden: bool, context: _Context) -> Field:
-    """A column as a `*` gives it."""
-    context.findings.read(column)
-    if column.name is None:
-        return column
-    name = renamer.take(column.name)
-    if name == column.name:
-        return column._replace(origins=UNSURE) if may_be_hidden else column
-    if column.name in context.scope.merged:
-        # Flink's suffix then also counts the copies that the join has dropped.
-        raise DeclinedError("a * in it repeats a column of USING")
-    return column._replace(name=name)
+def _expand(
+    table: Relation, renamer: Renamer, settled: set[str | None] | None, context: _Context
+) -> Iterator[Field | Rest]:
+    """A table's columns as a `*` gives them."""
+    for entry in table.entries:
+        if isinstance(entry, Field) and (name := context.findings.read(entry).name):
+            if settled is not None and name not in settled:
+                entry = entry._replace(origins=UNSURE)
+            if (free := renamer.take(name)) != name:
+                if name in context.scope.merged:
+                    # Flink's suffix then also counts the copies that the join has dropped.
+                    raise DeclinedError("a * in it repeats a column of USING")
+                entry = entry._replace(name=free)
+        yield entry
 
 
 def _output(output: syntax.Output, context: _Context) -> Field:

@@ -94,4 +94,4 @@ def find_column(innermost: Scope, name: str, findings: Findings) -> Field:
         return Field(name, rest.origins)
     column = ColumnRef(rest.dataset, name)
     findings.shown.add(column)
-    return Field(name, rest.origins | {column})
+    return Field(name, frozenset([column]))
