@@ -79,11 +79,11 @@ HOSTILE = {
     "a repeated merge": (project(repeated_merges), "256 MiB"),
     "aliased SQL": (project(lambda: aliased_inputs("sql", f"'{MANY_PLACEHOLDERS}'")), "1,000,000"),
     "an aliased from": (
-        project(lambda: aliased_inputs("from", f"[{'{source: s0},' * 3000}]")),
-        "256 MiB",
+        project(lambda: aliased_inputs("from", f"[{'{source: s0},' * 1000}]")),
+        "1,000,000",
     ),
-    "a list of tiny values": (project(lambda: f"x-a: [{'a,' * (12 * MIB)}]"), "4,000,000"),
-    "a list of tiny mappings": (project(lambda: f"x-a: [{'{a},' * (6 * MIB)}]"), "4,000,000"),
+    "a list of tiny values": (project(lambda: f"x-a: [{'a,' * (12 * MIB)}]"), "3,000,000"),
+    "a list of tiny mappings": (project(lambda: f"x-a: [{'{a},' * (6 * MIB)}]"), "3,000,000"),
     "a looping macro": (macro("{% for a in range(99999) %}" * 3 + "{% endfor %}" * 3), "work"),
     "a branching macro": (
         macro("{% macro m(n) %}{{ n and m(n-1) ~ m(n-1) }}{% endmacro %}{{ m(40) }}"),

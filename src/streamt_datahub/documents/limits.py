@@ -7,7 +7,7 @@ FILE_BYTES = 64 * MIB
 PROJECT_BYTES = 256 * MIB
 YAML_DEPTH = 100
 # A value costs far more to read and to hold than the two bytes in which it can be written.
-FILE_VALUES = 4_000_000
+FILE_VALUES = 3_000_000
 
 OVER_BUDGET = (
     f"the project is larger than {PROJECT_BYTES // MIB} MiB with its aliases and macros expanded"

@@ -167,7 +167,8 @@ class _Composer:
         items = []
         while type(event := next(self.events)) is not SequenceEndEvent:
             value = self.value(event, depth) if event.anchor else self.unanchored(event, depth)
-            items.append(Node(value, event.start_mark.line, event.start_mark.column))
+            mark = event.start_mark
+            items.append(Node(value, mark.line, mark.column))
         self.members_read += len(items)
         self.last_end = event
         return items

@@ -32,7 +32,7 @@ _FILTERS = re.compile(r"\b(?:WHERE|LIMIT)\b")
 # These are compiled when first used, which most projects never do.
 _COMMENT_OR_LITERAL = r"""--.*|/\*(?s:.*?)(?:\*/|\Z)|'[^']*'|"[^"]*"|`[^`]*`"""
 _LOOKALIKE = (
-    r"(?i)\{\s*[{%]|\{[\s-]*(?:source\b|ref\b|\w+\s*\(\s*[\"\'])"
+    r"(?i)\{\s*[{%]|\{[\s-]*(?:source\b|ref\b|\w+\s*\()"
     r"|\b(?:FROM|JOIN|TABLE)\W{1,40}(?:source|ref)\s*\("
 )
 _FILE_NAME = r"(?i)(?!SELECT\s).*\.(?:sql|j2)"
