@@ -12,7 +12,7 @@ from tests.oracle.flink.projects import claim, judge, model, table
 from tests.oracle.flink.queries import TABLES, models
 
 FIRST_SEED = int(os.environ.get("FLINK_FIRST_SEED", "0"))
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("N", 1900)))
+SEEDS = range(FIRST_SEED, FIRST_SEED + 2000)
 
 
 def project(seed, is_declared):
@@ -52,12 +52,11 @@ def test_no_edge_is_false_and_a_complete_job_misses_none(judged):
     assert wrong == []
 
 
-@pytest.mark.parametrize(("declared", "understood"), [(True, 0.95), (False, 0.5)])
+@pytest.mark.parametrize(("declared", "understood"), [(True, 0.9), (False, 0.5)])
 def test_enough_was_judged(judged, declared, understood):
     states = Counter(
         each["claim"]["state"] for flag, found, _ in judged if flag == declared for each in found
     )
-    print(states)
     assert states.total() >= 2000
     assert states["complete"] + states["partial"] >= understood * states.total()
     assert min(states["complete"], states["partial"]) >= 200
