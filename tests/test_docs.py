@@ -9,9 +9,10 @@ from streamt_datahub import build
 from streamt_datahub.config.keys import READERS
 from streamt_datahub.mcp.urns import FABRICS
 from streamt_datahub.project import keys
-from tests.support import CORPUS, PAYMENTS, aspects, exported, streamt, write
+from tests.support import CORPUS, aspects, exported, streamt, write
 
 ROOT = CORPUS.parent
+BUILT_PAYMENTS = CORPUS / "valid/build-examples/payments"
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
@@ -23,14 +24,16 @@ def block(name, language):
     return re.search(f"```{language}\n(.*?)```", page(name), re.DOTALL)[1]
 
 
-def test_the_readmes_command_exports_the_example(tmp_path):
+def test_the_readmes_command_builds_the_example(tmp_path):
     *arguments, _ = shlex.split(block("README.md", "sh").split(".venv/bin/streamt ")[1])
     assert streamt(ROOT, *arguments, str(tmp_path / "payments.json")).status == 0
-    assert (tmp_path / "payments.json").read_bytes() == (PAYMENTS / "expected.json").read_bytes()
+    assert (tmp_path / "payments.json").read_bytes() == (
+        BUILT_PAYMENTS / "expected.json"
+    ).read_bytes()
 
 
 def test_the_readmes_picture_is_the_examples():
-    drawn = streamt(PAYMENTS, "datahub", "graph", "expected.json").stdout
+    drawn = streamt(BUILT_PAYMENTS, "datahub", "graph", "expected.json").stdout
     assert block("README.md", "mermaid") == drawn.decode()
 
 
