@@ -1,5 +1,6 @@
 """Gives each dataset its platform and instance, a source's by its cluster."""
 
+from streamt_datahub.base.diagnostic import Diagnostic, general_warning
 from streamt_datahub.base.errors import ExportError
 from streamt_datahub.builder.settings import Settings
 from streamt_datahub.catalog import Catalog
@@ -14,6 +15,10 @@ _UNLISTED = (
 _SEVERAL = (
     "the sources name more than one cluster; "
     "give each its platform instance in kafka.clusters of datahub.yml"
+)
+_NAMED_NONE = (
+    "the platform instance of this source's cluster is the text 'none'; "
+    "for no instance, write null in kafka.clusters of datahub.yml"
 )
 
 
@@ -36,3 +41,12 @@ def dataset_namespaces(
             source = details.declarations[name]
             raise ExportError(f"{source.location}/cluster", problem, (source.place,))
     return namespaces
+
+
+def cluster_warnings(details: Details, namespaces: dict[str, Namespace]) -> list[Diagnostic]:
+    """Other keys of datahub.yml take the word `none`, and here it is a name."""
+    return [
+        general_warning(f"{source.location}/cluster", _NAMED_NONE, source.place)
+        for name, source in details.declarations.items()
+        if source.cluster and namespaces[name].name_prefix.lower() == "none."
+    ]

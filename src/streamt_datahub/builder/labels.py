@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from streamt_datahub.base.diagnostic import Diagnostic, Place
+from streamt_datahub.base.diagnostic import Diagnostic, Place, general_warning, merge_repeats
 from streamt_datahub.base.errors import ExportError
 from streamt_datahub.builder.settings import LabelRules, Settings
 from streamt_datahub.builder.urns import label_urn
 from streamt_datahub.details import Declaration, Details, Exposure
 from streamt_datahub.mcp.urns import UrnError
 
+_PADDED = "a label starts or ends with a space, which stays in its URN; remove the space"
 _OWNER_OMITTED = (
     "the owner is left out; in datahub.yml, set owners.default to group or user, "
     "or list the label in owners.map"
@@ -51,8 +52,17 @@ def resolve_labels(details: Details, settings: Settings) -> tuple[LabelUrns, lis
         for use in owners
         if settings.owners.default is None and use.label not in settings.owners.mapped
     ]
+    warnings += [*_padded(owners, settings.owners), *_padded(tags, settings.tags)]
     urns = LabelUrns(_urns(owners, settings.owners, "owner"), _urns(tags, settings.tags, "tag"))
     return urns, warnings
+
+
+def _padded(uses: list[_Use], rules: LabelRules) -> list[Diagnostic]:
+    return merge_repeats(
+        general_warning(location, _PADDED, place)
+        for location, label, place in uses
+        if rules.default and label != label.strip() and label not in rules.mapped
+    )
 
 
 def _subjects(details: Details) -> Iterator[Declaration | Exposure]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from streamt_datahub.base.diagnostic import Diagnostic
-from streamt_datahub.builder.clusters import dataset_namespaces
+from streamt_datahub.builder.clusters import cluster_warnings, dataset_namespaces
 from streamt_datahub.builder.destinations import find_destinations
 from streamt_datahub.builder.labels import LabelUrns, resolve_labels
 from streamt_datahub.builder.settings import Settings
@@ -31,7 +31,7 @@ def resolve(
     namespaces = dataset_namespaces(catalog, details, settings)
     datasets = datasets_by_urn(catalog.datasets, namespaces, settings.options)
     urn_of = {dataset.name: urn for urn, dataset in datasets.items()}
-    labels, omitted_owners = resolve_labels(details, settings)
-    destinations, omitted_destinations = find_destinations(catalog, details, settings)
+    labels, label_warnings = resolve_labels(details, settings)
+    destinations, sink_warnings = find_destinations(catalog, details, settings)
     resolved = Resolved(details, settings, columns, labels, namespaces, urn_of, destinations)
-    return resolved, omitted_owners + omitted_destinations
+    return resolved, label_warnings + sink_warnings + cluster_warnings(details, namespaces)

@@ -1,0 +1,28 @@
+"""Input that builds as it stands, and is probably not what its author meant."""
+
+import pytest
+
+from tests.support import HEADER, built
+
+
+def warned(folder, keys, config):
+    result = built(folder, f"{HEADER}sources: [{{name: a, topic: a, {keys}}}]", config)
+    assert all(each._places[0].line == 2 for each in result.warnings)
+    return [f"{each.code[:4]} {each.location}: {each.message[:14]}" for each in result.warnings]
+
+
+@pytest.mark.parametrize(
+    ("keys", "config", "expected"),
+    [
+        ("tags: ['pii ', ' gold']", "", ["W000 sources/a/tags: a label starts"]),
+        ("owner: ' pay'", "owners: {default: user}", ["W000 sources/a/owner: a label starts"]),
+        ("tags: ['pii ']", "tags: {map: {'pii ': 'urn:li:tag:pii'}}", []),
+        ("tags: ['pii ']", "tags: {default: omit}", []),
+        ("tags: [two words]", "", []),
+        ("cluster: x", "kafka: {clusters: {x: None}}", ["W000 sources/a/cluster: the platform i"]),
+        ("cluster: x", "kafka: {clusters: {x: null}}", []),
+        ("", "kafka: {instance: none}", []),
+    ],
+)
+def test_a_doubtful_label_gets_a_warning(tmp_path, keys, config, expected):
+    assert warned(tmp_path, keys, config) == expected
