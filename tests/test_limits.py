@@ -125,7 +125,9 @@ def test_a_hostile_project_is_refused_by_its_limit(tmp_path, name):
 @pytest.mark.slow
 @linux_only
 @pytest.mark.parametrize(
-    "members", [MANY_KEYS, f"columns: [{'{name: a},' * 1500}]"], ids=["unknown keys", "columns"]
+    "members",
+    [MANY_KEYS, f"columns: [{'{name: a, topic: b},' * 1000}]"],
+    ids=["unknown keys", "columns"],
 )
 def test_a_large_mapping_merged_into_every_source_exports(tmp_path, members):
     write(tmp_path, HEADER + merged_into_sources(members))

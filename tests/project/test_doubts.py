@@ -101,7 +101,7 @@ CORRECT = [
     SHOP + f'tests: [{{name: t, models: [a], assertions: [{{custom_sql: {{sql: "{QUERY}"}}}}]}}]',
     SHOP + f"x-a: {{models: [{{name: a}}], conduktor: {GATEWAY}}}",
     HEADER + "runtime: {flink: {gateway: {url: x}}, connect: {clusters: {conduktor: {url: x}}}}",
-    HEADER + "runtime: {conduktor: {console: {url: x}, gateway: ~}}",
+    HEADER + "runtime: {conduktor: {console: {url: x}, token: x, gateway: ~}}",
     model("description: >\n  It reads from: raw\n  and has this owner: payments"),
     model("description: |\n  topic: orders\n  owner: payments\n  That is all."),
     model("description: |\n  columns:\n  - name: the customer's name\n  contract: none yet"),

@@ -183,7 +183,12 @@ def _read_topic(fields: Fields, advanced: Fields | None) -> str | None:
 
 
 def _optional_name(topic: Fields | None) -> str | None:
-    return topic.name("name") if topic and topic.text("name") else None
+    if topic is None:
+        return None
+    if topic.text("name"):
+        return topic.name("name")
+    misplaced.check_unnamed_topic(topic)
+    return None
 
 
 def _read_contract(fields: Fields) -> ContractStatus | None:

@@ -1,5 +1,7 @@
 """A runtime that has no Gateway, in a file that seems to declare one."""
 
+import re
+
 from streamt_datahub.documents.fields import Fields
 from streamt_datahub.documents.nested import Nested, find_nested
 from streamt_datahub.project import keys
@@ -9,7 +11,8 @@ _LOST = (
     "topics become Flink jobs; check the indentation and spelling of these three keys"
 )
 _PROJECT_FILE_BLOCKS = keys.TOP.known - {*keys.SECTIONS, "project", "environments"}
-_CONDUKTOR_KEYS = ("gateway", "console")
+# A far misspelling of gateway, or one of its settings that stands beside it.
+_GATEWAY_WORDS = r"(?i)^g|gateway|admin|proxy|virtual"
 
 
 def warn_of_lost_gateway(top: Fields, is_environment: bool) -> bool:
@@ -34,5 +37,5 @@ def _is_lost(found: Nested) -> bool:
     if type(value) is not dict:  # Indented alone, its line leaves what it held beside it.
         return value is None and "gateway" in found.siblings
     if path == ("runtime",):
-        return any(key not in _CONDUKTOR_KEYS for key in value)
+        return any(key != "gateway" and re.search(_GATEWAY_WORDS, key) for key in value)
     return "gateway" in value

@@ -12,7 +12,7 @@ from streamt_datahub.project.sql import has_placeholder, looks_like_query
 _INPUT_KEYS = frozenset({"sql", "macro", "from"})
 _HEADER_KEYS = frozenset({"description", "owner", "tags"})
 _SOURCE_KEYS = _HEADER_KEYS | {"topic", "sql", "macro"}
-_MODEL_KEYS = frozenset(keys.MODEL.read) - {"params"} | {"enforced"}
+_MODEL_KEYS = frozenset(keys.MODEL.read) - {"name", "params"} | {"enforced"}
 _DECLARATION_BLOCKS = (keys.SOURCE.known | keys.MODEL.known) - {"name", "description", "sql"}
 _TOP_BLOCKS = keys.TOP.known - {"project", "sources", "models", "environments"}
 _CHECKED_PATHS = {
@@ -31,15 +31,22 @@ def check_source(source: Fields) -> None:
     for found in find_nested(source.members, _DECLARATION_BLOCKS, _SOURCE_KEYS):
         if _belongs_to_a_declaration(found, source):
             _warn(source, found)
+            break  # An alias could repeat it thousands of times.
 
 
 def check_model(model: Fields, is_sink: bool) -> None:
     for found in find_nested(model.members, _DECLARATION_BLOCKS, _MODEL_KEYS):
         if not _is_read(found.path, model, is_sink) and _belongs_to_a_declaration(found, model):
             _warn(model, found)
+            break
     members = model.members
-    if "contract" in members and not model.has("contract") and "columns" in members:
+    if "contract" in members and "columns" in members and not model.has("contract"):
         model.warn(_EMPTY_CONTRACT, members["contract"])
+
+
+def check_unnamed_topic(topic: Fields) -> None:
+    for found in find_nested(topic.members, {"config"}, {"name"})[:1]:
+        _warn(topic, found)
 
 
 def check_top(top: Fields) -> None:
@@ -71,8 +78,6 @@ def _is_read(path: tuple[str, ...], model: Fields, is_sink: bool) -> bool:
 
 def _belongs_to_a_declaration(found: Nested, declaration: Fields) -> bool:
     key, value, path = found.key, found.node.value, found.path
-    if key == "name":
-        return path[-2:] == ("topic", "config") and not _names_its_topic(declaration)
     if key == "enforced":
         return path[0] == "contract" and len(path) > 1
     # An entry with a name may be a whole declaration, whatever the one around it holds.
@@ -86,7 +91,8 @@ def _belongs_to_a_declaration(found: Nested, declaration: Fields) -> bool:
     if key in keys.MODEL_BLOCKS:
         if type(value) is dict:
             return value.keys() <= keys.MODEL_BLOCKS[key].known and path[-1] != "columns"
-        return value is None or (key == "topic" and is_entry)
+        is_sinks_own = key == "connector" and path == ("sink",)
+        return (value is None and not is_sinks_own) or (key == "topic" and is_entry)
     if key == "sql":
         # A connector may have SQL of its own.
         is_ours = has_placeholder if "config" in path else looks_like_query
@@ -94,11 +100,6 @@ def _belongs_to_a_declaration(found: Nested, declaration: Fields) -> bool:
     has_inputs = not _INPUT_KEYS.isdisjoint(declaration.members)
     is_name_or_list = type(value) in (str, list) and value not in _CLASSIFICATIONS
     return is_name_or_list and (not has_inputs or (key == "macro" and is_entry))
-
-
-def _names_its_topic(model: Fields) -> bool:
-    names = find_nested(model.members, {"topic", "advanced"}, {"name"})
-    return any(found.path[-1] == "topic" for found in names)
 
 
 def _describes_its_declaration(found: Nested) -> bool:

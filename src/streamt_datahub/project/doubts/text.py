@@ -11,8 +11,7 @@ from streamt_datahub.project.sql import looks_like_query, without_comments_and_l
 # These are compiled when first used, which most projects never do.
 _KEY_LINE = r"\n *(- +name|[a-z_]+):(?: +|(?=\n|\Z))(.*)"
 _NEXT_KEY = r"\n *(?:- +)?(\w+)"
-# Prose has several words after a colon, or goes on below it.
-_LAST_VALUES = r"""(?:[^\s"']+|".*"|'.*'|\[.*\]|\{.*\}) *(?:#.*)?(?:\s*\Z|\n *(\w+):)"""
+_END_OR_KEY = r"\s*\Z|\n *(\w+):"
 
 
 def check_text(fields: Fields, key: str, text: str, known: Keys) -> None:
@@ -63,7 +62,7 @@ def _key_in_prose(text: str, fields: Fields, known: Keys) -> str | None:
 
 
 def _has_its_value(key: str, line: re.Match[str], fields: Fields) -> bool:
-    value = line[2].strip()
+    value = line[2].partition(" #")[0].strip()
     if key in keys.MODEL_BLOCKS or not value:
         below = re.compile(_NEXT_KEY).match(line.string, line.end())
         inner = keys.MODEL_BLOCKS.get(key, keys.FROM_ENTRY).known
@@ -73,6 +72,8 @@ def _has_its_value(key: str, line: re.Match[str], fields: Fields) -> bool:
     if key == "sql":
         return looks_like_query(value.lstrip("\"'")) or value[0] in "|>"
     if key in keys.MODEL_CHOICES:
-        return value.partition(" #")[0].strip("\"' ") in keys.MODEL_CHOICES[key]
-    last = re.compile(_LAST_VALUES).match(line.string, line.start(2))
-    return last is not None and (last[1] is None or last[1] in keys.EVERY_KEY)
+        return value.strip("\"'") in keys.MODEL_CHOICES[key]
+    # Prose has several words after a colon, or goes on below it.
+    is_one_value = " " not in value or value[0] in "\"'["
+    after = re.compile(_END_OR_KEY).match(line.string, line.end())
+    return is_one_value and after is not None and (after[1] is None or after[1] in keys.EVERY_KEY)
