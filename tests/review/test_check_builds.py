@@ -198,6 +198,14 @@ def test_a_change_of_instance_is_advised_only_if_it_suits_every_topic(desk, name
     assert ("export with" in first["mend"]) == ("keep" not in fix)
 
 
+def test_one_cluster_of_two_gets_its_own_instance(desk):
+    document = built(
+        "a", source("a"), source("b", cluster="far"), kafka={"clusters": {"far": "us"}}
+    )
+    [warning] = warnings(desk, document, dumps=[[record("a"), record("eu.b")]])
+    assert warning["mend"].startswith("set this cluster's instance (kafka.instance, or in kafka.c")
+
+
 def test_a_change_of_fabric_is_advised_only_if_it_suits_every_dataset(desk):
     kafka = [record("raw", fabric="QA")]
     [warning] = warnings(desk, built("a", *STORE), dumps=[kafka])

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.review.builds import built, exposure, model, plain, sink, source, table_urn
-from tests.review.support import codes, job_urn, topic_urn, without_datasets
+from tests.review.support import codes, job_urn, record, topic_urn, without_datasets
 
 RAW = source("raw", "id mail")
 CLEAN = model("clean", "SELECT id, mail FROM <raw>")
@@ -92,6 +92,13 @@ def test_an_empty_file_is_a_first_export_or_a_deleted_project(desk):
     assert (result["exit"], len(result["data"]["added"]), result["data"]["removed"]) == (0, 4, [])
     assert readers(diff(desk, document, [], neighbour), "breaks") == [("out", [])]
     assert desk.diff([], [])["exit"] == 0
+
+
+def test_an_aspect_of_another_writer_is_passed_over_and_named(desk):
+    document = built("a", RAW, CLEAN)
+    result = desk.diff(document, [*document, record("clean", "domains", {"domains": []})])
+    limit = "changes to aspects that streamt does not write: 'domains'"
+    assert (result["exit"], result["data"]["limits"]) == (0, [limit])
 
 
 def test_owners_tags_and_kinds_of_exposure(desk):

@@ -125,6 +125,15 @@ def test_the_path_of_a_column_is_dashed_where_it_is_only_possible(desk):
     }
 
 
+def test_a_long_list_of_columns_is_cut_but_in_json(desk):
+    sql = f"SELECT {', '.join(f'id AS c{number}' for number in range(12))} FROM <raw>"
+    result = impact(desk, [built("a", RAW, model("wide", sql))], "raw", "--column", "id")
+    assert len(result["data"]["certain"][1]["columns"]) == 12
+    assert "'c7' and 2 more\n" in result["data"]["text"]
+    drawn = desk.run("graph", "0.json", "--focus", "raw", "--column", "id", "--format", "dot")
+    assert b"column c2\\nand 7 more" in drawn.stdout
+
+
 @pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
 def test_graphviz_puts_a_shared_topic_with_its_writer(desk):
     title = 'say "hi" \\N'

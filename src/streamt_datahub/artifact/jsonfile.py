@@ -64,6 +64,10 @@ def read_file(path: str) -> bytes:
         raise ReviewError("cannot-read", path, f"cannot read it: {os_cause(error)}") from None
 
 
+def is_same_file(path: str, existing_path: str) -> bool:
+    return os.path.exists(path) and os.path.samefile(path, existing_path)
+
+
 def encoding_of(content: bytes) -> str:
     return json.detect_encoding(content)
 

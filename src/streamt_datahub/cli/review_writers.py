@@ -1,6 +1,5 @@
 """The commands that make a metadata file from others."""
 
-import os
 from typing import Annotated
 
 import typer
@@ -51,12 +50,12 @@ def retire(
 
     Exit status: 0 done; 2 a file is unreadable, invalid or cannot be written, or --force is needed.
     """
+    from streamt_datahub.artifact.jsonfile import is_same_file
     from streamt_datahub.review.retire import retire
 
     def run() -> Outcome:
         proposals = retire(old, new, force)
-        exists = output_file and os.path.exists(output_file)
-        if exists and any(os.path.samefile(output_file or "", path) for path in (old, new)):
+        if any(is_same_file(output_file or "", path) for path in (old, new)):
             raise ExportError("output_file", "this would replace OLD or NEW")
         return proposals_outcome(proposals, canonical_bytes(proposals), [], output_file)
 

@@ -1,9 +1,9 @@
 """What ingesting the new file changes, after the old one."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from streamt_datahub.artifact.jsonfile import is_same_file
 from streamt_datahub.artifact.load import load, load_any
 from streamt_datahub.artifact.model import Artifact, Dataset, Job, Node, in_file_order
 from streamt_datahub.base.diagnostic import Diagnostic
@@ -66,9 +66,7 @@ def review(old_path: str, new_path: str, other_paths: Sequence[str]) -> Review:
     # Once NEW is empty, a file with OLD's flow is the project under another file name.
     own_flows = [*old.flows, *new.flows] if new.flows else []
     for path in other_paths:
-        if os.path.exists(path) and any(
-            os.path.samefile(path, own) for own in (old_path, new_path)
-        ):
+        if is_same_file(path, old_path) or is_same_file(path, new_path):
             continue
         other = load_any(path)
         if other.flows.keys().isdisjoint(own_flows):
