@@ -11,6 +11,7 @@ from streamt_datahub.columns import trace_columns
 from streamt_datahub.details import Column, ColumnRef, JobColumns, Query
 from streamt_datahub.project.sql import find_placeholders
 
+STATEMENT_FILES = sorted((Path(__file__).parent / "statements").glob("*.txt"))
 TABLES = {
     "t": {
         "id": "INT",
@@ -62,9 +63,9 @@ def _columns(text):
     return frozenset(ColumnRef(*each.split(".")) for each in text.replace(",", " ").split())
 
 
-def statements():
+def statements(files=STATEMENT_FILES):
     """Each as (SQL, whether the tables are declared, the expected job)."""
-    for file in sorted((Path(__file__).parent / "statements").glob("*.txt")):
+    for file in files:
         lines = [line for line in file.read_text("utf-8").splitlines() if line and line[0] != "#"]
         for sql, expectation in zip(lines[::2], lines[1::2], strict=True):
             yield sql, file.stem != "undeclared", job(expectation)

@@ -121,11 +121,12 @@ def test_a_parse_that_backtracks_without_end_is_stopped():
     assert "not supported" in cause(f"SELECT * FROM {'(VALUES (' * 19}1{') x y)' * 19}")
 
 
-def test_no_tree_is_kept_while_the_collector_is_off():
+def test_trees_do_not_pile_up_while_the_collector_is_off():
     gc.collect()
     gc.disable()
     try:
-        trace("SELECT a FROM t")
-        assert not any(isinstance(each, exp.Select) for each in gc.get_objects())
+        trace_columns({}, {f"m{n}": Query("SELECT 1".ljust(10_000), ()) for n in range(8)})
+        # The last two are less than it takes to start a collection.
+        assert sum(isinstance(each, exp.Select) for each in gc.get_objects(0)) == 2
     finally:
         gc.enable()

@@ -20,17 +20,20 @@ from streamt_datahub.details import Query
 # The first character of a name says how it was written.
 PLAIN, QUOTED, PLACEHOLDER = " ", "`", "{"
 
-_LETTER = (
-    "$A-Z_a-z\xc0-\xd6\xd8-\xf6\xf8-\u1fff\u3040-\u318f\u3300-\u337f\u3400-\u3d2d\u4e00-\u9fff"
-    "\uf900-\ufaff"
+# Of ASCII, a word has letters, digits, `$` and `_`. Flink's other letters are checked afterwards,
+# because their ranges take longer to compile than a small project takes to trace.
+_IN_WORD = r"[^\0-#%-/:-@\[-^`{-\x7f]"
+_FLINK_WORD = (
+    "[\0-\x7f\xc0-\xd6\xd8-\xf6\xf8-\u1fff\u3040-\u318f\u3300-\u337f\u3400-\u3d2d\u4e00-\u9fff"
+    "\uf900-\ufaff]+"
 )
 _TOKEN = re.compile(
     r"[ \t\n\r\f]*(?:"
     r"(?P<comment>(?:--|//)[^\r\n]*|/\*\+(?:'[^']*'|[^'])*?\*/|/\*(?!\+).*?\*/|\Z)"
     r"|(?P<string>[Ee]'(?:[^'\\]|\\.|'')*'|(?:[NnXx]|[Uu]&|_[A-Za-z0-9]+)?(?:'[^']*')+)"
-    rf"|(?P<word>[{_LETTER}][{_LETTER}0-9]*)(?!\0)"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[Ee][-+]?[0-9]+)?)"
-    rf"|(?P<tick>`?)\0(?P<placeholder>[0-9]+)\0(?P=tick)(?![{_LETTER}0-9`\0])"
+    rf"|(?P<word>{_IN_WORD}+)(?!\0)"
+    rf"|(?P<tick>`?)\0(?P<placeholder>[0-9]+)\0(?P=tick)(?!{_IN_WORD}|[`\0])"
     r"|(?P<quoted>(?:`[^`]*`)+)"
     r"|(?P<symbol><>|[<>!]=|=>|\|\||/(?!\*)|[-+*%=<>.,:;()\[\]{}|?^])"
     r"|.)",
@@ -61,6 +64,8 @@ def split(query: Query) -> Words:
         if kind == "comment":
             continue
         if kind == "word":
+            if not word.isascii() and not re.fullmatch(_FLINK_WORD, word):
+                raise DeclinedError(UNSUPPORTED)
             if not word.isascii() or len(word) > MAX_NAME_LENGTH or words[-1:] == ["."]:
                 word = index(QUOTED + _checked(word))
         elif kind == "quoted":

@@ -7,10 +7,9 @@ declines the statement by leaving a `?`, which the parser does not know.
 """
 
 import re
+from typing import NamedTuple
 
 from streamt_datahub.columns.limits import MAX_DEPTH, TOO_DEEP, UNSUPPORTED, DeclinedError
-
-_Rule = tuple[re.Pattern[str], str]
 
 _NAME = r"(?:[A-Z_$][\w$]*|`\d+)"
 _GROUP = r"\(\d+"
@@ -25,108 +24,105 @@ _ON_NULL = "(?:NULL|ABSENT) ON NULL"
 _FORMAT = "FORMAT JSON(?: ENCODING UTF\\d+)?"
 
 
-def _rule(pattern: str, replacement: str = "") -> _Rule:
-    """Each word has a space on both sides, so a match is always of whole words."""
-    return re.compile(f" (?:{pattern})(?= )", re.IGNORECASE), replacement and f" {replacement}"
-
-
-def _by_word(table: dict[str, list[_Rule]]) -> dict[str, list[_Rule]]:
-    return {word: rules for words, rules in table.items() for word in words.split()}
+class _Rule(NamedTuple):
+    pattern: str
+    replacement: str = ""
 
 
 _FIRST = "(?<=^ )"
 _AFTER_NO_NAME = r"(?:(?<=[^\w$] )|(?<= SELECT )|(?<= DISTINCT )|(?<= ALL ))"
 
 # Rules for the brackets that follow one of these words.
-_ARGUMENTS = _by_word(
-    {
-        "CAST TRY_CAST": [_rule(r"AS (?:(?!AS )\S+ )*?ROW .*\S", ", @ROW ( )"), _rule(r"AS .*\S")],
-        "COUNT": [_rule(rf"{_FIRST}(?:ALL )?\*(?= $)")],
-        "EXTRACT": [_rule(rf"{_FIRST}\w+ FROM")],
-        "TIMESTAMPADD TIMESTAMPDIFF": [_rule(rf"{_FIRST}\w+ ,")],
-        "FLOOR CEIL CEILING": [_rule(r"TO \w+(?= $)")],
-        "TRIM": [_rule(f"{_FIRST}(?:BOTH|LEADING|TRAILING)(?: FROM)?"), _rule("FROM", ",")],
-        "SUBSTRING OVERLAY POSITION": [_rule("FROM|FOR|PLACING", ",")],
-        "JSON_EXISTS JSON_VALUE JSON_QUERY": [
-            _rule(r"(?:TRUE|FALSE|UNKNOWN|NULL|ERROR|EMPTY ARRAY|EMPTY OBJECT) ON (?:EMPTY|ERROR)"),
-            _rule(r"(?:WITHOUT|WITH(?: CONDITIONAL| UNCONDITIONAL)?)(?: ARRAY)? WRAPPER"),
-            _rule(r"(?<=' )RETURNING(?: (?!DEFAULT )\S+)+"),
-            _rule("DEFAULT", ","),
-            _rule("ON (?:EMPTY|ERROR)"),
-        ],
-        "JSON_OBJECT JSON_OBJECTAGG": [
-            _rule(rf"(?:{_FIRST}|(?<=, ))KEY(?! VALUE | [.:] )"),
-            _rule("VALUE|:", ","),
-            _rule(f"{_ON_NULL}|{_FORMAT}"),
-        ],
-        "JSON_ARRAY JSON_ARRAYAGG": [_rule(f"{_ON_NULL}|{_FORMAT}")],
-        "TUMBLE HOP CUMULATE SESSION": [
-            _rule(rf"TABLE ({_NAME})", r"@TABLE ( \1 )"),
-            _rule("PARTITION BY", ","),
-        ],
-        "MATCH_RECOGNIZE": [
-            _rule("ONE ROW PER MATCH"),
-            _rule(rf"AFTER MATCH SKIP (?:PAST LAST ROW|TO NEXT ROW|TO (?:FIRST |LAST )?{_NAME})"),
-            _rule(
-                rf"PATTERN ({_GROUP})(?: WITHIN INTERVAL ' {_QUALIFIER})? DEFINE",
-                r"@DEFINE PATTERN AS \1 ,",
-            ),
-            _rule(rf"(?:RUNNING|FINAL)(?= (?:FIRST|LAST|COUNT|SUM|AVG|MIN|MAX) \(| {_NAME} \.)"),
-            _rule("MEASURES", "@MEASURES"),
-        ],
-        # Functions of other dialects, in which a unit would pass for a column.
-        "DATEADD DATEDIFF DATEPART DATE_ADD DATE_DIFF DATE_PART DATE_SUB DATE_TRUNC DATETIME_DIFF "
-        "DATETIME_TRUNC TIME_DIFF TIME_TRUNC TIMESTAMP_DIFF TIMESTAMP_TRUNC": [
-            _rule(rf"(?:{_FIRST}|(?<=, )){_UNIT}(?= ,| $)", "?")
-        ],
-        # These take the name of a character set, or of a model.
-        "CONVERT": [_rule(",", "?")],
-        "ML_PREDICT ML_EVALUATE": [_rule(f"{_FIRST}{_NAME}", "?")],
-    }
-)
+_CALLS = {
+    "CAST TRY_CAST": [_Rule(r"AS (?:(?!AS )\S+ )*?ROW .*\S", ", @ROW ( )"), _Rule(r"AS .*\S")],
+    "COUNT": [_Rule(rf"{_FIRST}(?:ALL )?\*(?= $)")],
+    "EXTRACT": [_Rule(rf"{_FIRST}\w+ FROM")],
+    "TIMESTAMPADD TIMESTAMPDIFF": [_Rule(rf"{_FIRST}\w+ ,")],
+    "FLOOR CEIL CEILING": [_Rule(r"TO \w+(?= $)")],
+    "TRIM": [_Rule(f"{_FIRST}(?:BOTH|LEADING|TRAILING)(?: FROM)?"), _Rule("FROM", ",")],
+    "SUBSTRING OVERLAY POSITION": [_Rule("FROM|FOR|PLACING", ",")],
+    "JSON_EXISTS JSON_VALUE JSON_QUERY": [
+        _Rule(r"(?:TRUE|FALSE|UNKNOWN|NULL|ERROR|EMPTY ARRAY|EMPTY OBJECT) ON (?:EMPTY|ERROR)"),
+        _Rule(r"(?:WITHOUT|WITH(?: CONDITIONAL| UNCONDITIONAL)?)(?: ARRAY)? WRAPPER"),
+        _Rule(r"(?<=' )RETURNING(?: (?!DEFAULT )\S+)+"),
+        _Rule("DEFAULT", ","),
+        _Rule("ON (?:EMPTY|ERROR)"),
+    ],
+    "JSON_OBJECT JSON_OBJECTAGG": [
+        _Rule(rf"(?:{_FIRST}|(?<=, ))KEY(?! VALUE | [.:] )"),
+        _Rule("VALUE|:", ","),
+        _Rule(f"{_ON_NULL}|{_FORMAT}"),
+    ],
+    "JSON_ARRAY JSON_ARRAYAGG": [_Rule(f"{_ON_NULL}|{_FORMAT}")],
+    "TUMBLE HOP CUMULATE SESSION": [
+        _Rule(rf"TABLE ({_NAME})", r"@TABLE ( \1 )"),
+        _Rule("PARTITION BY", ","),
+    ],
+    "MATCH_RECOGNIZE": [
+        _Rule("ONE ROW PER MATCH"),
+        _Rule(rf"AFTER MATCH SKIP (?:PAST LAST ROW|TO NEXT ROW|TO (?:FIRST |LAST )?{_NAME})"),
+        _Rule(
+            rf"PATTERN ({_GROUP})(?: WITHIN INTERVAL ' {_QUALIFIER})? DEFINE",
+            r"@DEFINE PATTERN AS \1 ,",
+        ),
+        _Rule(rf"(?:RUNNING|FINAL)(?= (?:FIRST|LAST|COUNT|SUM|AVG|MIN|MAX) \(| {_NAME} \.)"),
+        _Rule("MEASURES", "@MEASURES"),
+    ],
+    # Functions of other dialects, in which a unit would pass for a column.
+    "DATEADD DATEDIFF DATEPART DATE_ADD DATE_DIFF DATE_PART DATE_SUB DATE_TRUNC DATETIME_DIFF "
+    "DATETIME_TRUNC TIME_DIFF TIME_TRUNC TIMESTAMP_DIFF TIMESTAMP_TRUNC": [
+        _Rule(rf"(?:{_FIRST}|(?<=, )){_UNIT}(?= ,| $)", "?")
+    ],
+    # These take the name of a character set, or of a model.
+    "CONVERT": [_Rule(",", "?")],
+    "ML_PREDICT ML_EVALUATE": [_Rule(f"{_FIRST}{_NAME}", "?")],
+}
+_ARGUMENTS = {word: rules for words, rules in _CALLS.items() for word in words.split()}
 
 # Rules for any text that holds one of these words, in this order. `%` is any binary operator.
 _PHRASES = [
     (frozenset(words.split()), rule)
     for words, rule in [
-        ("'", _rule("'(?: ')*(?: UESCAPE ')?", "'")),
-        ("=>", _rule(f"{_NAME} =>")),
-        ("INTERVAL", _rule(f"INTERVAL (?:[-+] )?['0] {_QUALIFIER}", "0")),
-        ("INTERVAL", _rule(rf"INTERVAL ({_NAME}(?: \. {_NAME})*|{_GROUP}) {_QUALIFIER}", r"- \1")),
-        (_UNITS, _rule(rf"{_AFTER_NO_NAME}({_GROUP}) {_QUALIFIER}", r"- \1")),
-        ("DATE TIME TIMESTAMP", _rule("(?:DATE|TIME|TIMESTAMP(?: WITH LOCAL TIME ZONE)?) '", "0")),
-        ("ARRAY MAP MULTISET", _rule(r"(ARRAY|MAP|MULTISET) \[(\d+)", r"\1 (\2")),
-        ("IS", _rule("IS (?:NOT )?DISTINCT FROM", "%")),
-        ("JSON", _rule("IS (?:NOT )?JSON(?: VALUE| OBJECT| ARRAY| SCALAR)?", "% 0")),
-        ("IS", _rule("IS (?:NOT )?(?:NULL|TRUE|FALSE|UNKNOWN|EMPTY|A SET)", "% 0")),
-        ("ROWS RANGE", _rule(f"(?:ROWS|RANGE) (?:BETWEEN {_BOUND} AND )?{_BOUND}(?= $)")),
-        ("NOT", _rule("NOT(?= (?:IN|LIKE|BETWEEN|SIMILAR TO) )")),
-        ("BETWEEN SIMILAR", _rule("BETWEEN A?SYMMETRIC|SIMILAR TO", "%")),
-        ("ANY SOME ALL", _rule(f"(?<=[=<>] )(?:ANY|SOME|ALL)(?= {_GROUP})")),
-        ("JOIN", _rule("(?:INNER|(?:LEFT|RIGHT|FULL)(?: OUTER)?) JOIN", "JOIN")),
-        ("CROSS", _rule("CROSS JOIN", ",")),
-        ("NATURAL", _rule("NATURAL JOIN", "NATURAL @JOIN")),
-        (".", _rule(rf"(?<!\. ){_NAME}(?: \. {_NAME})? \.(?= {_NAME} \()")),
-        (".", _rule(rf"\.(?= {_NAME} \()", "?")),
-        ("OVER", _rule(r"OVER \S+ OVER", "?")),
-        ("FILTER", _rule(rf"({_GROUP}) FILTER(?= {_GROUP})", r"\1 @FILTER")),
-        ("NULLS", _rule("(?:IGNORE|RESPECT) NULLS|NULLS (?:FIRST|LAST)")),
-        ("LIMIT", _rule("LIMIT (?:0|ALL)")),
-        ("OFFSET", _rule("OFFSET 0(?: ROWS?)?")),
-        ("FETCH", _rule("FETCH (?:FIRST|NEXT)(?: 0)? ROWS? ONLY")),
-        ("GROUPING", _rule("GROUPING SETS", "F")),
-        ("BY", _rule("(GROUP|ORDER|PARTITION) BY", r"@\1_BY")),
-        ("SYSTEM_TIME", _rule("FOR SYSTEM_TIME AS OF", "@FOR @SYSTEM_TIME")),
-        ("ORDINALITY", _rule("WITH ORDINALITY", "WITH @ORDINALITY")),
-        ("WITH", _rule("(?<!^ )WITH(?! @ORDINALITY)", "?")),
-        ("TABLE", _rule(rf"(?:LATERAL )?TABLE(?= {_GROUP})", "LATERAL @TABLE")),
-        ("TABLE", _rule(rf"TABLE(?= {_NAME})", "SELECT * FROM")),
-        ("VALUES", _rule("VALUES", "SELECT * FROM VALUES")),
-        ("UNNEST", _rule("LATERAL(?= UNNEST )")),
+        ("'", _Rule("'(?: ')*(?: UESCAPE ')?", "'")),
+        ("=>", _Rule(f"{_NAME} =>")),
+        ("INTERVAL", _Rule(f"INTERVAL (?:[-+] )?['0] {_QUALIFIER}", "0")),
+        ("INTERVAL", _Rule(rf"INTERVAL ({_NAME}(?: \. {_NAME})*|{_GROUP}) {_QUALIFIER}", r"- \1")),
+        (_UNITS, _Rule(rf"{_AFTER_NO_NAME}({_GROUP}) {_QUALIFIER}", r"- \1")),
+        ("DATE TIME TIMESTAMP", _Rule("(?:DATE|TIME|TIMESTAMP(?: WITH LOCAL TIME ZONE)?) '", "0")),
+        ("ARRAY MAP MULTISET", _Rule(r"(ARRAY|MAP|MULTISET) \[(\d+)", r"\1 (\2")),
+        ("IS", _Rule("IS (?:NOT )?DISTINCT FROM", "%")),
+        ("JSON", _Rule("IS (?:NOT )?JSON(?: VALUE| OBJECT| ARRAY| SCALAR)?", "% 0")),
+        ("IS", _Rule("IS (?:NOT )?(?:NULL|TRUE|FALSE|UNKNOWN|EMPTY|A SET)", "% 0")),
+        ("ROWS RANGE", _Rule(f"(?:ROWS|RANGE) (?:BETWEEN {_BOUND} AND )?{_BOUND}(?= $)")),
+        ("NOT", _Rule("NOT(?= (?:IN|LIKE|BETWEEN|SIMILAR TO) )")),
+        ("BETWEEN SIMILAR", _Rule("BETWEEN A?SYMMETRIC|SIMILAR TO", "%")),
+        ("ANY SOME ALL", _Rule(f"(?<=[=<>] )(?:ANY|SOME|ALL)(?= {_GROUP})")),
+        ("JOIN", _Rule("(?:INNER|(?:LEFT|RIGHT|FULL)(?: OUTER)?) JOIN", "JOIN")),
+        ("CROSS", _Rule("CROSS JOIN", ",")),
+        ("NATURAL", _Rule("NATURAL JOIN", "NATURAL @JOIN")),
+        (".", _Rule(rf"(?<!\. ){_NAME}(?: \. {_NAME})? \.(?= {_NAME} \()")),
+        (".", _Rule(rf"\.(?= {_NAME} \()", "?")),
+        ("OVER", _Rule(r"OVER \S+ OVER", "?")),
+        ("FILTER", _Rule(rf"({_GROUP}) FILTER(?= {_GROUP})", r"\1 @FILTER")),
+        ("NULLS", _Rule("(?:IGNORE|RESPECT) NULLS|NULLS (?:FIRST|LAST)")),
+        ("LIMIT", _Rule("LIMIT (?:0|ALL)")),
+        ("OFFSET", _Rule("OFFSET 0(?: ROWS?)?")),
+        ("FETCH", _Rule("FETCH (?:FIRST|NEXT)(?: 0)? ROWS? ONLY")),
+        ("GROUPING", _Rule("GROUPING SETS", "F")),
+        ("GROUP", _Rule("GROUP BY", "@GROUP_BY")),
+        ("ORDER", _Rule("ORDER BY", "@ORDER_BY")),
+        ("PARTITION", _Rule("PARTITION BY", "@PARTITION_BY")),
+        ("SYSTEM_TIME", _Rule("FOR SYSTEM_TIME AS OF", "@FOR @SYSTEM_TIME")),
+        ("ORDINALITY", _Rule("WITH ORDINALITY", "WITH @ORDINALITY")),
+        ("WITH", _Rule("(?<!^ )WITH(?! @ORDINALITY)", "?")),
+        ("TABLE", _Rule(rf"(?:LATERAL )?TABLE(?= {_GROUP})", "LATERAL @TABLE")),
+        ("TABLE", _Rule(rf"TABLE(?= {_NAME})", "SELECT * FROM")),
+        ("VALUES", _Rule("VALUES", "SELECT * FROM VALUES")),
+        ("UNNEST", _Rule("LATERAL(?= UNNEST )")),
     ]
 ]
 # ASC and DESC are names too, except after a sort key.
-_DIRECTION = re.compile(r"(?<!@ORDER_BY)(?<!,) (?:ASC|DESC)(?= , | $| @)", re.IGNORECASE)
+_DIRECTION = _Rule("(?<!@ORDER_BY )(?<!, )(?:ASC|DESC)(?= , | $| @)")
 _QUANTIFIER = re.compile("^ (?:DISTINCT|ALL)(?= [^ ])", re.IGNORECASE)
 _INNER = re.compile(r"([(\[])(\d+)")
 _VARIABLE = re.compile(_NAME, re.IGNORECASE)
@@ -166,19 +162,25 @@ def _rewrite_brackets(words: list[str], heads: list[str], done: list[str]) -> st
     text = f" {' '.join(words)} "
     if heads == ["MATCH_RECOGNIZE", "PATTERN"]:
         return " , ".join(_VARIABLE.findall(_expand(text, done)))
-    for pattern, replacement in _ARGUMENTS.get(heads[-1], ()):
-        text = pattern.sub(replacement, text)
+    for rule in _ARGUMENTS.get(heads[-1], ()):
+        text = _apply(rule, text)
     return _expand(_rewrite_phrases(_QUANTIFIER.sub("", text)), done)
 
 
 def _rewrite_phrases(text: str) -> str:
     present = set(text.upper().split())
-    for words, (pattern, replacement) in _PHRASES:
+    for words, rule in _PHRASES:
         if not words.isdisjoint(present):
-            text = pattern.sub(replacement, text)
-    if order := re.search("@ORDER_BY", text, re.IGNORECASE):
-        text = text[: order.start()] + _DIRECTION.sub("", text[order.start() :])
-    return text
+            text = _apply(rule, text)
+    before, order, after = text.partition(" @ORDER_BY")
+    return before + _apply(_DIRECTION, order + after) if order else text
+
+
+def _apply(rule: _Rule, text: str) -> str:
+    """Each word has a space on both sides, so a match is always of whole words."""
+    # Compiled on first use, since most projects need few of the rules.
+    pattern = f"(?i) (?:{rule.pattern})(?= )"
+    return re.sub(pattern, rule.replacement and f" {rule.replacement}", text)
 
 
 def _expand(text: str, done: list[str]) -> str:

@@ -22,6 +22,7 @@ from streamt_datahub.columns.syntax import Source
 from streamt_datahub.details import Column, ColumnLineage, ColumnRef, JobColumns, Query
 
 _NOTHING_KNOWN = Relation([Rest(None)])
+_CHARACTERS_PER_COLLECTION = 20_000
 _FRAMES_PER_LEVEL = 60
 _RECURSION_LIMIT_LOCK = threading.Lock()
 
@@ -59,7 +60,7 @@ def trace_columns(
     topics = {name: _topic(name, project) for name in project.shown}
     jobs = {}
     with _stack_room():
-        statements = {name: _parse(query) for name, query in queries.items()}
+        statements = _parse_all(queries) if queries else {}
         pending = set(range(len(order)))
         while pending:
             shown: set[ColumnRef] = set()
@@ -95,18 +96,24 @@ def _stack_room() -> Iterator[None]:
             sys.setrecursionlimit(limit)
 
 
-def _parse(query: Query) -> Source | str:
-    """The statement, or why it is declined."""
+def _parse_all(queries: Mapping[str, Query]) -> dict[str, Source | str]:
+    """Each statement, or why it is declined."""
     # sqlglot takes longer to import than a small project takes to build.
     from streamt_datahub.columns.parse import parse
 
-    try:
-        return parse(query)
-    except DeclinedError as error:
-        return str(error)
-    finally:
-        # sqlglot's tree is full of cycles, and the command line turns the collector off.
-        gc.collect(0)
+    statements: dict[str, Source | str] = {}
+    characters = 0
+    for name, query in queries.items():
+        try:
+            statements[name] = parse(query)
+        except DeclinedError as error:
+            statements[name] = str(error)
+        # sqlglot's trees are full of cycles, and the command line turns the collector off.
+        characters += len(query.sql)
+        if characters > _CHARACTERS_PER_COLLECTION:
+            gc.collect(0)
+            characters = 0
+    return statements
 
 
 def _run(
