@@ -30,7 +30,9 @@ TABLES = {
         "m": "MAP<STRING, INT>",
     },
     # Words that Flink does not reserve, or that another dialect does.
-    "k": dict.fromkeys(["key", "desc", "pi", "final", "returning", "first", "A", "é"], "STRING"),
+    "k": dict.fromkeys(
+        ["key", "desc", "pi", "final", "returning", "first", "user", "A", "é"], "STRING"
+    ),
 }
 
 

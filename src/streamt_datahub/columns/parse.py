@@ -34,14 +34,8 @@ _OPERANDS = {
     for kind in kinds
 }
 _WINDOW_FUNCTIONS = frozenset(["TUMBLE", "HOP", "CUMULATE", "SESSION"])
-# Functions that Flink calls without brackets, even if a column has the same name.
+# Functions that Flink calls without brackets, even if a column has the same name. USER is not one.
 _NILADIC = re.compile(f"{PLAIN}(?:PI|LOCALTIME(?:STAMP)?|CURRENT_(?:DATE|TIME|TIMESTAMP))", re.I)
-# Reserved words that look like columns, and that Flink does not read as written.
-_CONTEXT_VARIABLE = re.compile(
-    f"{PLAIN}(?:(?:CURRENT_|SESSION_|SYSTEM_)?USER"
-    "|CURRENT_(?:CATALOG|PATH|ROLE|SCHEMA|DEFAULT_TRANSFORM_GROUP))",
-    re.I,
-)
 # No window can have this name.
 _MATCH_TIME = ""
 _NONE: _Definitions = {}
@@ -255,10 +249,8 @@ def _parts(node: _Node) -> list[_Node]:
     if type(node) is not exp.Column:
         return []
     parts = [part for key in ("catalog", "db", "table", "this") if (part := node.args.get(key))]
-    if len(parts) == 1 and not fields:
-        _require(not _CONTEXT_VARIABLE.fullmatch(node.name))
-        if _NILADIC.fullmatch(node.name):
-            return []
+    if len(parts) == 1 and _NILADIC.fullmatch(node.name):
+        return []
     return parts + fields[::-1]
 
 
