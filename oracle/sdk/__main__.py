@@ -19,6 +19,8 @@ def judge(options: argparse.Namespace) -> int:
     """Judge the exports of some valid cases; the report maps each case to its problems."""
     from oracle.sdk.judge import judge_exports
 
+    if options.wait:
+        sys.stdin.read()
     verdict = Verdict()
     judge_exports(verdict, options.corpus, options.exports)
     write_json(options.report, verdict.problems)
@@ -84,7 +86,9 @@ def _parser() -> argparse.ArgumentParser:
             command.add_argument(path, type=Path, required=True)
         return command
 
-    add(judge, "--corpus", "--exports", "--report")
+    add(judge, "--corpus", "--exports", "--report").add_argument(
+        "--wait", action="store_true", help="Load the SDK, and judge once stdin closes."
+    )
     add(verify, "--corpus", "--inputs", "--evidence").add_argument(
         "--no-sweeps", action="store_true"
     )

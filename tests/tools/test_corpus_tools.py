@@ -1,6 +1,7 @@
 """The contributors' scripts. The SDK is absent here, so these tests give the oracle's verdicts."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from streamt_conformance.workspace import input_files
 from tests.conformance.small_corpus import INVALID, READER, VALID, amend, write
 from tests.conformance.wrong_exporters import only_with, sets, swaps, with_fault
 from tools.corpus import bless, find_rules, new_case, rule_index
+from tools.corpus.goldens import write_goldens
 from tools.corpus.in_process import run_in_process
 
 NEW = "valid/urns/my-case"
@@ -23,7 +25,7 @@ def agrees(exports):
 
 @pytest.fixture
 def agreeing_oracle(monkeypatch):
-    monkeypatch.setattr(bless, "ask_oracle", lambda _python, _corpus, exports: agrees(exports))
+    monkeypatch.setattr(bless, "started_oracle", lambda *_: nullcontext(agrees))
 
 
 @pytest.fixture
@@ -123,7 +125,7 @@ def test_bless_writes_the_bytes_that_the_oracle_saw(corpus, golden):
         return agrees(exports)
 
     cases = load_cases(corpus, [VALID, INVALID])
-    assert bless.bless(cases, run_in_process, judge, overwrite=False) == 0
+    assert write_goldens(cases, run_in_process, judge, overwrite=False) == 0
     assert shown == {VALID: right}
     assert golden.read_bytes() == right
     assert not (corpus / INVALID / "expected.json").exists()
@@ -144,7 +146,7 @@ def test_bless_writes_the_bytes_that_the_oracle_saw(corpus, golden):
 def test_bless_cannot_be_forced(corpus, golden, capsys, fault, judge, reason):
     golden.unlink()
     exporter = with_fault(run_in_process, fault)
-    assert bless.bless(load_cases(corpus, [VALID]), exporter, judge, overwrite=True) == 1
+    assert write_goldens(load_cases(corpus, [VALID]), exporter, judge, overwrite=True) == 1
     assert reason in capsys.readouterr().out
     assert not golden.exists()
 
