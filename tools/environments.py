@@ -45,7 +45,7 @@ def fresh(session: nox.Session, name: str, *packages: str) -> str:
 
 
 def install(session: nox.Session, python: str, *arguments: str) -> None:
-    if uv := _uv():
+    if uv := shutil.which("uv"):
         session.run_install(uv, "pip", "install", "--python", python, *arguments, silent=True)
     else:
         session.run_install(python, "-m", "pip", "install", *arguments, silent=True)
@@ -63,12 +63,8 @@ def _build(session: nox.Session, name: str, arguments: list[str], recipe: object
     if stamp.is_file() and stamp.read_text() == digest:
         return python
     session.run_install(
-        base, "-m", "venv", "--clear", *(["--without-pip"] if _uv() else []), folder
+        base, "-m", "venv", "--clear", *(["--without-pip"] if shutil.which("uv") else []), folder
     )
     install(session, python, *arguments)
     stamp.write_text(digest)  # Last, so that an interrupted install is not taken for a whole one.
     return python
-
-
-def _uv() -> str | None:
-    return None if os.environ.get("WITHOUT_UV") else shutil.which("uv")

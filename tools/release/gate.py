@@ -90,7 +90,7 @@ def _run(step: Step, python: Path, root: Path, scratch: Path) -> Json:
         *("--", *step.arguments),
     ]
     started = time.monotonic()
-    done = subprocess.run(command, cwd=root, env=_environment(step, folder), check=False)
+    done = subprocess.run(command, cwd=root, env=_environment(folder), check=False)
     version = subprocess.check_output([python, "--version"], text=True).split()[1]
     result = {"step": step.session, "python": version, "seconds": round(time.monotonic() - started)}
     if done.returncode:
@@ -101,12 +101,10 @@ def _run(step: Step, python: Path, root: Path, scratch: Path) -> Json:
         return result | {"failure": str(error)}
 
 
-def _environment(step: Step, evidence: Path) -> Mapping[str, str]:
+def _environment(evidence: Path) -> Mapping[str, str]:
     # Through these, a shell could narrow a step to less than its whole work.
     kept = {k: v for k, v in os.environ.items() if not k.startswith(("NOXS", "NOXP", "PYTEST_"))}
-    # The README promises that pip is enough, so one Python does without the faster uv.
-    installer = {"WITHOUT_UV": "1"} if step.python == _MAIN_PYTHON else {}
-    return kept | installer | {"RELEASE_EVIDENCE": str(evidence)}
+    return kept | {"RELEASE_EVIDENCE": str(evidence)}
 
 
 def _row(result: Json) -> str:
