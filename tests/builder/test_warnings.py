@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import HEADER, built
+from tests.support import HEADER, SHOP, built
 
 
 def warned(folder, keys, config):
@@ -26,3 +26,20 @@ def warned(folder, keys, config):
 )
 def test_a_doubtful_label_gets_a_warning(tmp_path, keys, config, expected):
     assert warned(tmp_path, keys, config) == expected
+
+
+@pytest.mark.parametrize(
+    ("sql", "cause"),
+    [
+        ("SELECT a AS `x,y`, b AS `x%2Cy`", "DataHub encodes two columns alike"),
+        ("SELECT `x,y` + `x%2Cy` AS z", "DataHub encodes two columns alike"),
+        ("DELETE", "it is not a query"),
+    ],
+)
+def test_a_job_without_column_lineage_gets_the_cause(tmp_path, sql, cause):
+    project = f"""{SHOP}models: [{{name: m, sql: '{sql} FROM {{{{ source("raw") }}}}'}}]"""
+    result = built(tmp_path, project)
+    [warning] = result.warnings
+    assert (cause in warning.message, warning._places[0].line) == (True, 4)
+    assert b'"streamt.columns": "unknown"' in result.content
+    assert b"schemaField" not in result.content
