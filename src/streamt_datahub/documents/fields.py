@@ -11,6 +11,7 @@ from streamt_datahub.base.errors import ExportError, error_at
 from streamt_datahub.base.text import (
     FLAW_WORDING,
     description_flaw,
+    escape,
     has_invisible_character,
     name_flaw,
 )
@@ -68,7 +69,8 @@ class Fields:
         self.is_nameless = False
 
     def warn(self, problem: str, node: Node) -> None:
-        location = self.location if self.is_nameless else self.declaration
+        # Escaped, so that an invisible character in a name shows in JSON as it does on stderr.
+        location = escape(self.location if self.is_nameless else self.declaration)
         self.warnings.append(general_warning(location, problem, node.place(self.file)))
 
     def check_keys(self, keys: Keys) -> None:
