@@ -7,7 +7,7 @@ import sys
 import pytest
 from sqlglot import exp
 
-from streamt_datahub.columns import trace_columns
+from streamt_datahub.columns import scope, trace_columns
 from streamt_datahub.details import Column, Query
 from tests.columns.support import job, query, trace
 
@@ -110,6 +110,18 @@ def test_outputs():
     jobs, _ = trace_columns(declared, queries)
     assert len(jobs["fits"].outputs) == 10_000
     assert "10,000 outputs" in jobs["over"].cause
+
+
+def test_steps(monkeypatch):
+    """What counts as a step decides which statements are declined, so it may not drift."""
+    sql = """
+        SELECT x.*, n.r.deep.z, (SELECT MAX(e + t.a) FROM v) AS m FROM t JOIN u USING (id), n,
+        (SELECT * FROM v UNION ALL SELECT c + b, other FROM (SELECT *, 1 AS b FROM u)) AS x
+    """
+    monkeypatch.setattr(scope, "MAX_STEPS", 159)
+    assert cause(sql) is None
+    monkeypatch.setattr(scope, "MAX_STEPS", 158)
+    assert "too complex" in cause(sql)
 
 
 @pytest.mark.slow

@@ -21,6 +21,7 @@ from streamt_datahub.columns.rowtypes import (
         ("ROW<>", {}, []),
         ("ROW<a INT", {}, ["a"]),
         ("INT>>, x", {}, []),
+        ("INT, x", {}, []),
         ("row(a INT, b DECIMAL(1,2))", {"a": "INT", "b": "DECIMAL ( 1 , 2 )"}, ["a", "b"]),
         (
             "ROW<`a, ``b` INT 'c, d', e INT> NOT NULL",

@@ -113,6 +113,29 @@ def test_a_renamed_duplicate_is_not_traced_to_the_input():
     assert (known["s"], known["one"]) == (("ab",), ("a", "ab", "a0"))
 
 
+def test_a_name_that_only_looks_renamed_is_traced():
+    _, known = project({"s": []}, one="SELECT 1 AS a, * FROM $s", end="SELECT a1, b0 FROM $one")
+    assert known["s"] == ("a1", "b0")
+    _, known = project({"s": [Column("b")]}, one="SELECT * FROM $s", end="SELECT b0 FROM $one")
+    assert known["s"] == ("b", "b0")
+
+
+def test_a_suffix_is_not_known_after_a_model_that_may_have_used_it():
+    jobs, _ = project(
+        {"s": [], "o": [Column("a")]}, one="SELECT 1 AS a, * FROM $s", end="SELECT * FROM $one , $o"
+    )
+    assert jobs["end"] == job("partial a=one.a a0= | o.a")
+
+
+def test_a_model_that_is_settled_late_passes_on_no_field_of_a_row():
+    jobs, known = project(
+        {"s": [Column("r", "ROW<x INT>")], "o": []},
+        late="SELECT s.*, 1 AS y FROM $s , $o WHERE k = o.k",
+        end="SELECT x, y FROM $late",
+    )
+    assert (jobs["end"].state, known["s"], known["late"]) == ("unknown", ("r",), ("r", "y"))
+
+
 def test_a_list_that_is_shown_incomplete_gives_no_positions():
     declared = {"s": [Column("a")]}
     listed = "SELECT p FROM $one AS x (p)"

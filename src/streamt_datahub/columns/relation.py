@@ -1,5 +1,6 @@
 """The columns of a table or a query, of which only some may be known."""
 
+import string
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -33,6 +34,8 @@ class Rest(NamedTuple):
     # The list is declared and no SQL has shown it incomplete, so its order is taken for the
     # table's, and a `*` over it is taken to hide no column of a later table.
     is_trusted: bool = False
+    # They come from SQL, so they may be renamed duplicates of the known columns.
+    may_repeat: bool = False
 
 
 class Relation:
@@ -51,14 +54,20 @@ class Relation:
 
     def may_be_generated(self, name: str) -> bool:
         """Whether Flink may have given this name to an expression or to a duplicate."""
-        others = self.by_name.get(name[:-1], ()) if name.endswith("0") else ()
-        return name.startswith("EXPR$") or any(not field.slot for field in others)
+        # Suffixes count from 0, and one table has no duplicates.
+        return name.startswith("EXPR$") or any(
+            not field.slot and (name[end:] == "0" or f"{name[:end]}0" in self.by_name)
+            for end in range(len(name.rstrip(string.digits)), len(name))
+            for field in self.by_name.get(name[:end], ())
+        )
 
     def settled_names(self) -> set[str | None] | None:
         """The names that none of its unknown columns can have. None stands for all names."""
         if all(rest.is_trusted for rest in self.rests):
             return None
-        return {field.name for field in self.fields if field.slot and len(self.rests) == 1}
+        if len(self.rests) > 1 or self.rests[0].may_repeat:
+            return set()
+        return {field.name for field in self.fields if field.slot}
 
     def with_width(self, width: int) -> list[Field] | None:
         """Its columns in order, given that there are this many; None if they are not all known."""

@@ -109,9 +109,9 @@ def _unnest(
     unnest: syntax.Unnest, alias: str | None, columns: tuple[str, ...], context: _Context
 ) -> Relation:
     array = _value(unnest.value, context)
-    element = array._replace(name=alias, type=array_element(array.type), slot=None)
+    element = Field(alias, array.origins, array_element(array.type), array.nested)
     if columns:
-        return Relation(element._replace(name=name, type=()) for name in columns)
+        return Relation(Field(name, array.origins, nested=array.nested) for name in columns)
     if element.type and not unnest.has_ordinality:
         if fields := list(_row(element)):
             return Relation(fields)
@@ -164,7 +164,7 @@ def _join_on_names(left: Scope, right: Scope, join: syntax.Join, findings: Findi
     common = {}
     for name in join.using or [name for name in ours.by_name if name and name in theirs.by_name]:
         first, second = (findings.read(find_column(side, name, findings)) for side in sides)
-        common[name] = first._replace(origins=first.origins | second.origins, slot=None)
+        common[name] = Field(name, first.origins | second.origins, first.type, first.nested)
     # Any other column of an open list may be common too, and so be read and have two origins.
     findings.is_partial |= join.is_natural and bool(ours.rests or theirs.rests)
     others = (

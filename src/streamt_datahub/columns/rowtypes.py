@@ -42,7 +42,7 @@ def array_element(kind: Type) -> Type:
 
 
 def _parameters(kind: Type, constructor: str) -> list[Type]:
-    if len(kind) < 2 or kind[0].upper() != constructor or kind[1] not in ("<", "("):
+    if "".join(kind[:2]).upper() not in (f"{constructor}<", f"{constructor}("):
         return []
     parameters = []
     start = 2

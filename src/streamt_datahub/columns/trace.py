@@ -28,6 +28,7 @@ _RECURSION_LIMIT_LOCK = threading.Lock()
 
 
 class _Project(NamedTuple):
+    queries: Mapping[str, Query]
     declared: dict[str, dict[str, Field]]
     # The columns that each dataset's SQL gives, where it is understood, or else its declaration.
     results: dict[str, Relation]
@@ -46,7 +47,7 @@ def trace_columns(
         name: {each.dataset for each in query.placeholders} for name, query in queries.items()
     }
     order = [name for name in TopologicalSorter(inputs).static_order() if name in queries]
-    project = _Project({}, {}, {name: set() for name in (*declared, *queries)})
+    project = _Project(queries, {}, {}, {name: set() for name in (*declared, *queries)})
     for name, columns in declared.items():
         fields = project.declared[name] = {c.name: _declared_field(name, c) for c in columns}
         if name not in queries:
@@ -202,7 +203,9 @@ def _topic(name: str, project: _Project) -> Relation:
         nested = frozenset().union(*(each.nested for each in declared.values()))
         nested = nested.union(*(rest.nested for rest in result.rests))
         is_trusted = not others and all(rest.is_trusted for rest in result.rests)
-        entries.append(Rest(name, nested=nested, is_trusted=is_trusted))
+        entries.append(
+            Rest(name, frozenset(), nested, is_trusted, may_repeat=name in project.queries)
+        )
     return Relation(entries)
 
 
