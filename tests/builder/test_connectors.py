@@ -75,3 +75,8 @@ def test_a_doubtful_setting_gives_no_destination(connector, settings, cause):
     with pytest.raises(NotDerivedError) as caught:
         derive(connector, settings)
     assert str(caught.value).startswith(cause)
+
+
+def test_a_variable_in_a_topic_gives_no_destination():
+    with pytest.raises(NotDerivedError, match="an input's topic holds"):
+        destination_names("s3", BASES["s3"], ["${ENV}_orders"])

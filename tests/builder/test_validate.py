@@ -320,17 +320,15 @@ def edited_key(before, after, key=None):
     return key
 
 
-RETIRED = [
-    patches.status("dataFlow", FLOW, removed=True),
-    patches.remove_properties(topic("a"), [patches.DESCRIPTION_PATH, patches.CONTRACT_PATH]),
-    *patches.empty_slots(topic("a"), "dataset", FLOW),
-    patches.remove_properties(topic("b"), [patches.CONTRACT_PATH]),
-    patches.status("dataJob", f"urn:li:dataJob:({FLOW},a)", removed=False),
-]
-
-
 def test_a_retirement_is_valid():
-    assert found(RETIRED, validate_retirement) == found([], validate_retirement) == []
+    retired = [
+        patches.status("dataFlow", FLOW, removed=True),
+        patches.remove_properties(topic("a"), [patches.DESCRIPTION_PATH, patches.CONTRACT_PATH]),
+        *patches.empty_slots(topic("a"), "dataset", FLOW),
+        patches.remove_properties(topic("b"), [patches.CONTRACT_PATH]),
+        patches.status("dataJob", f"urn:li:dataJob:({FLOW},a)", removed=False),
+    ]
+    assert found(retired, validate_retirement) == found([], validate_retirement) == []
 
 
 @pytest.mark.parametrize(
