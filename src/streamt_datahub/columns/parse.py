@@ -212,7 +212,8 @@ def _match(node: _Node) -> syntax.Match:
     pattern, *conditions = (each.this for each in found["define"])
     time, *other_keys = found["order"].expressions
     known = {_MATCH_TIME: _expression([time])}
-    measures = [each.this for each in found.get("measures", ())]
+    # Without MEASURES, Flink would give every column of the input.
+    measures = [each.this for each in found["measures"]]
     outputs = [_item(each, known) for each in found.get("partition_by", []) + measures]
     named = tuple(each for each in outputs if isinstance(each, syntax.Output) and each.name)
     _require(len({each.name for each in named}) == len(outputs))
