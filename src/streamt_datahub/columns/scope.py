@@ -35,9 +35,9 @@ class Findings:
         self.reads |= column.origins
         return column
 
-    def give_up(self, name: str, cause: str) -> Field:
+    def give_up(self, cause: str) -> Field:
         self.doubt = self.doubt or cause
-        return Field(name, UNSURE)
+        return Field(None, UNSURE)
 
 
 class Scope(NamedTuple):
@@ -60,7 +60,7 @@ def find_path(scope: Scope, path: Path, findings: Findings) -> Field:
     if len(path) > 1 and (table := find_table(scope, path[0])):
         scope, path = Scope([table], {}, None), path[1:]
     elif any(find_table(scope, name) for name in path[1:-1]):
-        return findings.give_up(path[-1], "a name in it may start with a catalog or a database")
+        return findings.give_up("a name in it may start with a catalog or a database")
     column = findings.read(find_column(scope, path[0], findings))
     for name in path[1:]:
         findings.spend(len(column.type))
@@ -79,16 +79,16 @@ def find_column(innermost: Scope, name: str, findings: Findings) -> Field:
             # hides the outer query's in silence.
             if len(found) == 1 and not rests:
                 return found[0]
-            return findings.give_up(name, AMBIGUOUS)
+            return findings.give_up(AMBIGUOUS)
         if any(table.may_be_nested(name) for table in scope.relations):
-            return findings.give_up(name, "a name in it could be a column or a field of a ROW")
+            return findings.give_up("a name in it could be a column or a field of a ROW")
         if any(table.may_be_generated(name) for table in scope.relations):
-            return findings.give_up(name, "a name in it could be one that Flink generates")
+            return findings.give_up("a name in it could be one that Flink generates")
         rests += [rest for table in scope.relations for rest in table.rests]
         findings.spend(len(rests))
         scope = scope.outer
     if len(rests) != 1:
-        return findings.give_up(name, AMBIGUOUS if rests else MISSING)
+        return findings.give_up(AMBIGUOUS if rests else MISSING)
     (rest,) = rests
     if rest.dataset is None:
         return Field(name, rest.origins)
