@@ -21,5 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.write(2, b"Interrupted while starting.\n")
         return _INTERRUPTED
     finally:
+        if argv is None:  # The process ends next, and Python would search all objects for cycles.
+            gc.freeze()
         if was_collecting:
             gc.enable()
