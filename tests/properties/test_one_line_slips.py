@@ -17,6 +17,8 @@ KEY = re.compile(r"[ -]*(\w+):(?: |$)")
 
 # The slips that stay silent, by example: the start of the line as it was.
 REMAINING = {
+    # An optional param that is two letters off looks like one that was meant for another macro.
+    "ad-auctions": {"accounts:", "distinct:"},
     # A misspelt param leaves the merged one that it was to override, which is a correct project.
     "mobile-network": {"counters:"},
     # An owner of several words, indented into a description, reads as a line of its prose.
@@ -89,7 +91,9 @@ def outcome(folder, env=None):
     except ExportError as error:
         assert error.location != "internal"  # noqa: PT017
         return None
-    return result.content, {each for each in result.warnings if each.code == "W000_WARNING"}
+    # One warning stands for every place with its cause, so a further place counts as news.
+    doubts = [each for each in result.warnings if each.code == "W000_WARNING"]
+    return result.content, {(each, count) for each in doubts for count in range(len(each._places))}
 
 
 def is_silent(right, wrong):
@@ -122,10 +126,11 @@ def silent_slips(folder, env):
         for name in EXAMPLES
     ],
 )
-def test_no_slip_in_an_example_is_silent(tmp_path, name):
+def test_no_slip_in_an_example_is_silent(tmp_path, monkeypatch, name):
     example = CORPUS / "valid/examples" / name
     case = json.loads((example / "case.json").read_bytes())
-    env = case["options"].get("env", case.get("environ", {}).get("STREAMT_ENV"))
+    env = case["options"].get("env")
+    monkeypatch.setenv("STREAMT_ENV", case.get("environ", {}).get("STREAMT_ENV", ""))
     folder = shutil.copytree(example / "project", tmp_path / "project")
     assert {line.split()[0] for line in silent_slips(folder, env)} == REMAINING.get(name, set())
 
@@ -141,7 +146,7 @@ def test_no_key_vanishes_into_the_block_above_it(tmp_path, block):
     silent, tried = set(), 0
     for key, first in product(KEYS, ("key: id", KEYS[0])):
         if right := model(first, block, key):
-            assert all("is not a sink" in each.message for each in right[1])  # No false alarm.
+            assert all("is not a sink" in each.message for each, _ in right[1])  # No false alarm.
             for spaces in "  ", "    ", "      ":
                 tried += 1
                 for wrong in spaces + key, indent(key, spaces):
