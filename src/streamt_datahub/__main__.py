@@ -1,4 +1,4 @@
-from streamt_datahub.cli import main
+from streamt_datahub.cli import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(program())

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -65,7 +65,7 @@ def streamt(
 ) -> None:
     """Export a streamt project to DataHub, offline, and review the file before you ingest it.
 
-    Start with: streamt docs datahub --help
+    Start with: streamt datahub --help
     """
     merge_global_options(context, output, quiet, verbose)
 
@@ -75,12 +75,13 @@ def _command() -> Any:
     return typer.main.get_command(app)
 
 
-def run(argv: Sequence[str] | None) -> int:
+def run(argv: Sequence[str] | None, finish: Callable[[int], int]) -> int:
+    """`finish` gets the exit status before the command's result is freed."""
     try:
         # On Windows, typer would expand * and $VAR in the arguments, and an ID must stay exact.
         _command().main(argv, prog_name="streamt", windows_expand_args=False)
     except SystemExit as stop:
-        return int(stop.code or 0)
+        return finish(int(stop.code or 0))
     except OSError as error:  # The commands report their own, so this is --help or --version.
         write_stderr(f"ERROR: {stdout_error(error)}\n")
         with suppress(OSError):  # Or Python would try the buffered text again when it exits.

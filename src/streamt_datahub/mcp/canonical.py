@@ -10,48 +10,49 @@ from json.encoder import encode_basestring
 from typing import Any
 
 _Write = Callable[[str], None]
+_ITEMS_PER_CHUNK = 100
 _EMPTY = {dict: "{}", list: "[]", bool: "false", int: "0", float: "0.0", type(None): "null"}
 
 
 def canonical_bytes(document: list[Any]) -> bytes:
-    buffer = BytesIO()  # Unlike join(), it never holds the bytes twice.
-    opening = "[\n  "
-    for item in document:
-        parts = [opening]
-        if not _write_upsert(item, parts.append):
-            _write_value(item, 1, parts.append)
+    buffer = BytesIO()  # Unlike one join() of everything, it never holds the bytes twice.
+    for start in range(0, len(document), _ITEMS_PER_CHUNK):
+        parts: list[str] = []
+        _write_items(document[start : start + _ITEMS_PER_CHUNK], parts.append)
+        parts[0] = ",\n  " if start else "[\n  "
         buffer.write("".join(parts).encode())
-        opening = ",\n  "
     buffer.write(b"\n]\n" if document else b"[]\n")
     return buffer.getvalue()
 
 
-def _write_upsert(item: Any, write: _Write) -> bool:
-    """A faster way to the same text, for the shape that most items have. False for any other."""
-    try:
-        if len(item) != 5 or len(item["aspect"]) != 1:
-            return False
-        aspect, urn = item["aspect"]["json"], encode_basestring(item["entityUrn"])
-        names = _names(item["aspectName"], item["changeType"], item["entityType"])
-    except (KeyError, TypeError):
-        return False
-    write('{\n    "aspect": {\n      "json": ')
-    _write_value(aspect, 3, write)
-    write(f'\n    }},\n    {names},\n    "entityUrn": {urn}\n  }}')
-    return True
+def _write_items(items: list[Any], write: _Write) -> None:
+    """An upsert, the shape that most items have, takes a faster way to the same text."""
+    for item in items:
+        write(",\n  ")
+        try:
+            aspect, urn = item["aspect"]["json"], encode_basestring(item["entityUrn"])
+            names = _upsert_names(item["aspectName"], item["changeType"], item["entityType"])
+            is_upsert = len(item) == 5 and len(item["aspect"]) == 1
+        except (KeyError, TypeError):
+            is_upsert = False
+        if is_upsert:
+            write('{\n    "aspect": {\n      "json": ')
+            _write_value(aspect, 3, write)
+            write(f"{names}{urn}\n  }}")
+        else:
+            _write_value(item, 1, write)
 
 
 @lru_cache
-def _names(*values: str) -> str:
-    template = '"aspectName": {},\n    "changeType": {},\n    "entityType": {}'
-    return template.format(*map(encode_basestring, values))
+def _upsert_names(*values: str) -> str:
+    """The text between an upsert's aspect and its URN."""
+    lines = '"aspectName": {},', '"changeType": {},', '"entityType": {},', '"entityUrn": '
+    return "\n    ".join(["", "}},", *lines]).format(*map(encode_basestring, values))
 
 
 def _write_value(value: Any, depth: int, write: _Write) -> None:
     kind = type(value)
-    if not value and kind is not str:
-        write(_EMPTY[kind])
-    elif kind is dict:
+    if kind is dict and value:
         members, closing = _layout(depth, *value)
         for key, opening in members:
             member = value[key]
@@ -63,15 +64,17 @@ def _write_value(value: Any, depth: int, write: _Write) -> None:
             else:
                 write(_EMPTY[type(member)])
         write(closing)
-    elif kind is list:
+    elif kind is list and value:
         opening, separator, closing = _brackets(depth)
         for item in value:
             write(opening)
             _write_value(item, depth + 1, write)
             opening = separator
         write(closing)
-    else:
-        write(encode_basestring(value) if kind is str else repr(value).lower())  # True is true.
+    elif kind is str:
+        write(encode_basestring(value))
+    else:  # Python prints a number as JSON does, and True as true but for its case.
+        write(repr(value).lower() if value else _EMPTY[kind])
 
 
 @lru_cache

@@ -1,5 +1,6 @@
 """URNs, byte for byte as DataHub 1.7.0 builds them, within limits that its SDK leaves unchecked."""
 
+import re
 from typing import NamedTuple
 
 from streamt_datahub.base.text import FLAW_WORDING, name_flaw, utf16_length
@@ -15,6 +16,8 @@ _PLATFORM_LIMIT = 25
 _INSTANCE_URN_LIMIT = 100
 _DATASET_NAME_LIMIT = 210
 _ID_LIMIT = 200
+# Nearly every name, which needs neither a check nor an escape.
+_is_plain = re.compile("[A-Za-z0-9._-]+").fullmatch
 
 
 class UrnError(ValueError):
@@ -65,6 +68,8 @@ def job_urn(flow: str, job_id: str) -> str:
 
 
 def encode(raw: str) -> str:
+    if _is_plain(raw):
+        return raw
     if flaw := name_flaw(raw):
         raise UrnError(flaw, FLAW_WORDING[flaw])
     # DataHub leaves "%" alone, so "a,b" and "a%2Cb" match. The renderer looks for such collisions.

@@ -80,7 +80,8 @@ def match_urn(pattern: re.Pattern[str], urn: str, kind: str, limit: int) -> tupl
         raise MalformedUrnError(
             f"not a {kind} URN as streamt writes it: its form, a character or its fabric is wrong"
         )
-    checked_part(urn, "whole text", limit)
+    if 2 * len(urn) > limit:
+        checked_part(urn, "whole text", limit)
     return found.groups()
 
 

@@ -41,10 +41,15 @@ def read_entities(document: object) -> tuple[Entities | None, list[Diagnostic]]:
     findings: list[Diagnostic] = []
     previous = (0, "", False)
     for index, proposal in enumerate(document):
-        if fault := header_fault(proposal, index, ASPECTS):
+        try:  # Only a proposal that fails here needs the slower search for what is wrong.
+            wrapper, aspect_name, change_type, entity_type, urn = proposal_values(proposal)
+            rules = ASPECTS[entity_type][aspect_name]
+            is_plain = len(proposal) == len(_PROPOSAL_KEYS) and type(urn) is str
+        except (KeyError, TypeError):
+            is_plain = False
+        if not is_plain and (fault := header_fault(proposal, index, ASPECTS)):
             findings.append(fault)
             continue
-        wrapper, aspect_name, change_type, entity_type, urn = proposal_values(proposal)
         entity = entities[entity_type].get(urn)
         if entity is None:
             try:
@@ -58,7 +63,6 @@ def read_entities(document: object) -> tuple[Entities | None, list[Diagnostic]]:
             continue
         if change_type != "UPSERT":
             findings.append(finding("wrong-value", index, ".changeType", "must be UPSERT"))
-        rules = ASPECTS[entity_type][aspect_name]
         content = _sound_content(wrapper, rules)
         if content is None:
             findings += _aspect_faults(wrapper, rules, index)
