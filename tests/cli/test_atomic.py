@@ -139,7 +139,7 @@ def test_a_file_that_a_reader_holds_for_a_moment_is_replaced(folder, monkeypatch
     assert output(folder) == {"catalog.json": exported(folder).content}
 
 
-@pytest.mark.skipif(os.name != "nt", reason="only Windows keeps an open file from being replaced")
+@pytest.mark.skipif(os.name != "nt", reason="needs Windows, where an open file is not replaced")
 def test_a_file_that_a_reader_keeps_open_stays_whole(folder):
     with open(folder / "out/catalog.json", "rb"):
         assert b"permission denied" in streamt(folder, *TO_FILE).stderr

@@ -138,7 +138,9 @@ def test_a_test_for_another_system_is_named_and_not_counted(tmp_path, monkeypatc
     assert evidence["skipped_tests"] == {"c::t1": "needs Linux"}
 
 
-@pytest.mark.parametrize(("system", "need"), [("linux", "Linux"), ("darwin", "Graphviz")])
+@pytest.mark.parametrize(
+    ("system", "need"), [("linux", "Linux"), ("win32", "Windows"), ("darwin", "Graphviz")]
+)
 def test_any_other_skipped_test_fails_a_release(tmp_path, monkeypatch, system, need):
     monkeypatch.setattr(sys, "platform", system)
     with pytest.raises(EvidenceError, match=f"c::t1 skipped itself: needs {need}"):
