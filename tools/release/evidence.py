@@ -65,3 +65,19 @@ def _is_expected(skip_reason: str) -> bool:
     """A test may skip itself only because it needs another system than this one."""
     others = {"linux": "Windows", "win32": "Linux|POSIX"}.get(sys.platform, "Linux|Windows")
     return bool(re.search(f"needs .*({others})", skip_reason))
+
+
+def _json(path: Path) -> Json:
+    content: Json = json.loads(path.read_bytes())
+    return content
+
+
+def file_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def folder_digest(folder: Path) -> str:
+    """The SHA-256 of what `sha256sum` prints for every file, in the byte order of their paths."""
+    files = {p.relative_to(folder).as_posix(): p for p in folder.rglob("*") if p.is_file()}
+    listing = "".join(f"{file_digest(files[name])}  {name}\n" for name in sorted(files))
+    return hashlib.sha256(listing.encode("utf-8")).hexdigest()
