@@ -1,4 +1,4 @@
-"""A newcomer's mistakes, each with the whole line that must be enough to mend it."""
+"""A newcomer's mistakes, each with the whole line that must be enough to fix it."""
 
 import pytest
 
