@@ -40,9 +40,10 @@ def derived_sinks(run_build):
     catalog, details, _, settings = spy.call_args.args
     topic_of = {dataset.name: dataset.physical_name for dataset in catalog.datasets}
     lineage = {p["entityUrn"]: p["aspect"] for p in proposals if "Output" in p["aspectName"]}
+    given = {entry.name for entry in settings.sinks}
     for job in catalog.processes:
         edges = lineage[job_urn(settings.options.flow_urn, job.name)]["json"]["outputDatasetEdges"]
-        if edges and job.name in details.sinks and job.name not in settings.sinks:
+        if edges and job.name in details.sinks and job.name not in given:
             ours = {edge["destinationUrn"] for edge in edges}
             (platform,) = {urn.split(":")[6].partition(",")[0] for urn in ours}
             namespace, fabric, lowercase = settings.platforms[platform]
