@@ -49,8 +49,15 @@ def _dry_run(source: Path, records: list[Any]) -> list[str]:
     stdout, written = _ingest(source, ("--dry-run",), {})
     report = ast.literal_eval(stdout.partition(_SOURCE_REPORT)[2].partition("\n\n")[0])
     aspects: dict[str, Counter[str]] = defaultdict(Counter)
+    # The report counts every event, but no aspect of an entity that ends up soft-deleted.
+    is_removed = {
+        record["entityUrn"]: record["aspect"]["json"]["removed"]
+        for record in records
+        if record["aspectName"] == "status"
+    }
     for record in records:
-        aspects[record["entityType"]][record["aspectName"]] += 1
+        if not is_removed.get(record["entityUrn"]):
+            aspects[record["entityType"]][record["aspectName"]] += 1
     counted = {"events": report["events_produced"], "aspects": report["aspects"], "sink": written}
     expected = {"events": len(records), "aspects": aspects, "sink": []}
     return list(differences("dry-run", "count of", counted, expected))
