@@ -9,6 +9,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import sysconfig
 import tempfile
 from pathlib import Path
@@ -86,7 +87,7 @@ COMMANDS = [
     "streamt datahub graph malformed.json -o json",
     f"{_RUN} valid/fabrics/prod --level contract --jobs 1 --timeout 120",
     f"{_RUN} valid/fabrics/prod --level reader --expected-failures expected-failures.txt",
-    f"{_RUN} invalid --command 'git --version' --fail-fast --junit-report report.xml",
+    f"{_RUN} invalid --command 'PYTHON --version' --fail-fast --junit-report report.xml",
     "streamt-conformance run --corpus corpus valid/absent",
     "streamt-conformance lint --corpus absent",
 ]
@@ -106,7 +107,8 @@ def lay_out(folder):
 
 
 def run(command, folder):
-    script, *words = shlex.split(command)
+    python = shlex.quote(sys.executable)
+    script, *words = (word.replace("PYTHON", python) for word in shlex.split(command))
     program = Path(sysconfig.get_path("scripts"), script)
     return subprocess.run([program, *words], cwd=folder, capture_output=True, check=False)
 
