@@ -10,6 +10,7 @@ Executor = Literal["flink", "kafka_streams"]
 MATERIALIZATIONS: tuple[Materialization, ...] = ("topic", "virtual_topic", "flink", "sink")
 EXECUTORS: tuple[Executor, ...] = ("flink", "kafka_streams")
 SECTIONS = ("sources", "models", "exposures")
+CLASSIFICATIONS = ("public", "internal", "confidential", "sensitive", "highly_sensitive")
 
 TOP = keys_of(
     "apiVersion project runtime sources models exposures",
@@ -32,6 +33,8 @@ GATEWAY = keys_of("virtual_topic")
 VIRTUAL_TOPIC = keys_of("name", "compression")
 CONTRACT = keys_of("enforced", "columns")
 FROM_ENTRY = keys_of("source ref")
+SINK = keys_of("connector config connection")
+CONNECTOR = keys_of("type config")
 
 MODEL_CHOICES = {"materialized": MATERIALIZATIONS, "executor": EXECUTORS}
 # A model's keys that hold a mapping, each with the keys of that mapping.
@@ -40,8 +43,8 @@ MODEL_BLOCKS = {
     "gateway": GATEWAY,
     "contract": CONTRACT,
     "advanced": ADVANCED,
-    "sink": keys_of("connector config connection"),
-    "connector": keys_of("type config"),
+    "sink": SINK,
+    "connector": CONNECTOR,
 }
 
 EVERY_KEY = frozenset[str]().union(

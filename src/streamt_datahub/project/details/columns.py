@@ -6,8 +6,8 @@ from streamt_datahub.base.errors import error_at
 from streamt_datahub.base.text import FLAW_WORDING, description_flaw, quote
 from streamt_datahub.details import Column
 from streamt_datahub.documents.fields import Fields
+from streamt_datahub.project.keys import CLASSIFICATIONS
 
-_CLASSIFICATIONS = ("public", "internal", "confidential", "sensitive", "highly_sensitive")
 _COLUMN_KEYS = ("name", "type", "description", "classification", "required", "nullable", "proctime")
 
 
@@ -23,7 +23,7 @@ def read_columns(fields: Fields, is_source: bool) -> tuple[tuple[Column, ...], d
     for entries in lists:
         for name, entry in entries:
             columns[name] = _merged(columns.get(name), _column(name, entry))
-            if classification := entry.choice("classification", _CLASSIFICATIONS):
+            if classification := entry.choice("classification", CLASSIFICATIONS):
                 classifications.setdefault(name, classification)
     return tuple(columns.values()), _security_classifications(fields) | classifications
 
@@ -75,9 +75,9 @@ def _security_classifications(fields: Fields) -> dict[str, str]:
         return {}
     found = {}
     for column, node in by_column.members.items():
-        if node.value in _CLASSIFICATIONS:
+        if node.value in CLASSIFICATIONS:
             found[column] = str(node.value)
         elif node.value is not None:
-            problem = f"each column's classification must be one of {', '.join(_CLASSIFICATIONS)}"
+            problem = f"each column's classification must be one of {', '.join(CLASSIFICATIONS)}"
             raise error_at(by_column.location, problem, by_column.place_of(column))
     return found

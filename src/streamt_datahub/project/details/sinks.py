@@ -7,10 +7,7 @@ from functools import cache
 from streamt_datahub.base.suggestions import did_you_mean
 from streamt_datahub.details import Sink
 from streamt_datahub.documents.fields import Fields
-from streamt_datahub.documents.keys import keys_of
-
-_SINK = keys_of("connector config connection")
-_CONNECTOR = keys_of("type config")
+from streamt_datahub.project.keys import CONNECTOR, SINK
 
 Config = dict[str, str | None]
 
@@ -27,9 +24,9 @@ def sink_reader(top: Fields) -> Callable[[Fields], Sink]:
     def read_sink(model: Fields) -> Sink:
         advanced = model.mapping("advanced", None)
         holder = advanced if advanced and not model.has("connector") else model
-        if older := holder.mapping("connector", _CONNECTOR, "a mapping such as {type: s3-sink}"):
+        if older := holder.mapping("connector", CONNECTOR, "a mapping such as {type: s3-sink}"):
             return Sink(older.name("type"), _config(older))
-        sink = model.mapping("sink", _SINK, "a mapping such as {connector: s3-sink}")
+        sink = model.mapping("sink", SINK, "a mapping such as {connector: s3-sink}")
         assert sink  # A sink without either block does not compile.
         inherited = connection_config(sink.name("connection")) if sink.has("connection") else {}
         if inherited is None:

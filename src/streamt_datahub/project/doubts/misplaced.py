@@ -19,7 +19,6 @@ _CHECKED_PATHS = {
     *(("topic",), ("advanced",), ("advanced", "topic")),
     *(("gateway",), ("gateway", "virtual_topic")),
 }
-_CLASSIFICATIONS = ("public", "internal", "confidential", "sensitive", "highly_sensitive")
 # A mapping with one of these describes a thing of its own, such as a column.
 _OWN_SUBJECT = ("name", "type", "columns")
 _EMPTY_CONTRACT = (
@@ -98,13 +97,13 @@ def _belongs_to_a_declaration(found: Nested, declaration: Fields) -> bool:
         is_ours = has_placeholder if "config" in path else looks_like_query
         return type(value) is str and is_ours(value)
     has_inputs = not _INPUT_KEYS.isdisjoint(declaration.members)
-    is_name_or_list = type(value) in (str, list) and value not in _CLASSIFICATIONS
+    is_name_or_list = type(value) in (str, list) and value not in keys.CLASSIFICATIONS
     return is_name_or_list and (not has_inputs or (key == "macro" and is_entry))
 
 
 def _describes_its_declaration(found: Nested) -> bool:
     value = found.node.value
-    if type(value) not in (str, list) or value in _CLASSIFICATIONS or LIST_ENTRY in found.path:
+    if type(value) not in (str, list) or value in keys.CLASSIFICATIONS or LIST_ENTRY in found.path:
         return False
     if len(found.path) == 1:
         return True
