@@ -143,6 +143,7 @@ def _scope(source: syntax.Source | None, context: _Context) -> Scope:
         return Scope([relation], tables, context.scope)
     scope = _scope(source.first, context)
     for join in source.joins:
+        _value(join.time, context.within(scope))
         right = _scope(join.source, context.within(scope) if join.is_lateral else context)
         if not scope.tables.keys().isdisjoint(right.tables):
             raise DeclinedError("two tables in it have the same name")

@@ -11,7 +11,7 @@ from streamt_datahub.columns.rowtypes import nested_names, row_fields
 from streamt_datahub.columns.syntax import Path
 from streamt_datahub.details import ColumnRef
 
-AMBIGUOUS = "a column in it could belong to more than one table"
+AMBIGUOUS = "a column in it could belong to more than one table (qualify it, or declare it)"
 MISSING = "it reads a column that its input does not have"
 
 

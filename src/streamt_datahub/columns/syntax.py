@@ -62,6 +62,8 @@ class Aliased(NamedTuple):
 class Join(NamedTuple):
     source: Source
     is_lateral: bool
+    # That of FOR SYSTEM_TIME AS OF, which sees only the tables to its left.
+    time: Expression
     condition: Expression
     using: tuple[str, ...]
     is_natural: bool
