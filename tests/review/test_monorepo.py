@@ -46,7 +46,7 @@ class Repository:
         path.write_text(path.read_text().replace(old, new))
 
     def commit(self):
-        for project in (self.folder / "projects").iterdir():
+        for project in filter(Path.is_dir, (self.folder / "projects").iterdir()):
             build = ["-p", str(project), "--output-file", f"catalogs/{project.name}.json"]
             assert streamt(self.folder, "datahub", "build", *build).status == 0
         self.git("add", "--all")
@@ -92,6 +92,7 @@ def repo(empty):
 
 
 def test_a_first_pull_request(empty):
+    (empty.folder / "projects/README.md").write_text("This is no project.")
     done = empty.propose()
     assert (done.returncode, done.stderr) == (0, "")
     assert {"flow `finance`", "flow `orders`", "flow `risk`"} < set(empty.section("Added"))
@@ -160,7 +161,7 @@ def test_a_deleted_project_needs_force(repo):
     repo.git("rm", "-r", "projects/risk")
     assert repo.propose().returncode == 1  # Its file is still there.
     repo.git("rm", "catalogs/risk.json")
-    done = repo.propose()
+    done = repo.propose(FORCE="0")
     assert (done.returncode, "too-much-retired" in done.stderr) == (1, True)
     assert repo.ingest(FORCE="1") == ["out/retire/risk.json", *BUILDS[:2]]
     assert len(repo.retired("risk")) == 3
@@ -172,10 +173,18 @@ def test_a_renamed_folder_breaks_nobody(repo):
     assert (repo.propose(FORCE="1").returncode, repo.section("Breaks")) == (0, [])
 
 
-@pytest.mark.parametrize("branch", ["main", "absent"])
-def test_a_stale_file_or_an_unknown_branch_stops_the_script(repo, branch):
-    if branch == "main":
+def test_a_project_with_environments_takes_the_variable(repo):
+    repo.edit("risk/datahub.yml", "fabric: PROD", "fabric: PROD\nenvironments: {prod: {}}")
+    assert repo.run("bash", "ci/datahub.sh", "review", "main", STREAMT_ENV="prod").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [("ingest main", "projects/risk"), ("ingest absent", "absent"), ("reveiw main", "Give review")],
+)
+def test_a_stale_file_or_a_wrong_argument_stops_the_script(repo, arguments, cause):
+    if cause == "projects/risk":
         repo.edit("risk/stream_project.yml", "risk-team", "fraud-team")
-    done = repo.run("bash", "ci/datahub.sh", "ingest", branch)
+    done = repo.run("bash", "ci/datahub.sh", *arguments.split())
     assert (done.returncode != 0, repo.log.exists()) == (True, False)
-    assert ("E508" if branch == "main" else "absent") in done.stderr
+    assert cause in done.stderr

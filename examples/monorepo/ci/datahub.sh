@@ -4,13 +4,16 @@
 # FORCE=1 allows retiring a whole project, or most of its jobs.
 set -euo pipefail
 shopt -s nullglob
+[[ $# = 2 && $1 =~ ^(review|ingest)$ ]] || { echo "Give review BRANCH or ingest COMMIT." >&2; exit 2; }
+[ "${FORCE-}" = 1 ] || unset FORCE
 cd "$(dirname "$0")/.."
 base=$(git merge-base "$2" HEAD)
 rm -rf out && mkdir -p out/old out/retire && echo '[]' > out/none.json
 
 # Every project has a committed file, every file has a project, and none is stale.
-for name in $(basename -a projects/* catalogs/*.json | sed 's/\.json$//' | sort -u); do
-  streamt datahub build -p "projects/$name" --output-file "catalogs/$name.json" --check
+for name in $(basename -a projects/*/ catalogs/*.json | sed 's/\.json$//' | sort -u); do
+  streamt datahub build -p "projects/$name" --output-file "catalogs/$name.json" --check ||
+    { echo "That is about projects/$name and catalogs/$name.json." >&2; exit 1; }
 done
 for file in $(git ls-tree --name-only "$base" catalogs/ | grep '\.json$'); do
   git show "$base:./$file" > "out/old/${file##*/}"
