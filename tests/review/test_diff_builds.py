@@ -54,6 +54,36 @@ def test_a_reader_in_the_same_project_breaks_though_its_sql_stops_being_understo
     assert "read it in OLD, and has SQL that is no longer understood" in result["data"]["text"]
 
 
+@pytest.mark.parametrize(
+    ("rates", "expected"),
+    [(source("rates"), [("out", ["mail"])]), (model("rates", "SELECT id, mail FROM <raw>"), [])],
+)
+def test_a_dropped_column_that_a_join_now_takes_for_another_inputs_may_break(desk, rates, expected):
+    sql = "SELECT {}mail FROM <clean> c JOIN <rates> r ON c.id = r.id"
+    old = built("a", RAW, CLEAN, rates, model("out", sql.format("c.")))
+    result = diff(desk, old, built("a", RAW, NO_MAIL, rates, model("out", sql.format(""))))
+    assert (readers(result, "breaks"), readers(result, "may_break")) == ([], expected)
+
+
+def test_a_column_that_leaves_the_contract_of_a_model_without_sql(desk):
+    def with_columns(names, **settings):
+        contract = {"columns": [{"name": name} for name in names.split()]}
+        return built("a", model("clean", contract=contract), **settings)
+
+    neighbour = built("b", *READER, model("other", "SELECT id FROM <clean>"))
+    old, new = (with_columns(names, schemas="models") for names in ("id mail", "id"))
+    result = diff(desk, old, new, neighbour)
+    assert (readers(result, "may_break"), result["data"]["limits"]) == ([("out", ["mail"])], [])
+    [limit] = diff(desk, with_columns("id mail"), with_columns("id"), neighbour)["data"]["limits"]
+    assert limit.startswith("columns dropped from the contract of 'clean', since")
+
+
+def test_a_source_that_declares_fewer_columns_breaks_nobody(desk):
+    reader = model("other", "SELECT id FROM <clean>")
+    old, new = (built("a", source("clean", c), reader, schemas="all") for c in ("id mail", "id"))
+    assert readers(diff(desk, old, new, built("b", *READER)), "may_break") == []
+
+
 def test_a_destination_breaks_the_dashboard_of_another_project(desk):
     old, table = built("a", RAW, CLEAN, BOARD[0]), table_urn("db.public.clean")
     neighbour = built("b", RAW, sink("store", "raw"), BOARD[1], sinks={"store": [table]})

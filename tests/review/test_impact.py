@@ -62,6 +62,20 @@ def test_nothing_downstream_is_not_called_safe(desk):
     )
 
 
+def test_a_sink_without_a_destination_may_have_readers(desk):
+    document = built("a", RAW, sink("s", "raw"), exposure("board", "s"), platforms={})
+    limits = impact(desk, [document], "s")["data"]["limits"]
+    assert limits[-1] == "what is written by 's', and who reads that"
+
+
+def test_topics_of_one_name_on_two_clusters_are_told_apart(desk):
+    sources = (source(name, topic="raw", cluster=name) for name in ("eu", "old"))
+    document = built("a", *sources, kafka={"clusters": {"eu": "eu", "old": None}})
+    text = impact(desk, [document], "raw")["data"]["text"]
+    assert "\n  topic 'raw' on 'eu' of 'a'\n  topic 'raw' of 'a'\n" in text
+    assert b'n1["raw<br>eu"]:::topic\n  n2["raw"]' in desk.run("graph", "0.json").stdout
+
+
 def test_a_name_in_two_projects_stands_for_both_and_a_urn_for_one(desk):
     documents = built("a", RAW, CLEAN), built("b", RAW, CLEAN, kafka={"instance": "eu"})
     assert "\nOf (2):\n" in impact(desk, documents, "raw")["data"]["text"]
@@ -72,7 +86,7 @@ def test_a_name_in_two_projects_stands_for_both_and_a_urn_for_one(desk):
     ("options", "location", "ending"),
     [
         (["claen"], "of", "did you mean 'clean'?"),
-        (["zzz"], "of", "a build knows a source by its topic alone"),
+        (["zzz"], "of", "or a model with no SQL, by its topic alone"),
         (["clean", "--column", "contakt"], "column", "did you mean 'contact'?"),
         (["clean", "--column", " "], "column", "is blank"),
         (["board", "--column", "id"], "column", "it writes no dataset, and so has no column 'id'"),

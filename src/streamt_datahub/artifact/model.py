@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from streamt_datahub.artifact.records import Json, member, texts
 from streamt_datahub.artifact.urns import DatasetUrn, Field, FlowUrn, parse_field, without_instance
 from streamt_datahub.builder.patches import CONTRACT_STATUS
+from streamt_datahub.mcp.urns import encode
 from streamt_datahub.mcp.validate.grammar import spells
 
 Format = Literal["export", "build", "retirement", "dump"]
@@ -43,6 +44,8 @@ class Dataset(NamedTuple):
     slots: Slots | None = None
     # The fields of schemaMetadata.
     schema: list[Any] | None = None
+    # Its instance, if the file has a topic of the same name on another cluster.
+    shown_instance: str | None = None
 
     @property
     def instance(self) -> str | None:
@@ -69,6 +72,11 @@ class Dataset(NamedTuple):
     @property
     def is_virtual(self) -> bool:
         return self.kind == "virtual topic"
+
+    @property
+    def schema_columns(self) -> set[str]:
+        """As a field's URN spells them."""
+        return {encode(field["fieldPath"]) for field in self.schema or ()}
 
     @property
     def description(self) -> str | None:

@@ -1,5 +1,6 @@
 """Builds the model from any JSON value. What makes no sense is left out, and never an error."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,6 +25,8 @@ def parse(document: object) -> Artifact:
             _add(artifact, urn, entity)
         _name_outputs(artifact)
         artifact.datasets.update({each.urn: each for each in _outside(artifact)})
+    if file_format == "build":
+        _show_instances(artifact.datasets)
     return artifact
 
 
@@ -124,6 +127,14 @@ def _name_outputs(artifact: Artifact) -> None:
             artifact.datasets[dataset.urn] = dataset._replace(
                 kind="virtual topic" if job.kind == "gateway" else "topic", logical_name=job.name
             )
+
+
+def _show_instances(datasets: dict[str, Dataset]) -> None:
+    topics = [each for each in datasets.values() if each.kind == "topic"]
+    uses = Counter(each.topic for each in topics)
+    for each in topics:
+        if uses[each.topic] > 1:
+            datasets[each.urn] = each._replace(shown_instance=each.instance)
 
 
 def _outside(artifact: Artifact) -> Iterator[Dataset]:

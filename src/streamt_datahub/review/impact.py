@@ -40,7 +40,7 @@ def impact(paths: Sequence[str], name: str, column: str | None, as_markdown: boo
         subject = mark(name) if column is None else f"the column {mark(column)} of {mark(name)}"
         if len(starts & lineage.datasets.keys()) < 2:  # Only an ambiguous name needs explaining.
             del sections["Of"]
-        limits = _limits(lineage, certain + possible, column is not None, mark)
+        limits = _limits(lineage, subjects + certain + possible, column is not None, mark)
         return Report(f"Impact of {subject}", sections, _NOTHING, list(limits))
 
     def data() -> Json:

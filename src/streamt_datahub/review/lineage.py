@@ -48,6 +48,10 @@ class Lineage:
     def edges(self) -> list[tuple[str, str]]:
         return sorted(edge for artifact in self.artifacts for edge in artifact.edges())
 
+    def is_closed(self, urn: str) -> bool:
+        """Whether the dataset has no other columns than those that its jobs name."""
+        return urn in self.writers and all(job.columns.is_complete for job in self.writers[urn])
+
     def find(self, name: str, option: str) -> set[str]:
         """A model's name stands for its job and its dataset. Names go before topics."""
         datasets = [each for artifact in self.artifacts for each in artifact.datasets.values()]
@@ -57,10 +61,10 @@ class Lineage:
             return found
         hint = did_you_mean(name, {node.name for node in named} | {each.topic for each in datasets})
         where = "the file has" if len(self.artifacts) == 1 else "the files have"
-        message = f"{where} no source, model, topic or URN {quote(name)}{hint}"
-        if not hint and any(artifact.is_build for artifact in self.artifacts):
-            message += "; a build knows a source by its topic alone"
-        raise ReviewError("unknown-focus", option, message)
+        message = f"{where} no source, model, topic or URN {quote(name)}"
+        if any(artifact.is_build for artifact in self.artifacts):
+            message += "; a build knows a source, or a model with no SQL, by its topic alone"
+        raise ReviewError("unknown-focus", option, message + hint)
 
 
 def _has_topic(dataset: Dataset, topic: str) -> bool:

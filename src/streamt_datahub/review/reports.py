@@ -52,7 +52,8 @@ def label(node: Node, mark: Mark) -> str:
     if node.kind == "destination":
         return f"destination {mark(node.parts.name)} on {mark(node.parts.platform)}"
     logical_name = "" if node.is_named_for_topic else f" ({mark(node.name)})"
-    return f"{node.kind} {mark(node.topic)}{logical_name}"
+    instance = f" on {mark(node.shown_instance)}" if node.shown_instance else ""
+    return f"{node.kind} {mark(node.topic)}{instance}{logical_name}"
 
 
 def label_with_owners(node: Dataset | Job, flow: Flow | None, mark: Mark) -> str:

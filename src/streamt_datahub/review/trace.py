@@ -90,9 +90,7 @@ def find_column(lineage: Lineage, found: set[str], column: str) -> tuple[list[Fi
     except UrnError as error:
         raise ReviewError("unknown-focus", "column", f"the column's name {error}") from None
     known = {field for urn in datasets for field in _known_columns(lineage, urn)}
-    possible = [
-        each for each in fields if each in known or not _is_closed(lineage, each.dataset_urn)
-    ]
+    possible = [each for each in fields if each in known or not lineage.is_closed(each.dataset_urn)]
     if known.intersection(fields):
         return possible, ""
     hint = did_you_mean(column, {field.column for field in known})
@@ -107,13 +105,7 @@ def _known_columns(lineage: Lineage, urn: str) -> Iterator[Field]:
         yield from job.columns.origins
     for job in lineage.readers.get(urn, ()):
         yield from (Field(urn, column) for column in job.columns.reads.get(urn, ()))
-    yield from (
-        Field(urn, encode(each["fieldPath"])) for each in lineage.datasets[urn].schema or ()
-    )
-
-
-def _is_closed(lineage: Lineage, urn: str) -> bool:
-    return urn in lineage.writers and all(job.columns.is_complete for job in lineage.writers[urn])
+    yield from (Field(urn, column) for column in lineage.datasets[urn].schema_columns)
 
 
 def _mixes(job: Job) -> bool:

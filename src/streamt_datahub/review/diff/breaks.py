@@ -1,6 +1,6 @@
 """Finds who still reads a dataset or a column that a project no longer writes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from streamt_datahub.artifact.model import Artifact, Dataset, Job
@@ -25,9 +25,11 @@ def find_breaks(before: Lineage, new: Artifact, after: Lineage) -> Iterator[Brea
     """`before` is the old file alone, and `after` the new file with its neighbours."""
     for urn, dataset in sorted(before.datasets.items()):
         wrote, writes = before.writers.get(urn, []), after.writers.get(urn, [])
-        if wrote and writes:
+        if not wrote and (writes or not _may_be_a_model(dataset, before)):
+            continue
+        if writes or (not wrote and urn in new.datasets):
             yield from _column_breaks(dataset, before, after)
-        elif wrote or (not writes and urn not in new.datasets and _may_be_a_model(dataset, before)):
+        else:
             is_gone = any(not _may_still_write(job, new) for job in wrote)
             for reader in after.readers.get(urn, ()):
                 yield Break(dataset, [], reader, is_gone, True)
@@ -48,12 +50,11 @@ def _may_still_write(job: Job, new: Artifact) -> bool:
 
 
 def _column_breaks(dataset: Dataset, before: Lineage, after: Lineage) -> Iterator[Break]:
-    wrote, writes = before.writers[dataset.urn], after.writers[dataset.urn]
-    (had, had_only), (has, has_only) = _written_columns(wrote), _written_columns(writes)
-    lost = had - has
+    has, has_only = _written_columns(after, dataset.urn), after.is_closed(dataset.urn)
+    lost = _written_columns(before, dataset.urn) - has
     # A list that was open and is now closed may have lost columns that no file names.
-    was_closed_off = has_only and not had_only
-    had_lineage = any(job.columns.state for job in wrote)
+    was_closed_off = has_only and not before.is_closed(dataset.urn)
+    had_lineage = any(job.columns.state for job in before.writers.get(dataset.urn, ()))
     if not lost and not was_closed_off:
         return
     for reader in after.readers.get(dataset.urn, ()):
@@ -64,14 +65,27 @@ def _column_breaks(dataset: Dataset, before: Lineage, after: Lineage) -> Iterato
         if missing := read - has if was_closed_off else read & lost:
             yield Break(dataset, sorted(missing), reader, has_only and had_lineage, True)
         if reader.columns.is_complete:
-            continue
-        if others := lost - read:
+            if misread := lost & _read_elsewhere_now(reader, dataset, before, after):
+                yield Break(dataset, sorted(misread), reader, has_only, False)
+        elif others := lost - read:
             yield Break(dataset, sorted(others), reader, has_only, False)
         elif was_closed_off and had_lineage:
             yield Break(dataset, None, reader, False, False)
 
 
-def _written_columns(writers: Sequence[Job]) -> tuple[set[str], bool]:
-    """The columns that these jobs are known to write, and whether there are no others."""
-    known = {output.column for job in writers for output in job.columns.origins}
-    return known, all(job.columns.is_complete for job in writers)
+def _written_columns(lineage: Lineage, urn: str) -> set[str]:
+    """Those that its jobs are known to write. For a model with no SQL, those of its schema."""
+    if urn not in lineage.writers:
+        return lineage.datasets[urn].schema_columns
+    return {output.column for job in lineage.writers[urn] for output in job.columns.origins}
+
+
+def _read_elsewhere_now(reader: Job, dataset: Dataset, before: Lineage, after: Lineage) -> set[str]:
+    """Once its column is gone, a bare name is taken for that of an input that could have it."""
+    old_reads = before.jobs.get(reader.urn, reader).columns.reads
+    return old_reads.get(dataset.urn, set()) & {
+        column
+        for urn, columns in reader.columns.reads.items()
+        if not after.is_closed(urn)
+        for column in columns - old_reads.get(urn, set())
+    }

@@ -147,6 +147,13 @@ def _limits(review: Review, mark: Mark) -> Iterator[str]:
     ):
         jobs = f"{count(len(names), 'job')} whose columns are not fully known"
         yield f"other columns dropped by {jobs}: {few_names(names, mark)}"
+    jobless = after.readers.keys() - after.writers.keys() if new.is_build else set()
+    contracts = [each for urn, each in new.datasets.items() if each.contract and urn in jobless]
+    if names := [each.topic for each in contracts if not each.schema]:
+        yield (
+            f"columns dropped from the contract of {few_names(names, mark)}, since a model with "
+            "no SQL has columns only with `schemas` in datahub.yml"
+        )
     if names := sorted(old.other_aspects | new.other_aspects):
         yield f"changes to aspects that streamt does not write: {few_names(names, mark)}"
 

@@ -133,10 +133,11 @@ def _groups(picture: Picture) -> Iterator[tuple[int, str, list[Dataset | Job]]]:
 
 def _names(node: Dataset | Job, picture: Picture) -> list[str]:
     names = [node.name]
-    if isinstance(node, Dataset) and not node.is_named_for_topic:
-        names.append(node.topic)
-    if node.kind == "destination" and isinstance(node, Dataset):
-        names.append(node.parts.platform)
+    if isinstance(node, Dataset):
+        if not node.is_named_for_topic:
+            names.append(node.topic)
+        if home := node.parts.platform if node.kind == "destination" else node.shown_instance:
+            names.append(home)
     columns = sorted(picture.columns.get(node.urn, ()))
     names += [f"column {column}" for column in columns[:_LISTED_COLUMNS]]
     if len(columns) > _LISTED_COLUMNS:
