@@ -96,6 +96,18 @@ def test_many_warnings_of_one_code_become_one_line(folder, count, flags, lines):
     assert len(json.loads(streamt(folder, "-o", "json", *BUILD).stdout)["warnings"]) == count + 1
 
 
+def test_the_one_line_has_the_most_common_cause_and_counts_the_others(folder):
+    connectors = {"a": "http-sink", "b": "s3-sink", "c": "s3-sink", "d": "s3-sink"}
+    sinks = "".join(
+        f"  - {{name: {name}, from: [source: s], sink: {{connector: {connector}}}}}\n"
+        for name, connector in connectors.items()
+    )
+    write(folder, f"{HEADER}sources: [{{name: s, topic: s}}]\nmodels:\n{sinks}")
+    [line] = streamt(folder, *BUILD).stderr.decode().splitlines()
+    assert "models/b and 3 more: the sink has no destination, because platforms in" in line
+    assert line.endswith("(4 in all, 1 with another cause; --verbose lists them)")
+
+
 def test_a_name_gives_no_command_to_a_ci_log(folder):
     write(folder, HEADER + "sources: [{name: '##[error]x', topic: a, owner: a}]")
     printed = streamt(folder, "-o", "json", *BUILD, "--output-file", "c.json").stdout
