@@ -111,7 +111,7 @@ def _render_build(
     from streamt_datahub.project.details import environment_names, load_details
 
     has_environments = environment_names(folder) is not None
-    settings, env = read_settings(folder, config, env, has_environments)
+    settings, env, doubts = read_settings(folder, config, env, has_environments)
     catalog, details, warnings = load_details(folder, env if has_environments else None)
     columns = ColumnLineage({}, {})
     if settings.column_lineage or settings.schemas != "none":
@@ -121,4 +121,4 @@ def _render_build(
         columns = trace_columns(declared, details.queries)
     with hiding_folded_names(warnings):
         proposals, omitted = render_build(catalog, details, columns, settings)
-    return proposals, warnings + omitted
+    return proposals, doubts + warnings + omitted

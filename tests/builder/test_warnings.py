@@ -29,6 +29,40 @@ def test_a_doubtful_label_gets_a_warning(tmp_path, keys, config, expected):
 
 
 @pytest.mark.parametrize(
+    ("column", "config", "expected"),
+    [
+        ("emial", "schemas: all", ["models/a"]),
+        ("emial", "schemas: none", []),
+        ("emial", "schemas: all\ntags: {map: {sensitive: null}}", []),
+        ("email", "schemas: all", []),
+        ("now", "schemas: all", []),
+    ],
+)
+def test_a_classification_that_no_field_takes(tmp_path, column, config, expected):
+    columns = "columns: [{name: email}, {name: now, proctime: true}]"
+    keys = f"{columns}, security: {{classification: {{{column}: sensitive}}}}"
+    warnings = built(tmp_path, f"{HEADER}models: [{{name: a, {keys}}}]", config).warnings
+    assert [each.location for each in warnings] == expected
+    assert all(each.message.startswith("a classification is left out") for each in warnings)
+
+
+@pytest.mark.parametrize(
+    ("config", "lines"),
+    [
+        ("kafka: {instance: '${A}', clusters: {x: 'eu-${B}'}}", [3, 3]),
+        ("sinks: {out: ['urn:li:dataset:(urn:li:dataPlatform:s3,${A},PROD)']}", [3]),
+        ("x-unused: ${A} # ${B}\nkafka: {instance: $A}", []),
+    ],
+)
+def test_a_variable_in_the_settings(tmp_path, config, lines):
+    sink = "models: [{name: out, from: [source: raw], sink: {connector: s3-sink}}]"
+    warnings = built(tmp_path, SHOP + sink, config).warnings
+    found = [each for each in warnings if each.location == "config"]
+    assert [place.line for each in found for place in each._places] == lines
+    assert all(each.code == "W000_WARNING" and "never expanded" in each.message for each in found)
+
+
+@pytest.mark.parametrize(
     ("sql", "cause"),
     [
         ("SELECT a AS `x,y`, b AS `x%2Cy`", "DataHub encodes two columns alike"),

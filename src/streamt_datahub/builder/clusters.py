@@ -8,13 +8,14 @@ from streamt_datahub.details import Details
 from streamt_datahub.mcp.identities import namespaces_by_name
 from streamt_datahub.mcp.urns import Namespace
 
+_IN_ENVIRONMENT = " (an environment with a kafka of its own needs clusters of its own)"
 _UNLISTED = (
     "this source's cluster is not in kafka.clusters of datahub.yml; "
-    "add it with its platform instance, or with null if it has no instance"
+    f"add it with its platform instance, or with null if it has no instance{_IN_ENVIRONMENT}"
 )
 _SEVERAL = (
     "the sources name more than one cluster; "
-    "give each its platform instance in kafka.clusters of datahub.yml"
+    f"give each its platform instance in kafka.clusters of datahub.yml{_IN_ENVIRONMENT}"
 )
 _NAMED_NONE = (
     "the platform instance of this source's cluster is the text 'none'; "

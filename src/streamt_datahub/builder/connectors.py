@@ -118,7 +118,7 @@ def _s3(config: Config, topics: list[str]) -> list[str]:
         raise NotDerivedError("directory.delim is not a slash")
     paths = [f"{folder}/{topic}" for topic in topics]
     if any("" in path.split("/") for path in paths):
-        raise NotDerivedError("a segment of the path is empty")
+        raise NotDerivedError("s3.bucket.name, topics.dir or a topic leaves an empty path segment")
     return paths
 
 

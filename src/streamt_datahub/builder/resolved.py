@@ -6,6 +6,7 @@ from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.builder.clusters import cluster_warnings, dataset_namespaces
 from streamt_datahub.builder.destinations import find_destinations
 from streamt_datahub.builder.labels import LabelUrns, resolve_labels
+from streamt_datahub.builder.schemas import lost_classifications
 from streamt_datahub.builder.settings import Settings
 from streamt_datahub.catalog import Catalog
 from streamt_datahub.details import ColumnLineage, Details
@@ -34,4 +35,9 @@ def resolve(
     labels, label_warnings = resolve_labels(details, settings)
     destinations, sink_warnings = find_destinations(catalog, details, settings)
     resolved = Resolved(details, settings, columns, labels, namespaces, urn_of, destinations)
-    return resolved, label_warnings + sink_warnings + cluster_warnings(details, namespaces)
+    return resolved, [
+        *label_warnings,
+        *sink_warnings,
+        *cluster_warnings(details, namespaces),
+        *lost_classifications(details, columns, labels, settings),
+    ]

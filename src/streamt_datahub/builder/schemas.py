@@ -1,11 +1,13 @@
 """Describes a topic's known columns as schemaMetadata."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from streamt_datahub.base.diagnostic import Diagnostic, general_warning
 from streamt_datahub.builder.labels import LabelUrns
 from streamt_datahub.builder.patches import Json
-from streamt_datahub.details import Column, Declaration
+from streamt_datahub.builder.settings import Settings, covers
+from streamt_datahub.details import Column, ColumnLineage, Declaration, Details
 
 _TYPE_NAMES = {
     "ArrayType": "ARRAY MULTISET",
@@ -20,6 +22,10 @@ _TYPE_NAMES = {
 }
 _TYPE_CLASSES = {name: kind for kind, names in _TYPE_NAMES.items() for name in names.split()}
 _TYPE_TOKEN = re.compile(r"\w+|\S", re.ASCII)
+_LOST_CLASSIFICATION = (
+    "a classification is left out, since the topic is not known to have its column; "
+    "check the column's name, or declare it in its source"
+)
 
 
 def no_time() -> Json:
@@ -46,6 +52,21 @@ def schema_metadata(
         "schemaName": topic,
         "version": 0,
     }
+
+
+def lost_classifications(
+    details: Details, columns: ColumnLineage, labels: LabelUrns, settings: Settings
+) -> Iterator[Diagnostic]:
+    """A column of an input that the SQL leaves out is no mistake, and a proctime column neither."""
+    for name, declared in details.declarations.items():
+        if declared.classifications and covers(settings.schemas, declared.is_source):
+            calls = details.queries[name].placeholders if name in details.queries else ()
+            lost = set(declared.classifications).difference(
+                (column.name for column in declared.columns if column.is_proctime),
+                *(columns.known[each] for each in {name, *(call.dataset for call in calls)}),
+            )
+            if labels.tag_urns(declared.classifications[column] for column in lost):
+                yield general_warning(declared.location, _LOST_CLASSIFICATION, declared.place)
 
 
 def _field(column: Column, classification: str | None, labels: LabelUrns) -> Json:

@@ -1,10 +1,12 @@
 """Finds and reads datahub.yml, and applies the selected environment."""
 
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from streamt_datahub.base.diagnostic import Diagnostic, general_warning, merge_repeats
 from streamt_datahub.base.errors import ExportError, error_at
 from streamt_datahub.base.suggestions import some_names
 from streamt_datahub.base.system import as_typed
@@ -14,11 +16,15 @@ from streamt_datahub.config.keys import READERS, block, refuse_unknown_keys
 from streamt_datahub.documents.content import read_utf8
 from streamt_datahub.documents.fields import Fields, root_fields, shape_problem
 from streamt_datahub.documents.limits import Budget
-from streamt_datahub.documents.yaml_reader import read_yaml
+from streamt_datahub.documents.yaml_reader import Node, read_yaml
 from streamt_datahub.mcp.options import Label, Labels, check_options
 
 FILE_NAMES = ("datahub.yml", "datahub.yaml")
 
+_VARIABLE = (
+    "a value in datahub.yml holds ${...}, which is never expanded and becomes part of a URN; "
+    "write the value itself, under environments if it varies"
+)
 _LABELS = Labels(
     Label("config/catalog_id", "catalog_id"),
     Label("config/fabric", "fabric"),
@@ -45,8 +51,8 @@ def read_settings(
     config: str | os.PathLike[str] | None,
     env: str | None,
     project_has_environments: bool,
-) -> tuple[Settings, str | None]:
-    """The settings, and the environment that they are for."""
+) -> tuple[Settings, str | None, list[Diagnostic]]:
+    """The settings, the environment that they are for, and warnings."""
     top = _read_top(_find_config(folder) if config is None else Path(config), config is None)
     values = {key: read(top, key) for key, read in READERS.items()}
     environments = _read_environments(top)
@@ -60,9 +66,20 @@ def read_settings(
     options = check_options(
         values["catalog_id"], fabric, kafka.instance, platform, instance, _LABELS
     )
-    return Settings(
-        options=options, clusters=kafka.clusters, all_sinks=all_sinks, **values
-    ), selected
+    settings = Settings(options=options, clusters=kafka.clusters, all_sinks=all_sinks, **values)
+    variables = _variables(top.members.values())
+    warnings = (general_warning("config", _VARIABLE, node.place(top.file)) for node in variables)
+    return settings, selected, merge_repeats(warnings)
+
+
+def _variables(nodes: Iterable[Node]) -> Iterator[Node]:
+    for node in nodes:
+        if type(node.value) is dict:
+            yield from _variables(node.value.values())
+        elif type(node.value) is list:
+            yield from _variables(node.value)
+        elif type(node.value) is str and "${" in node.value:
+            yield node
 
 
 def _read_top(path: Path, is_default: bool) -> Fields:
