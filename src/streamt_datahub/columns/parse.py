@@ -179,7 +179,7 @@ def _join(node: _Node) -> syntax.Join:
     return syntax.Join(
         is_lateral=type(table) in (exp.Lateral, exp.Unnest),
         source=_source(table),
-        time=_expression([version and version.expression]),
+        time=_expression([version.expression]) if version else None,
         condition=_expression([found.get("on")]),
         using=tuple(map(_name, found.get("using", ()))),
         is_natural="method" in found,

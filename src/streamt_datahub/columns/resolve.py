@@ -8,7 +8,14 @@ from streamt_datahub.columns import syntax
 from streamt_datahub.columns.limits import MAX_COLUMNS, DeclinedError
 from streamt_datahub.columns.relation import UNSURE, Field, Relation, Renamer, Rest, align
 from streamt_datahub.columns.rowtypes import ANY_FIELD, array_element, nested_names, row_fields
-from streamt_datahub.columns.scope import Findings, Scope, find_column, find_path, find_table
+from streamt_datahub.columns.scope import (
+    GENERATED,
+    Findings,
+    Scope,
+    find_column,
+    find_path,
+    find_table,
+)
 
 _NAMED = (syntax.Table, syntax.Aliased)
 _WINDOW_COLUMNS = ("window_start", "window_end", "window_time")
@@ -29,6 +36,8 @@ def resolve(query: syntax.Source, inputs: Mapping[str, Relation], findings: Find
     result = _relation(query, _Context(inputs, ChainMap(), Scope([], {}, None), findings))
     if len(result.fields) > MAX_COLUMNS:
         raise DeclinedError(f"it has more than {MAX_COLUMNS:,} outputs")
+    if None in result.by_name and any(name and name.startswith("EXPR$") for name in result.by_name):
+        raise DeclinedError(GENERATED)
     return Relation(_renamed(result.entries, Renamer()))
 
 
@@ -143,7 +152,8 @@ def _scope(source: syntax.Source | None, context: _Context) -> Scope:
         return Scope([relation], tables, context.scope)
     scope = _scope(source.first, context)
     for join in source.joins:
-        _value(join.time, context.within(scope))
+        if join.time:
+            _value(join.time, context.within(scope))
         right = _scope(join.source, context.within(scope) if join.is_lateral else context)
         if not scope.tables.keys().isdisjoint(right.tables):
             raise DeclinedError("two tables in it have the same name")
@@ -151,7 +161,7 @@ def _scope(source: syntax.Source | None, context: _Context) -> Scope:
             scope = _join_on_names(scope, right, join, context.findings)
         else:
             scope.relations.extend(right.relations)
-        scope = scope._replace(merged=scope.merged | right.merged)
+        scope = scope._replace(merged={**right.merged, **scope.merged})
         scope.tables.update(right.tables)
         _value(join.condition, context.within(scope))
     return scope
@@ -162,10 +172,12 @@ def _join_on_names(left: Scope, right: Scope, join: syntax.Join, findings: Findi
     sides = [Scope([Relation(_entries(side))], {}, None) for side in (left, right)]
     ours, theirs = (side.relations[0] for side in sides)
     findings.spend(len(ours.entries) + len(theirs.entries) + len(left.relations))
-    common = {}
+    common, merged = {}, dict(left.merged)
     for name in join.using or [name for name in ours.by_name if name and name in theirs.by_name]:
         first, second = (findings.read(find_column(side, name, findings)) for side in sides)
         common[name] = Field(name, first.origins | second.origins, first.type, first.nested)
+        tables = merged.get(name, (first.origins,)) + right.merged.get(name, (second.origins,))
+        merged[name] = tables[:2]
     # Any other column of an open list may be common too, and so be read and have two origins.
     findings.is_partial |= join.is_natural and bool(ours.rests or theirs.rests)
     others = (
@@ -177,7 +189,7 @@ def _join_on_names(left: Scope, right: Scope, join: syntax.Join, findings: Findi
         for relation in left.relations + right.relations
     )
     relations = [Relation(common.values()), *others]
-    return Scope(relations, left.tables, left.outer, left.merged.union(common))
+    return Scope(relations, left.tables, left.outer, merged)
 
 
 def _entries(scope: Scope) -> Iterator[Field | Rest]:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from streamt_datahub.columns.limits import MAX_STEPS, TOO_COMPLEX, DeclinedError
-from streamt_datahub.columns.relation import UNSURE, Field, Relation, Rest
+from streamt_datahub.columns.relation import UNSURE, Field, Origins, Relation, Rest
 from streamt_datahub.columns.rowtypes import nested_names, row_fields
 from streamt_datahub.columns.syntax import Path
 from streamt_datahub.details import ColumnRef
 
 AMBIGUOUS = "a column in it could belong to more than one table (qualify it, or declare it)"
+GENERATED = "a name in it could be one that Flink generates"
 MISSING = "it reads a column that its input does not have"
 
 
@@ -45,8 +47,9 @@ class Scope(NamedTuple):
     relations: list[Relation]
     tables: dict[str, Relation]
     outer: Scope | None
-    # The columns that USING or NATURAL has merged.
-    merged: frozenset[str] = frozenset()
+    # The columns that USING or NATURAL has merged, with the origins in their first two tables.
+    # A `*` takes such a column from all its tables, but Flink takes its name from those two.
+    merged: Mapping[str, tuple[Origins, ...]] = {}
 
 
 def find_table(scope: Scope | None, name: str) -> Relation | None:
@@ -77,13 +80,15 @@ def find_column(innermost: Scope, name: str, findings: Findings) -> Field:
         if found := [each for table in scope.relations for each in table.by_name.get(name, ())]:
             # Flink refuses a name that two tables of one query have, but a subquery's table
             # hides the outer query's in silence.
-            if len(found) == 1 and not rests:
-                return found[0]
-            return findings.give_up(AMBIGUOUS)
+            if len(found) > 1 or rests:
+                return findings.give_up(AMBIGUOUS)
+            if name in scope.merged:
+                return found[0]._replace(origins=frozenset().union(*scope.merged[name]))
+            return found[0]
         if any(table.may_be_nested(name) for table in scope.relations):
             return findings.give_up("a name in it could be a column or a field of a ROW")
         if any(table.may_be_generated(name) for table in scope.relations):
-            return findings.give_up("a name in it could be one that Flink generates")
+            return findings.give_up(GENERATED)
         rests += [rest for table in scope.relations for rest in table.rests]
         findings.spend(len(rests))
         scope = scope.outer

@@ -63,7 +63,7 @@ class Join(NamedTuple):
     source: Source
     is_lateral: bool
     # That of FOR SYSTEM_TIME AS OF, which sees only the tables to its left.
-    time: Expression
+    time: Expression | None
     condition: Expression
     using: tuple[str, ...]
     is_natural: bool

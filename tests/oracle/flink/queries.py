@@ -149,6 +149,11 @@ class Generator:
                     sql += f" USING ({merged[0]})"
                 else:
                     sql += f" ON {self.expression('c', scope, 0)}"
+        for _ in range(2 if merged else 0):
+            right, columns = self.table(0)
+            if any((column.name, column.type) == (merged[0], INT) for column in columns):
+                sql += f" {self.random.choice(['', 'FULL'])} JOIN {right} USING ({merged[0]})"
+                scope = scope + columns
         return sql, scope, merged
 
     def subquery(self, scope):
