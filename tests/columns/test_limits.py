@@ -137,7 +137,7 @@ def test_trees_do_not_pile_up_while_the_collector_is_off():
     gc.collect()
     gc.disable()
     try:
-        trace_columns({}, {f"m{n}": Query("SELECT 1".ljust(10_000), ()) for n in range(8)})
+        trace_columns({}, {f"m{n}": Query(f"SELECT {n}".ljust(10_000), ()) for n in range(8)})
         # The last two are less than it takes to start a collection.
         assert sum(isinstance(each, exp.Select) for each in gc.get_objects(0)) == 2
     finally:

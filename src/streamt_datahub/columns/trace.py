@@ -61,7 +61,7 @@ def trace_columns(
     topics = {name: _topic(name, project) for name in project.shown}
     jobs = {}
     with _stack_room():
-        statements = _parse_all(queries) if queries else {}
+        statements = _parse_all(queries.values()) if queries else {}
         pending = set(range(len(order)))
         while pending:
             shown: set[ColumnRef] = set()
@@ -69,7 +69,7 @@ def trace_columns(
             while queue:
                 name = order[heapq.heappop(queue)]
                 tables = {dataset: topics[dataset] for dataset in inputs[name]}
-                jobs[name] = _run(name, statements[name], tables, project, shown)
+                jobs[name] = _run(name, statements[queries[name]], tables, project, shown)
                 before, topics[name] = topics[name], _topic(name, project)
                 if topics[name].entries != before.entries:
                     for position in set(readers[name]) - pending:
@@ -97,18 +97,18 @@ def _stack_room() -> Iterator[None]:
             sys.setrecursionlimit(limit)
 
 
-def _parse_all(queries: Mapping[str, Query]) -> dict[str, Source | str]:
-    """Each statement, or why it is declined."""
+def _parse_all(queries: Iterable[Query]) -> dict[Query, Source | str]:
+    """Each statement, or why it is declined. Aliases and macros give many models the same one."""
     # sqlglot takes longer to import than a small project takes to build.
     from streamt_datahub.columns.parse import parse
 
-    statements: dict[str, Source | str] = {}
+    statements: dict[Query, Source | str] = {}
     characters = 0
-    for name, query in queries.items():
+    for query in dict.fromkeys(queries):
         try:
-            statements[name] = parse(query)
+            statements[query] = parse(query)
         except DeclinedError as error:
-            statements[name] = str(error)
+            statements[query] = str(error)
         # sqlglot's trees are full of cycles, and the command line turns the collector off.
         characters += len(query.sql)
         if characters > _CHARACTERS_PER_COLLECTION:

@@ -1,7 +1,7 @@
 """Looks for keys inside blocks that are otherwise not read."""
 
 from collections.abc import Set
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from streamt_datahub.documents.yaml_reader import Node
 
@@ -17,6 +17,13 @@ class Nested(NamedTuple):
     siblings: dict[str, Node]
     # The keys that lead to the mapping that holds it, with LIST_ENTRY for a step into a list.
     path: tuple[str, ...]
+
+
+def value_at(value: Any, *path: str) -> Any:
+    """The value under these keys, or None if the path leads through anything but mappings."""
+    for key in path:
+        value = value[key].value if type(value) is dict and key in value else None
+    return value
 
 
 def find_nested(members: dict[str, Node], blocks: Set[str], wanted: Set[str]) -> list[Nested]:

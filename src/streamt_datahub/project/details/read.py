@@ -12,6 +12,7 @@ from streamt_datahub.project.compile import compile_project
 from streamt_datahub.project.details.columns import read_columns
 from streamt_datahub.project.details.exposures import read_exposures
 from streamt_datahub.project.details.labels import optional_label, read_tags
+from streamt_datahub.project.details.repeats import check_repeats
 from streamt_datahub.project.details.sinks import sink_reader
 from streamt_datahub.project.layout import find_layout
 from streamt_datahub.project.load import Project, load_project
@@ -35,6 +36,8 @@ def load_details(folder: Path, env: str | None) -> tuple[Catalog, Details, list[
 def _read_details(project: Project, warnings: list[Diagnostic]) -> Details:
     sources = dict(_named(project, "sources", warnings))
     models = dict(_named(project, "models", warnings))
+    exposures = list(_named(project, "exposures", warnings))
+    check_repeats([*sources.values(), *models.values(), *(fields for _, fields in exposures)])
     read_sink = sink_reader(project.files[0])
     sinks, queries = {}, {}
     for model in project.models:
@@ -47,8 +50,7 @@ def _read_details(project: Project, warnings: list[Diagnostic]) -> Details:
         name: _declaration(fields, name in sources, name in sinks)
         for name, fields in (sources | models).items()
     }
-    exposures = read_exposures(_named(project, "exposures", warnings), declarations, sinks)
-    return Details(declarations, sinks, queries, exposures)
+    return Details(declarations, sinks, queries, read_exposures(exposures, declarations, sinks))
 
 
 def _named(
