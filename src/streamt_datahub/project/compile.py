@@ -15,6 +15,10 @@ from streamt_datahub.project.materialize import materialize, needs_gateway
 from streamt_datahub.project.sql import BadCallError, Scan, scan
 
 _STRAY_SINK_BLOCK = "a sink or connector block is ignored, because this model is not a sink"
+_IGNORED_FROM = (
+    "from is ignored beside SQL, and the SQL has no placeholder, so the job has no input; "
+    'write {{ source("NAME") }} or {{ ref("NAME") }} in the SQL'
+)
 
 
 def compile_project(project: Project) -> tuple[Catalog, list[Diagnostic]]:
@@ -50,8 +54,9 @@ def _compile(project: Project) -> tuple[Catalog, list[Diagnostic]]:
             datasets.append(dataset)
         if dataset and model.has_sink_block:
             warnings.append(general_warning(header.location, _STRAY_SINK_BLOCK, header.place))
-        if scanned.doubt:
-            warnings.append(general_warning(header.location, scanned.doubt, model.inputs_place))
+        if scanned.doubt or (model.ignores_from and not scanned.dependencies):
+            doubt = scanned.doubt or _IGNORED_FROM
+            warnings.append(general_warning(header.location, doubt, model.inputs_place))
         if no_runtime and needs_gateway(model, scanned):
             warnings.append(no_runtime)
             no_runtime = None

@@ -10,6 +10,7 @@ from streamt_datahub.base.text import quote
 from streamt_datahub.catalog import ContractStatus
 from streamt_datahub.documents.fields import Fields
 from streamt_datahub.documents.keys import Keys
+from streamt_datahub.documents.nested import value_at
 from streamt_datahub.documents.yaml_reader import Node
 from streamt_datahub.project import keys
 from streamt_datahub.project.doubts import misplaced
@@ -63,6 +64,8 @@ class Model:
     has_sink_block: bool = False
     contract: ContractStatus | None = None
     configured_topics: tuple[str, ...] = ()
+    # Its SQL reads some table, and a `from` beside it is ignored.
+    ignores_from: bool = False
 
     @property
     def inputs_place(self) -> Place:
@@ -77,11 +80,13 @@ def read_source(fields: Fields) -> Source:
 
 
 def read_exposure(fields: Fields) -> str:
-    misplaced.check_exposure(fields)
+    misplaced.check_entry(fields, fields.node, "exposures")
     return fields.name("name")
 
 
-def read_model(fields: Fields, render_macro: MacroRenderer, for_build: bool) -> Model:
+def read_model(
+    fields: Fields, render_macro: MacroRenderer, connections: object, for_build: bool
+) -> Model:
     header = _read_header(fields, keys.MODEL)
     if sql := fields.text("sql"):
         check_text(fields, "sql", sql, keys.MODEL)
@@ -122,7 +127,8 @@ def read_model(fields: Fields, render_macro: MacroRenderer, for_build: bool) -> 
         _optional_name(virtual),
         fields.has("sink") or fields.has("connector") or has_old_connector,
         None if is_sink else _read_contract(fields),
-        configured_topics(fields) if is_sink else (),
+        configured_topics(fields, connections) if is_sink else (),
+        bool(sql and value_at(fields.members, "from") and "FROM" in sql.upper()),
     )
 
 

@@ -17,6 +17,7 @@ from streamt_datahub.project.keys import SECTIONS
 
 _PROJECT_FILES = ("stream_project.yml", "stream_project.yaml")
 _YAML = (".yml", ".yaml")
+_OTHER_FORMATS = (".gml", ".iml", ".kml", ".ml", ".qml", ".uml", ".xml", ".xaml")
 _NEVER_OPENED = (".#", "._", ".env")
 
 _IN_SUB_FOLDER = "YAML files in sub-folders are skipped, as streamt skips them"
@@ -99,6 +100,9 @@ def _skipped_at_root(folder: Path, name: str) -> Diagnostic | None:
     if suffix.lower() in _YAML and (meant := intended_key(stem, SECTIONS)):
         problem = f"a YAML file beside the project file is skipped; move it into a {meant} folder"
         return general_warning(meant, problem, Place(name))
+    if suffix.lower() in _YAML and stem == "environments":  # environment.yml is conda's.
+        problem = "a YAML file beside the project file is skipped; each environment is a file in"
+        return general_warning("env", f"{problem} an environments folder", Place(name))
     meant = intended_key(name, (*SECTIONS, "environments"))
     if meant in (None, name) or name.startswith(".") or not os.path.isdir(folder / name):
         return None
@@ -116,7 +120,7 @@ def _skipped(folder: Path, section: str, entries: list[tuple[str, bool]]) -> Ite
     for name, is_folder in entries:
         top = f"{section}/{name}"
         for file in _files_below(folder, top) if is_folder else [top]:
-            if file.lower().endswith(".sql"):
+            if file.lower().endswith((".sql", ".sql.j2")):
                 yield general_warning(section, _SQL_FILE, Place(file))
             elif file.lower().endswith(_YAML) and (is_folder or not file.endswith(_YAML)):
                 yield general_warning(
@@ -130,7 +134,7 @@ def _is_meant_as_yaml(name: str, neighbours: set[str]) -> bool:
     stem, suffix = os.path.splitext(name)
     if stem.lower().endswith(_YAML):  # Beside the file that it generates, a template is in order.
         return stem not in neighbours and not re.fullmatch(_SET_ASIDE, suffix[1:], re.IGNORECASE)
-    is_other_format = suffix.lower() in (".xml", ".kml", ".ml") or suffix.endswith(("~", "#"))
+    is_other_format = suffix.lower() in _OTHER_FORMATS or suffix.endswith(("~", "#"))
     return not is_other_format and intended_key(suffix, _YAML) is not None
 
 

@@ -9,6 +9,7 @@ from streamt_datahub.documents.content import check_total_size, read_utf8
 from streamt_datahub.documents.fields import Fields, hiding_folded_names, root_fields
 from streamt_datahub.documents.keys import Keys
 from streamt_datahub.documents.limits import Budget
+from streamt_datahub.documents.nested import value_at
 from streamt_datahub.documents.yaml_reader import read_yaml
 from streamt_datahub.project import graph, keys
 from streamt_datahub.project.declarations import (
@@ -79,7 +80,7 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
         misplaced.check_top(top)
         sources.extend(map(read_source, top.entries("sources", _ENTRY)))
         for entry in top.entries("models", _ENTRY):
-            model = read_model(entry, macros.render, for_build)
+            model = read_model(entry, macros.render, connections, for_build)
             models.append(model)
             from_entries += len(model.from_entries)
             if from_entries > graph.MOST_DEPENDENCIES:
@@ -97,6 +98,7 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
         check_text(project, "description", description, keys.PROJECT)
     gateway, no_runtime = _read_runtime(read(environment_file, "env") if environment_file else top)
 
+    connections = value_at(top.members, "connections")
     collect(top)
     for file, section in layout.sections_by_file.items():
         collect(_section_file(read(file, section), section))
@@ -118,9 +120,10 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
 
 def _read_runtime(top: Fields) -> tuple[bool, Diagnostic | None]:
     """Whether there is a Gateway, and the warning for an environment that lacks a runtime."""
+    if is_environment := top.declaration == "env":
+        misplaced.check_environment(top)
     if has_gateway(top):
         return True, None
-    is_environment = top.declaration == "env"
     if warn_of_lost_gateway(top, is_environment) or top.has("runtime") or not is_environment:
         return False, None
     return False, general_warning("env", _NO_RUNTIME, top.place)

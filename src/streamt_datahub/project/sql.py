@@ -35,6 +35,8 @@ _LOOKALIKE = (
     r"(?i)\{\s*[{%]|\{[\s-]*(?:source\b|ref\b|\w+\s*\()"
     r"|\b(?:FROM|JOIN|TABLE)\W{1,40}(?:source|ref)\s*\("
 )
+_QUOTED_LOOKALIKE = r"(?i)\b(?:FROM|JOIN|TABLE)\s+`\{[{\s-]{0,40}\w+\s*\("
+_CONFLICT_MARKER = "<" * 7
 _FILE_NAME = r"(?i)(?!SELECT\s).*\.(?:sql|j2)"
 
 _NO_PLACEHOLDER = (
@@ -45,6 +47,7 @@ _DASHES = (
     "streamt does not resolve a placeholder with {{- or -}} in SQL, so this job may not deploy "
     "with that input; remove the dashes"
 )
+_CONFLICT = "the SQL has a merge conflict, so the inputs of both sides count; resolve it"
 _IS_A_FILE_NAME = "the SQL is only a file's name, and no file is read; write the SQL itself here"
 
 
@@ -78,7 +81,7 @@ def scan(sql: str) -> Scan:
         found.append((kind, name))
     # Nearly always the placeholders account for every brace and quoted argument, and have no dash.
     is_plain = 0 < 2 * len(found) == sql.count("{") == 2 * sql.replace("'", '"').count('("')
-    if "-" in sql and ("{-" in sql or "-}" in sql):
+    if ("-" in sql and ("{-" in sql or "-}" in sql)) or _CONFLICT_MARKER in sql:
         is_plain = False
     dependencies = tuple(dict.fromkeys(found) if len(found) > 1 else found)
     return Scan(dependencies, classify(sql), None if is_plain else _doubt(sql, bool(found)))
@@ -102,7 +105,11 @@ def without_comments_and_literals(sql: str) -> str:
 
 
 def _doubt(sql: str, has_inputs: bool) -> str | None:
-    if re.search(_LOOKALIKE, without_comments_and_literals(_CALL.sub("x", sql))):
+    rest = _CALL.sub("x", sql)
+    code = without_comments_and_literals(rest)
+    if _CONFLICT_MARKER in code:
+        return _CONFLICT
+    if re.search(_LOOKALIKE, code) or re.search(_QUOTED_LOOKALIKE, rest):
         return _NO_PLACEHOLDER
     if any("-" in (call[0][2], call[0][-3]) for call in _CALL.finditer(sql)):
         return _DASHES

@@ -3,16 +3,20 @@
 from collections.abc import Container, Iterable, Iterator
 from typing import get_args
 
-from streamt_datahub.base.diagnostic import general_warning
 from streamt_datahub.base.errors import error_at
 from streamt_datahub.base.suggestions import did_you_mean
 from streamt_datahub.base.text import quote
 from streamt_datahub.details import Declaration, Exposure, ExposureKind
 from streamt_datahub.documents.fields import Fields
+from streamt_datahub.documents.keys import keys_of
+from streamt_datahub.documents.nested import find_nested
+from streamt_datahub.documents.yaml_reader import Node
 from streamt_datahub.project.details.labels import optional_label
+from streamt_datahub.project.doubts.text import check_text
 
 _KINDS: tuple[ExposureKind, ...] = get_args(ExposureKind)
-_READ_KEYS = ("type", "description", "owner", "owners", "consumes", "depends_on", "produces")
+_EDGES = keys_of("consumes depends_on produces")
+_READ_KEYS = ("type", "description", "owner", "owners", *_EDGES.read)
 _TARGET_KEYS = ("source", "ref")
 _IGNORED_TARGETS = (
     "a list of sources or models is ignored; its key must be consumes, depends_on or produces"
@@ -65,10 +69,20 @@ def _refuse_misspellings(fields: Fields, read: tuple[str, ...]) -> None:
 
 def _warn_of_ignored_targets(fields: Fields) -> None:
     for key, node in fields.members.items():
-        first = node.value[0].value if type(node.value) is list and node.value else None
-        if key not in _READ_KEYS and type(first) is dict and first.keys() & _TARGET_KEYS:
-            warning = general_warning(fields.location, _IGNORED_TARGETS, fields.place_of(key))
-            fields.warnings.append(warning)
+        if key not in _READ_KEYS and _lists_targets(node):
+            fields.warn(_IGNORED_TARGETS, node)
+    for found in find_nested(fields.members, fields.members.keys(), _EDGES.known):
+        if _lists_targets(found.node):
+            problem = f"the key '{found.key}' is ignored inside another"
+            fields.warn(f"{problem}; it is probably indented too far", found.node)
+            break
+    if description := fields.description():
+        check_text(fields, "description", description, _EDGES)
+
+
+def _lists_targets(node: Node) -> bool:
+    first = node.value[0].value if type(node.value) is list and node.value else None
+    return type(first) is dict and not first.keys().isdisjoint(_TARGET_KEYS)
 
 
 def _owner(fields: Fields) -> str | None:

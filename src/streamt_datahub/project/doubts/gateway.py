@@ -11,13 +11,14 @@ _LOST = (
     "topics become Flink jobs; check the indentation and spelling of these three keys"
 )
 _PROJECT_FILE_BLOCKS = keys.TOP.known - {*keys.SECTIONS, "project", "environments"}
+_JOINED = ("conduktor.gateway", "conduktor_gateway", "conduktor-gateway")
 # A far misspelling of gateway, or one of its settings that stands beside it.
 _GATEWAY_WORDS = r"(?i)^g|gateway|admin|proxy|virtual"
 
 
 def warn_of_lost_gateway(top: Fields, is_environment: bool) -> bool:
     """Say whether there was anything to warn of."""
-    wanted = {"conduktor", "gateway"}
+    wanted = {"conduktor", "gateway", *_JOINED}
     blocks = {key for key in top.members if not key.startswith("x-")}
     if is_environment:  # In the project file, unknown keys have their own warning.
         nested = [Nested(key, top.members[key], top.members, ()) for key in sorted(wanted & blocks)]
@@ -31,7 +32,7 @@ def warn_of_lost_gateway(top: Fields, is_environment: bool) -> bool:
 
 def _is_lost(found: Nested) -> bool:
     value, path = found.node.value, found.path
-    if found.key == "gateway":  # Flink has an SQL gateway, and a cluster may have any name.
+    if found.key != "conduktor":  # Flink has an SQL gateway, and a cluster may have any name.
         is_near = path[:1] in ((), ("runtime",)) and not {"flink", "clusters"} & {*path}
         return value is not None and is_near and (type(value) is dict or path == ("runtime",))
     if type(value) is not dict:  # Indented alone, its line leaves what it held beside it.

@@ -5,8 +5,10 @@ connector's topic. So a key counts only if its value has the shape that we would
 """
 
 from streamt_datahub.documents.fields import Fields
-from streamt_datahub.documents.nested import LIST_ENTRY, Nested, find_nested
+from streamt_datahub.documents.nested import LIST_ENTRY, Nested, find_nested, value_at
+from streamt_datahub.documents.yaml_reader import Node
 from streamt_datahub.project import keys
+from streamt_datahub.project.doubts.text import check_inner_text
 from streamt_datahub.project.sql import has_placeholder, looks_like_query
 
 _INPUT_KEYS = frozenset({"sql", "macro", "from"})
@@ -38,6 +40,8 @@ def check_model(model: Fields, is_sink: bool) -> None:
         if not _is_read(found.path, model, is_sink) and _belongs_to_a_declaration(found, model):
             _warn(model, found)
             break
+        if found.key == "description" and check_inner_text(model, found.node, found.path[0]):
+            break
     members = model.members
     if "contract" in members and "columns" in members and not model.has("contract"):
         model.warn(_EMPTY_CONTRACT, members["contract"])
@@ -52,13 +56,34 @@ def check_top(top: Fields) -> None:
     for found in find_nested(top.members, _TOP_BLOCKS, {*keys.SECTIONS, "runtime"}):
         if _belongs_at_the_top(found):
             _warn(top, found)
+    for section in "tests", "udfs":
+        entries = value_at(top.members, section)
+        for entry in entries if type(entries) is list else ():
+            check_entry(top, entry, section)
 
 
-def check_exposure(exposure: Fields) -> None:
-    reads_a_topic = exposure.holds_text("sql") and has_placeholder(exposure.get("sql", str))
-    if reads_a_topic or exposure.holds_text("macro") or exposure.holds_text("materialized"):
-        problem = "an exposure has sql, macro or materialized, so it is probably a model"
-        exposure.warn(f"{problem}; move it under models", exposure.node)
+def check_environment(top: Fields) -> None:
+    for key in keys.SECTIONS:
+        if _lists_declarations(value_at(top.members, key)):
+            problem = f"'{key}' is ignored in an environment's file, of which only runtime is read"
+            top.warn(f"{problem}; move it to the project file", top.members[key])
+
+
+def check_entry(holder: Fields, entry: Node, section: str) -> None:
+    """A declaration added at the end of a file joins whichever list is last."""
+    members = entry.value
+    if type(members) is not dict or "model" in members:  # A test names its model.
+        return
+    texts = {key: node.value for key, node in members.items() if type(node.value) is str}
+    is_sink = "from" in members and "sink" in members
+    if is_sink or texts.keys() & {"macro", "materialized"} or has_placeholder(texts.get("sql", "")):
+        kind = "model"
+    elif "topic" in texts and "type" not in members:
+        kind = "source"
+    else:
+        return
+    problem = f"an entry of {section} is probably a {kind}, since it has the keys of one"
+    holder.warn(f"{problem}; move it under {kind}s", entry)
 
 
 def _warn(fields: Fields, found: Nested) -> None:
@@ -106,7 +131,12 @@ def _describes_its_declaration(found: Nested) -> bool:
     if type(value) not in (str, list) or value in keys.CLASSIFICATIONS or LIST_ENTRY in found.path:
         return False
     if len(found.path) == 1:
-        return True
+        # An Avro record has a name and a description, and a map of fields has a type for each.
+        is_record = found.key == "description" and "name" in found.siblings
+        types = (
+            type(each.value) is str and each.value.isupper() for each in found.siblings.values()
+        )
+        return not is_record and not (len(found.siblings) > 1 and all(types))
     return found.key == "description" and not any(key in found.siblings for key in _OWN_SUBJECT)
 
 
@@ -116,5 +146,9 @@ def _belongs_at_the_top(found: Nested) -> bool:
         return type(value) is dict and ("kafka" in value or "conduktor" in value)
     if value is None:  # Its entries have joined the list that it fell into.
         return found.path[1:] == (LIST_ENTRY,)
+    return _lists_declarations(value)
+
+
+def _lists_declarations(value: object) -> bool:
     entries = value if type(value) is list else []
     return any(type(entry.value) is dict and "name" in entry.value for entry in entries)

@@ -1,10 +1,11 @@
-"""A param that its macro never mentions, and that looks meant as something else."""
+"""A param that looks meant as something else, or that holds more or less than was meant."""
 
 from itertools import islice
 
 from streamt_datahub.documents.fields import Fields
 from streamt_datahub.documents.keys import intended_key
 from streamt_datahub.project import keys
+from streamt_datahub.project.doubts.text import check_inner_text
 
 # Comparing each param with each variable would cost their product.
 _COMPARED = 50
@@ -13,6 +14,8 @@ _COMPARED = 50
 def check_params(model: Fields, variables: frozenset[str]) -> None:
     """Models often share one set of params, so an unused one is no fault in itself."""
     params = model.get("params", dict) or {}
+    for node in islice(params.values(), _COMPARED):
+        check_inner_text(model, node, "params")
     unused = list(islice((key for key in params if key not in variables), _COMPARED))
     unset = tuple(variables.difference(params)) if unused and len(variables) <= _COMPARED else ()
     for key in unused:

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from streamt_datahub.base.diagnostic import Diagnostic, Place, general_warning
 from streamt_datahub.catalog import Dataset, Process
 from streamt_datahub.documents.fields import Fields
-from streamt_datahub.documents.nested import find_nested
+from streamt_datahub.documents.nested import value_at
 
-_SINK_BLOCKS = frozenset({"sink", "connector", "advanced"})
-_TOPIC_SETTINGS = frozenset({"topics", "topics.regex"})
+_SINK_BLOCKS = ("connector",), ("advanced", "connector"), ("sink",)
 
 _TWO_CLUSTERS = (
     "sources name more than one cluster, but all their topics get one platform instance; "
@@ -25,15 +24,18 @@ def cluster_warnings(clusters: dict[str, Place]) -> list[Diagnostic]:
     return [general_warning("sources", _TWO_CLUSTERS, place) for place in places]
 
 
-def configured_topics(sink: Fields) -> tuple[str, ...]:
+def configured_topics(sink: Fields, connections: object) -> tuple[str, ...]:
     """Each list of topics, or pattern, with which the connector's config replaces its inputs."""
+    name = value_at(sink.members, "sink", "connection")
+    blocks = [value_at(sink.members, *path) for path in _SINK_BLOCKS]
+    blocks.append(value_at(connections, name) if type(name) is str else None)
     settings = []
-    for found in find_nested(sink.members, _SINK_BLOCKS, _TOPIC_SETTINGS):
-        value = found.node.value
+    for key in "topics", "topics.regex":
+        values = (value_at(block, "config", key) for block in blocks)
+        value = next((each for each in values if each is not None), None)
         if type(value) is list:
             value = ",".join(each.value for each in value if type(each.value) is str)
-        is_config = found.path[-2:] in (("sink", "config"), ("connector", "config"))
-        if is_config and type(value) is str and "${" not in value:  # A variable may hold anything.
+        if type(value) is str and "${" not in value:  # A variable may hold anything.
             settings.append(value)
     return tuple(settings)
 

@@ -15,6 +15,7 @@ from streamt_datahub.documents.fields import Fields, shape_problem
 from streamt_datahub.documents.limits import OVER_BUDGET, Budget
 from streamt_datahub.project.doubts.params import check_params
 from streamt_datahub.project.macros.meter import MacroError, Meter
+from streamt_datahub.project.sql import looks_like_query
 
 if TYPE_CHECKING:
     from streamt_datahub.project.macros.templates import Templates
@@ -50,6 +51,8 @@ class MacroLibrary:
 
     def render(self, model: Fields) -> str:
         self.model, self.name = model, model.name("macro")
+        if looks_like_query(self.name) and not os.path.isfile(self.folder / (self.name + _SUFFIX)):
+            raise model.error("macro", "macro must name a template; write a query under sql")
         key = self.name, _read_params(model)
         if key not in self.rendered:
             self.rendered[key] = self.render_anew(dict(key[1]))
