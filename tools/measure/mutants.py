@@ -25,6 +25,7 @@ FLOORS = {
     "columns": 0.95,
     "documents": 0.90,
     "project": 0.90,
+    "review": 0.95,  # Only retire.py is mutated.
 }
 WORKSPACE = Path("mutants")
 
