@@ -228,6 +228,14 @@ def test_a_build_replaces_only_a_description_or_a_schema(desk):
     assert "`descriptions`" in described["mend"]
 
 
+@pytest.mark.parametrize("order", [list, reversed])
+def test_what_several_dumps_say_of_one_topic_adds_up(desk, order):
+    described = record("clean", "datasetProperties", {"description": "Theirs"})
+    dumps = order([[described], [schema("clean", "id"), schema("raw", "id")], [record("clean")]])
+    found = warnings(desk, built("a", RAW, CLEAN, schemas="models"), dumps=dumps)
+    assert codes(found) == ["overwrites-properties", "overwrites-schema"]
+
+
 @pytest.mark.parametrize(
     ("schemas", "dump", "undrawn"),
     [

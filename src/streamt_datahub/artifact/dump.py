@@ -1,5 +1,8 @@
 """Reads what one of DataHub's sources wrote to a file sink."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from streamt_datahub.artifact import urns
 from streamt_datahub.artifact.errors import ReviewError
 from streamt_datahub.artifact.jsonfile import MalformedJsonError, parse_json, read_file
@@ -8,17 +11,15 @@ from streamt_datahub.artifact.parse import recorded_instance, schema_of
 from streamt_datahub.artifact.records import Entity, Json, member, read_entities, texts
 
 
-def read_dump(path: str) -> dict[str, Dataset]:
-    """The topics and tables of the dump, by URN."""
-    try:
-        document = parse_json(read_file(path))
-        if type(document) is not list:
-            raise MalformedJsonError("$", "not an array, as DataHub's file sink writes")
-        entities, unreadable = read_entities(document)
-        if unreadable:
-            raise unreadable[0]
-    except MalformedJsonError as error:
-        raise ReviewError("invalid-dump", path, str(error)) from None
+def read_dumps(paths: Sequence[str]) -> dict[str, Dataset]:
+    """The topics and tables, by URN, that ingesting these dumps in turn would leave."""
+    document: list[Any] = []
+    entities: dict[str, Entity] = {}
+    for path in paths:
+        records, found = _read_dump(path)
+        document += records
+        for urn, entity in found.items():
+            entities.setdefault(urn, entity).aspects.update(entity.aspects)
     # A subject may have a topic's name, and then the source gives that URN both subtypes in turn.
     subtypes = [record for record in document if record.get("aspectName") == "subTypes"]
     first_subtypes, _ = read_entities(subtypes[::-1])
@@ -34,6 +35,19 @@ def read_dump(path: str) -> dict[str, Dataset]:
                 urn, entity.position, parts, instances, properties, schema=schema
             )
     return datasets
+
+
+def _read_dump(path: str) -> tuple[list[Any], dict[str, Entity]]:
+    try:
+        document = parse_json(read_file(path))
+        if type(document) is not list:
+            raise MalformedJsonError("$", "not an array, as DataHub's file sink writes")
+        entities, unreadable = read_entities(document)
+        if unreadable:
+            raise unreadable[0]
+    except MalformedJsonError as error:
+        raise ReviewError("invalid-dump", path, str(error)) from None
+    return document, entities
 
 
 def _holds_data(entity: Entity, earlier: Entity) -> bool:

@@ -55,9 +55,11 @@ class Adviser:
     def _fabric(self, miss: NearMiss) -> str:
         fabric = escape(miss.other.parts.fabric)
         if not self._suits_all("fabric", miss.dataset.parts.fabric):
+            has_one = "its topics have one" if self._is_build else "a file has one"
+            other = ", and give a warehouse its own under `platforms`" if self._is_build else ""
             return (
-                "the dump has the file's datasets in several fabrics, and a file has one; "
-                "check the `env` of each source"
+                f"the dump has the file's datasets in several fabrics, and {has_one}; "
+                f"check the `env` of each source{other}"
             )
         if self._is_build:
             return f"set fabric to {fabric} in datahub.yml"

@@ -24,8 +24,8 @@ WARNING_FIXES = {
     "near-miss": "export with the Kafka source's env and platform_instance",
     "no-match": "check that the dump comes from this project's cluster, and not from a dry run",
     "overwrites-properties": "ingest the output of `streamt datahub select --jobs-only` instead",
-    "overwrites-schema": "to keep that schema, set `schemas` in datahub.yml to models (which "
-    "spares the sources) or none",
+    "overwrites-schema": "to keep that schema, set `schemas` in datahub.yml to none or, if this "
+    "is a source's topic, to models",
     "undrawn-columns": "register a schema with these columns or, if the topic has no other, let "
     "the project that writes it set `schemas: models` in datahub.yml (`all` covers sources too)",
     "hidden-edge": "use `select --skip-inputs`, which keeps virtual topics, or "
@@ -34,13 +34,13 @@ WARNING_FIXES = {
 # Where a build has a key of datahub.yml in place of an option or of `select`.
 _BUILD_FIXES = {
     "shared-catalog-id": "give each project and environment a catalog_id of its own in datahub.yml",
-    "shared-dataset": "let only the project that writes the topic describe it: in the other's "
-    "datahub.yml, set `descriptions` and `schemas` to models; if that one is a plain export, "
-    "ingest it through `streamt datahub select --skip-inputs`",
+    "shared-dataset": "let only the project that writes the topic describe it: in the other, make "
+    "it a source, with neither `descriptions` nor `schemas` set to all in datahub.yml; if that "
+    "one is a plain export, ingest it through `streamt datahub select --skip-inputs`",
     "unlinked-topic": "if they are one topic, correct kafka.instance in the datahub.yml that has "
     "it wrong; if only this source is on that cluster, give it a `cluster` in kafka.clusters",
     "overwrites-properties": "to keep that description, set `descriptions` in datahub.yml to "
-    "models (which spares the sources) or none",
+    "none or, if this is a source's topic, to models",
 }
 _FIXES = ERROR_FIXES | WARNING_FIXES
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from streamt_datahub.artifact.dump import read_dump
+from streamt_datahub.artifact.dump import read_dumps
 from streamt_datahub.artifact.jsonfile import MalformedJsonError, parse_json, read_file
 from streamt_datahub.artifact.load import judge
 from streamt_datahub.artifact.model import Artifact, Format
@@ -28,7 +28,7 @@ class Checked(NamedTuple):
 
 
 def check(paths: Sequence[str], subset: bool, dump_paths: Sequence[str]) -> list[Checked]:
-    found = {urn: each for path in dump_paths for urn, each in read_dump(path).items()}
+    found = read_dumps(dump_paths)
     files = [(as_typed(path), *_check_alone(path, subset)) for path in paths]
     collisions = Collisions([(file, artifact) for file, artifact, _ in files])
     dumps = Dumps(found, [artifact for _, artifact, _ in files]) if dump_paths else None
