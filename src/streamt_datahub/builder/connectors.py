@@ -15,6 +15,8 @@ Config = Mapping[str, str | None]
 _IDENTIFIER = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 _SQL_NAME = re.compile(r"[\w$-]+")
 _TOPIC = re.compile("[A-Za-z0-9._-]+")
+# An older project of Google Cloud has its domain in front, as in example.com:shop.
+_CLOUD_PROJECT = re.compile(r"(?:[\w-]+\.[\w.-]+:(?=[a-z]))?[\w-]+")
 _JDBC_PLATFORMS = {"postgresql": "postgres", "mysql": "mysql"}
 _JDBC_URL = re.compile(
     r"jdbc:\w+://(?P<server>(?:[^/?@]*@)?(?:\[[0-9A-Fa-f:]+\]|[\w.,-]+)(?::[0-9]+)?)"
@@ -82,8 +84,8 @@ def destination_names(platform: str, config: Config, topics: list[str]) -> list[
 
 
 def _snowflake(config: Config, topics: list[str]) -> list[str]:
-    database = _sql_name(config, "snowflake.database.name")
-    schema = _sql_name(config, "snowflake.schema.name")
+    database = _plain_name(config, "snowflake.database.name")
+    schema = _plain_name(config, "snowflake.schema.name")
     key = "snowflake.topic2table.map"
     tables = _topic_map(config, key)
     # The connector also reads each key of the map as a regular expression, and DataHub does not.
@@ -100,7 +102,10 @@ def _may_match(pattern: str, topic: str) -> bool:
 
 
 def _bigquery(config: Config, topics: list[str]) -> list[str]:
-    project, dataset = _value(config, "project"), _sql_name(config, "defaultDataset")
+    project, dataset = (
+        _plain_name(config, "project", _CLOUD_PROJECT),
+        _plain_name(config, "defaultDataset"),
+    )
     if "topic2table.map" in config:
         raise NotDerivedError("DataHub reads topic2table.map, and the connector does not")
     key = "topic2TableMap"
@@ -113,12 +118,13 @@ def _bigquery(config: Config, topics: list[str]) -> list[str]:
 
 
 def _s3(config: Config, topics: list[str]) -> list[str]:
-    folder = f"{_value(config, 's3.bucket.name')}/{_value(config, 'topics.dir', 'topics')}"
+    bucket = _plain_name(config, "s3.bucket.name", _TOPIC)  # A bucket has a topic's characters.
+    folder = f"{bucket}/{_value(config, 'topics.dir', 'topics')}"
     if config.get("directory.delim", "/") != "/":
         raise NotDerivedError("directory.delim is not a slash")
     paths = [f"{folder}/{topic}" for topic in topics]
     if any("" in path.split("/") for path in paths):
-        raise NotDerivedError("s3.bucket.name, topics.dir or a topic leaves an empty path segment")
+        raise NotDerivedError("topics.dir or a topic leaves a segment of the path empty")
     return paths
 
 
@@ -185,9 +191,10 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
-def _sql_name(config: Config, key: str) -> str:
+def _plain_name(config: Config, key: str, form: re.Pattern[str] = _SQL_NAME) -> str:
+    """Anything else may be a URL or a credential under the wrong key."""
     name = _value(config, key)
-    if not _SQL_NAME.fullmatch(name):
+    if not form.fullmatch(name):
         raise NotDerivedError(f"{key} is no plain name")
     return name
 
