@@ -122,6 +122,9 @@ def test_a_cycle_across_projects_ends(desk):
 def test_files_come_in_any_order_and_each_flow_once(desk, command):
     a, b, stale = files(desk, built("a", RAW, CLEAN), built("b", RAW), built("a", RAW))
     assert desk.run(*command, a, b) == desk.run(*command, b, a, b)
+    nothing = desk.save([], "retire.json")
+    assert desk.run(*command, a, b) == desk.run(*command, nothing, a, b)
+    assert codes(desk.envelope(*command, nothing, nothing)["errors"]) == ["invalid-export"]
     assert codes(desk.envelope(*command, a, stale)["errors"]) == ["shared-catalog-id"]
 
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from streamt_datahub.artifact.load import load
 from streamt_datahub.artifact.model import Dataset, Job
 from streamt_datahub.artifact.records import Json
 from streamt_datahub.base.diagnostic import Diagnostic
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.review import reports, trace
-from streamt_datahub.review.lineage import Lineage
+from streamt_datahub.review.lineage import Lineage, load_lineage
 from streamt_datahub.review.reach import distances_from
 from streamt_datahub.review.reports import Mark, Report
 
@@ -16,7 +15,7 @@ _NOTHING = "These files show nothing downstream."
 
 
 def impact(paths: Sequence[str], name: str, column: str | None, as_markdown: bool) -> Outcome:
-    lineage = Lineage((path, load(path)) for path in paths)
+    lineage = load_lineage(paths)
     starts, caution = lineage.find(name, "of"), ""
     if column is None:
         found = trace.downstream(lineage, starts)

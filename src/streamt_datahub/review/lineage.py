@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from streamt_datahub.artifact.errors import ReviewError
+from streamt_datahub.artifact.load import load, load_any
 from streamt_datahub.artifact.model import Artifact, Dataset, Flow, Job, in_file_order
 from streamt_datahub.base.suggestions import did_you_mean
 from streamt_datahub.base.system import as_typed
@@ -65,6 +66,13 @@ class Lineage:
         if any(artifact.is_build for artifact in self.artifacts):
             message += "; a build knows a source, or a model with no SQL, by its topic alone"
         raise ReviewError("unknown-focus", option, message + hint)
+
+
+def load_lineage(paths: Sequence[str]) -> Lineage:
+    """Files of `retire` are passed over beside others, so that a glob works."""
+    read = load_any if len(paths) > 1 else load
+    lineage = Lineage((path, read(path)) for path in paths)
+    return lineage if lineage.artifacts else load_lineage(paths[:1])
 
 
 def _has_topic(dataset: Dataset, topic: str) -> bool:

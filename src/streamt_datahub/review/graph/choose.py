@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from streamt_datahub.artifact.load import load
 from streamt_datahub.artifact.records import Json
 from streamt_datahub.artifact.urns import Field
 from streamt_datahub.base.diagnostic import Diagnostic
@@ -10,7 +9,7 @@ from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.review import reports, trace
 from streamt_datahub.review.graph import drawing
 from streamt_datahub.review.graph.drawing import Picture
-from streamt_datahub.review.lineage import Lineage
+from streamt_datahub.review.lineage import Lineage, load_lineage
 from streamt_datahub.review.reach import reachable
 
 # Mermaid 11's defaults, maxEdges and maxTextSize, beyond which it draws an error instead.
@@ -21,7 +20,7 @@ _MERMAID_CHARACTERS = 50_000
 def graph(
     paths: Sequence[str], as_dot: bool, focus: str | None, column: str | None, depth: int | None
 ) -> Outcome:
-    lineage = Lineage((path, load(path)) for path in paths)
+    lineage = load_lineage(paths)
     groups = lineage.flow_of if len(lineage.artifacts) > 1 else {}
     picture = Picture(lineage.nodes(), lineage.edges(), set(), groups, {}, set())
     warnings = []
