@@ -96,7 +96,7 @@ def test_many_warnings_of_one_code_become_one_line(folder, count, flags, lines):
     assert len(json.loads(streamt(folder, "-o", "json", *BUILD).stdout)["warnings"]) == count + 1
 
 
-def test_the_one_line_has_the_most_common_cause_and_counts_the_others(folder):
+def test_the_one_line_counts_the_warnings_that_have_another_cause(folder):
     connectors = {"a": "http-sink", "b": "s3-sink", "c": "s3-sink", "d": "s3-sink"}
     sinks = "".join(
         f"  - {{name: {name}, from: [source: s], sink: {{connector: {connector}}}}}\n"
@@ -104,8 +104,8 @@ def test_the_one_line_has_the_most_common_cause_and_counts_the_others(folder):
     )
     write(folder, f"{HEADER}sources: [{{name: s, topic: s}}]\nmodels:\n{sinks}")
     [line] = streamt(folder, *BUILD).stderr.decode().splitlines()
-    assert "models/b and 3 more: the sink has no destination, because platforms in" in line
-    assert line.endswith("(4 in all, 1 with another cause; --verbose lists them)")
+    assert "models/a and 3 more: the sink has no destination, because one is derived only" in line
+    assert line.endswith("(4 in all, 3 with another cause; --verbose lists them)")
 
 
 def test_a_name_gives_no_command_to_a_ci_log(folder):

@@ -70,22 +70,20 @@ def _show(command: str, outcome: Outcome, settings: Settings) -> None:
 
 
 def _grouped(warnings: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
-    """Many warnings of one code become one, with their most common message."""
-    by_code: dict[str, list[Diagnostic]] = {}
+    """The first of many warnings of one code stands for the others."""
+    counts = Counter(warning.code for warning in warnings)
+    causes = Counter((warning.code, warning.message) for warning in warnings)
     for warning in warnings:
-        by_code.setdefault(warning.code, []).append(warning)
-    for warning in warnings:
-        alike = by_code[warning.code]
-        if len(alike) <= _MOST_UNGROUPED:
+        count = counts[warning.code]
+        if count > _MOST_UNGROUPED:
+            counts[warning.code] = 0
+            location = f"{warning.location} and {count - 1} more"
+            unlike = count - causes[warning.code, warning.message]
+            total = f"{count} in all, {unlike} with another cause" if unlike else f"{count} in all"
+            message = f"{warning.message} ({total}; --verbose lists them)"
+            yield Diagnostic(location, warning.code, message)
+        elif count:
             yield warning
-        elif warning is alike[0]:
-            [(message, count)] = Counter(each.message for each in alike).most_common(1)
-            location = next(each.location for each in alike if each.message == message)
-            others = f", {len(alike) - count} with another cause" if count < len(alike) else ""
-            note = f"{len(alike)} in all{others}; --verbose lists them"
-            yield Diagnostic(
-                f"{location} and {len(alike) - 1} more", warning.code, f"{message} ({note})"
-            )
 
 
 def _failure(error: Exception, codes: FailureCodes) -> Diagnostic:
