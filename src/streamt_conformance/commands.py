@@ -98,6 +98,8 @@ def run(
         raise SuiteError("Two options name the same file to write.")
     formats = ((json_report, report.as_json), (junit_report, report.as_junit))
     reports = {path: render for path, render in formats if path}
+    if expected_failures and expected_failures.resolve() in map(Path.resolve, reports):
+        raise SuiteError("A report would replace the list of expected failures.")
     for path in reports:
         _write(path, b"")  # fail early, and never leave an earlier run's verdict
     settings = {
@@ -117,10 +119,13 @@ def run(
         exporter = Command(OWN_COMMAND if command is None else parse_command(command), timeout)
         known = listed = ExpectedFailures()
         if write_expected_failures:
+            is_new = not os.path.lexists(write_expected_failures)
             _write(write_expected_failures, b"", mode="ab")  # fail early, and keep the list
             listed = read_expected_failures(write_expected_failures, case_ids(folder))
         if expected_failures:
             known = read_expected_failures(expected_failures, case_ids(folder))
+        if write_expected_failures and is_new:
+            write_expected_failures.unlink()  # a run that is cut short leaves no list
         pending = run_cases(cases, exporter, level, known.cases, jobs or os.cpu_count() or 1)
         results, interrupted = _follow(pending, len(cases), rerun_options, verbose, fail_fast)
     results += [Result(case, Status.NOT_RUN) for case in cases[len(results) :]]

@@ -130,6 +130,8 @@ def _problems(case: Case, level: Level, replay: Replay, seen: Observation) -> It
         return  # whatever else is wrong follows from this
     if replay is JSON:
         yield from envelope_problems(case, level, outcome.stdout, output_file)
+        if outcome.stderr and not outcome.stdout:
+            yield Problem("", f"stderr: {brief(outcome.stderr)}")
     elif replay is STDOUT and case.golden:
         yield from _mismatch("stdout", case.golden, outcome.stdout)
     elif outcome.stdout:

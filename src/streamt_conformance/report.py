@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 from streamt_conformance.causes import Group, group_by_cause
 from streamt_conformance.corpus import Level
 from streamt_conformance.explain import printable
+from streamt_conformance.streams import LAST_LINE
 from streamt_conformance.suite import BAD_STATUSES, Result, Status
 
 _MOST_CAUSES = 10
@@ -54,7 +55,11 @@ def _describe_group(group: Group, rerun_options: Sequence[str]) -> str:
     example = group.example
     problems = list(example.problems)
     if example.failure:
-        problems = [text.strip() for cause, text in example.failure.found if cause == group.cause]
+        problems = [
+            text.strip()
+            for cause, text in example.failure.found
+            if group.cause in (cause, cause.partition(LAST_LINE)[0])
+        ]
     shown = [_shortened(problem) for problem in problems[:_MOST_PROBLEMS]]
     counts = Counter(result.case.topic for result in group.results).most_common()
     topics = [f"{topic} {count}" for topic, count in counts]

@@ -9,6 +9,7 @@ from streamt_conformance.corpus import Level, load_cases
 from streamt_conformance.problem import Problem, without_values
 from streamt_conformance.replay import Failure, check_case
 from streamt_conformance.report import Run, summary
+from streamt_conformance.streams import LAST_LINE
 from streamt_conformance.suite import Result, Status
 from tests.conformance.wrong_exporters import edits_json, with_fault
 from tools.corpus.in_process import run_in_process
@@ -41,6 +42,14 @@ def test_a_case_counts_once_under_its_most_frequent_cause():
     groups = group_by_cause(results)
     assert [(each.cause, len(each.results)) for each in groups] == [("common", 3), ("other", 1)]
     assert groups[0].example is results[3]  # the one with no other fault
+
+
+@pytest.mark.parametrize(("endings", "groups"), [(5, 5), (6, 1)])
+def test_last_lines_that_differ_from_case_to_case_are_one_cause(endings, groups):
+    causes = [f"exited with 3{LAST_LINE}project {letter}" for letter in "abcdef"[:endings]]
+    results = [failed(case, cause) for case, cause in zip(CASES, causes, strict=False)]
+    assert len(group_by_cause(results)) == groups
+    assert f"{LAST_LINE}project " in printed(results)
 
 
 def test_rare_causes_are_counted_and_verbose_names_them():

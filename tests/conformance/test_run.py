@@ -162,7 +162,13 @@ def test_ctrl_c_reports_what_has_failed_and_writes_no_verdict(conformance, monke
     assert status == 130
     assert f"FAILED {INVALID}" in out
     assert out.endswith("1 failed, 2 not run.\n")
-    assert Path("report.json").read_bytes() == Path("known.txt").read_bytes() == b""
+    assert (Path("report.json").read_bytes(), Path("known.txt").exists()) == (b"", False)
+
+
+def test_a_report_never_replaces_the_expected_failures(conformance):
+    Path("known.txt").write_text(VALID)
+    status, _, _ = conformance("run", "--expected-failures=known.txt", "--json-report=./known.txt")
+    assert (status, Path("known.txt").read_text()) == (2, VALID)
 
 
 @pytest.mark.parametrize(
