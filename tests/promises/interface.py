@@ -19,6 +19,7 @@ import streamt_datahub
 STORED = Path(__file__).with_name("stored")
 RELEASED = Path(__file__).with_name("released.json")
 PAYMENTS = "corpus/valid/examples/payments"
+PARCELS = "builds/valid/build-examples/parcel-delivery"
 
 # Copies of the payments export, each with one text replaced throughout.
 EDITS = {
@@ -47,11 +48,16 @@ EDITS = {
 _EXPORT = "streamt docs datahub --catalog-id payments --fabric PROD"
 _TRANSPORTS = "--kafka-platform-instance main --gateway-platform-id g --gateway-platform-instance e"
 _CHECK = "streamt --output json datahub check"
+_INIT = (
+    "streamt datahub init --catalog-id a --fabric PROD -p corpus/valid/macros/local-macro/project"
+)
+_BUILD = f"streamt datahub build -p {PARCELS}/project -o json"
 _RUN = "streamt-conformance run --corpus corpus --json-report report.json"
 _HELP = [
     "",
     " docs datahub",
     *(f" datahub {name}" for name in ("check", "diff", "select", "graph")),
+    *(f" datahub {name}" for name in ("init", "build", "retire", "impact")),
 ]
 COMMANDS = [
     *(f"streamt{words} --help" for words in _HELP),
@@ -90,6 +96,19 @@ COMMANDS = [
     f"{_RUN} invalid --command 'PYTHON --version' --fail-fast --junit-report report.xml",
     "streamt-conformance run --corpus corpus valid/absent",
     "streamt-conformance lint --corpus absent",
+    "streamt-conformance schema case",
+    "streamt-conformance extract corpus",
+    f"{_INIT} -o json",
+    f"{_BUILD} -e staging --config {PARCELS}/project/datahub.yml --output-file new.json",
+    f"{_BUILD} -e prod --output-file build.json --check",
+    f"{_CHECK} build.json reader.json --against kafka-dump.json",
+    "streamt datahub diff build.json none.json reader.json --fail-on breaking -o json",
+    "streamt datahub diff build.json reader.json --fail-on breaking -o json",
+    "streamt datahub retire build.json none.json -o json",
+    "streamt datahub retire build.json none.json --force -o json",
+    "streamt datahub impact build.json reader.json --of scans --column depot -o json",
+    "streamt datahub impact build.json --of nobody --format markdown",
+    "streamt datahub graph build.json reader.json --focus scans --column depot -o json",
 ]
 
 
@@ -98,7 +117,11 @@ def lay_out(folder):
     shutil.copytree(STORED, folder, dirs_exist_ok=True)
     export = (STORED / PAYMENTS / "expected.json").read_bytes().decode()
     files = {name: export.replace(*edit) for name, edit in EDITS.items()}
-    files["object.json"] = "{}"
+    files["object.json"], files["none.json"] = "{}", "[]"
+    files["build.json"] = (STORED / PARCELS / "expected.json").read_bytes().decode()
+    # A plain export that reads a topic of that build.
+    reader = export.replace("PROD", "STG").replace("checkout.charges", "parcels.scans")
+    files["reader.json"] = re.sub(r"\bmain\b", "eu-staging", reader)
     files["missing-aspect.json"] = json.dumps(json.loads(export)[:-1])
     envelope = {"status": "ok", "command": "docs datahub", "data": {"proposals": []}}
     files["envelope.json"] = json.dumps(envelope | {"errors": [], "warnings": []})

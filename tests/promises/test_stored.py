@@ -7,16 +7,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.promises.interface import PAYMENTS, STORED, run
+from tests.promises.interface import PARCELS, PAYMENTS, STORED, run
 
 CORPUS = Path(__file__).parents[2] / "fixtures"
 CASES = sorted(path.parent for path in STORED.glob("corpus/*/*/*/case.json"))
 EXPORT = f"{PAYMENTS}/expected.json"
 
 
-def conformance(words, folder):
+def conformance(words, folder, corpus="corpus"):
     report = folder / "report.json"
-    options = f"--corpus corpus --timeout 120 --json-report {shlex.quote(str(report))}"
+    options = f"--corpus {corpus} --timeout 120 --json-report {shlex.quote(str(report))}"
     done = run(f"streamt-conformance run {options} {words}", STORED)
     assert done.returncode == 0, done.stdout + done.stderr
     return json.loads(report.read_bytes())["counts"]
@@ -24,6 +24,16 @@ def conformance(words, folder):
 
 def test_stored_cases_pass_so_their_projects_give_the_same_bytes(tmp_path):
     assert conformance("", tmp_path)["passed"] == len(CASES) >= 10
+
+
+def test_stored_settings_give_the_same_build_and_stored_builds_the_same_retirement(tmp_path):
+    assert conformance("--level build", tmp_path, "builds")["passed"] == 3
+
+
+def test_a_stored_build_is_read_whole():
+    done = run(f"streamt datahub check {PARCELS}/expected.json -o json", STORED)
+    (file,) = json.loads(done.stdout)["data"]["files"]
+    assert (file["valid"], file["datasets"], file["jobs"]) == (True, 8, 6)
 
 
 def test_a_stored_list_of_expected_failures_names_the_same_cases(tmp_path):

@@ -1,0 +1,3 @@
+catalog_id: shop
+fabric: PROD
+platform: {s3: {}}

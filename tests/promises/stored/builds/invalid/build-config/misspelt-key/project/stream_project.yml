@@ -1,0 +1,5 @@
+project:
+  name: shop
+sources:
+  - name: raw
+    topic: orders
