@@ -68,7 +68,7 @@ def test_a_dropped_column_that_a_join_now_takes_for_another_inputs_may_break(des
 def test_a_column_that_leaves_the_contract_of_a_model_without_sql(desk):
     def with_columns(names, **settings):
         contract = {"columns": [{"name": name} for name in names.split()]}
-        return built("a", model("clean", contract=contract), **settings)
+        return built("z", model("clean", contract=contract), **settings)
 
     neighbour = built("b", *READER, model("other", "SELECT id FROM <clean>"))
     old, new = (with_columns(names, schemas="models") for names in ("id mail", "id"))

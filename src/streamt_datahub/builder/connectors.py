@@ -102,10 +102,8 @@ def _may_match(pattern: str, topic: str) -> bool:
 
 
 def _bigquery(config: Config, topics: list[str]) -> list[str]:
-    project, dataset = (
-        _plain_name(config, "project", _CLOUD_PROJECT),
-        _plain_name(config, "defaultDataset"),
-    )
+    project = _plain_name(config, "project", _CLOUD_PROJECT)
+    dataset = _plain_name(config, "defaultDataset")
     if "topic2table.map" in config:
         raise NotDerivedError("DataHub reads topic2table.map, and the connector does not")
     key = "topic2TableMap"

@@ -28,7 +28,7 @@ def find_breaks(before: Lineage, new: Artifact, after: Lineage) -> Iterator[Brea
         if not wrote and (writes or not _may_be_a_model(dataset, before)):
             continue
         if writes or (not wrote and urn in new.datasets):
-            yield from _column_breaks(dataset, before, after)
+            yield from _column_breaks(dataset, new.datasets.get(urn, dataset), before, after)
         else:
             is_gone = any(not _may_still_write(job, new) for job in wrote)
             for reader in after.readers.get(urn, ()):
@@ -49,9 +49,11 @@ def _may_still_write(job: Job, new: Artifact) -> bool:
     return is_undirected or (job.is_exposure and new.format == "export")
 
 
-def _column_breaks(dataset: Dataset, before: Lineage, after: Lineage) -> Iterator[Break]:
-    has, has_only = _written_columns(after, dataset.urn), after.is_closed(dataset.urn)
-    lost = _written_columns(before, dataset.urn) - has
+def _column_breaks(
+    dataset: Dataset, successor: Dataset, before: Lineage, after: Lineage
+) -> Iterator[Break]:
+    has, has_only = _written_columns(successor, after), after.is_closed(dataset.urn)
+    lost = _written_columns(dataset, before) - has
     # A list that was open and is now closed may have lost columns that no file names.
     was_closed_off = has_only and not before.is_closed(dataset.urn)
     had_lineage = any(job.columns.state for job in before.writers.get(dataset.urn, ()))
@@ -73,11 +75,11 @@ def _column_breaks(dataset: Dataset, before: Lineage, after: Lineage) -> Iterato
             yield Break(dataset, None, reader, False, False)
 
 
-def _written_columns(lineage: Lineage, urn: str) -> set[str]:
+def _written_columns(dataset: Dataset, lineage: Lineage) -> set[str]:
     """Those that its jobs are known to write. For a model with no SQL, those of its schema."""
-    if urn not in lineage.writers:
-        return lineage.datasets[urn].schema_columns
-    return {output.column for job in lineage.writers[urn] for output in job.columns.origins}
+    if not (writers := lineage.writers.get(dataset.urn)):
+        return dataset.schema_columns
+    return {output.column for job in writers for output in job.columns.origins}
 
 
 def _read_elsewhere_now(reader: Job, dataset: Dataset, before: Lineage, after: Lineage) -> set[str]:
