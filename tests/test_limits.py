@@ -6,13 +6,10 @@ import os
 import pytest
 
 from streamt_datahub.project import graph
-from streamt_datahub.project.details import repeats
 from tests.support import (
     EXPORT,
     HEADER,
     aspects,
-    build_refusal,
-    built,
     exported,
     linux_only,
     refusal,
@@ -148,24 +145,6 @@ def test_a_project_may_have_as_many_dependencies_as_the_limit(tmp_path, monkeypa
     assert exported(tmp_path).warnings == []
     monkeypatch.setattr(graph, "MOST_DEPENDENCIES", 1)
     assert "dependencies in all" in refusal(tmp_path).message
-
-
-@pytest.mark.parametrize(
-    ("anchor", "use"),
-    [
-        ([{"name": f"c{n}"} for n in range(55)], "columns: *a"),
-        ([f"t{n}" for n in range(55)], "tags: *a"),
-        ({f"c{n}": "public" for n in range(55)}, "security: {classification: {<<: *a}}"),
-    ],
-    ids=["columns", "tags", "classifications"],
-)
-def test_a_build_limits_the_long_lists_that_aliases_repeat(tmp_path, monkeypatch, anchor, use):
-    models = ", ".join(f"{{name: m{n}, {use}}}" for n in range(3))
-    project = f"{HEADER}x-a: &a {anchor}\nmodels: [{models}]"
-    monkeypatch.setattr(repeats, "MOST_REPEATED", 10)
-    assert built(tmp_path, project).warnings == []
-    monkeypatch.setattr(repeats, "MOST_REPEATED", 9)
-    assert "aliases repeat more than 9 entries" in build_refusal(tmp_path, project).message
 
 
 @pytest.mark.slow

@@ -35,6 +35,12 @@ DOUBTFUL = {
         flow_model("topic: {config: {name: paid}}"),
         flow_model("contract: {columns: [{name: id, enforced: false}]}"),
         flow_model("params: {macro: m}"),
+        flow_model("flink: {materialized: flink}"),
+        flow_model("flink: {gateway: {virtual_topic: {}}}"),
+        flow_model("flink: {contract: ~}"),
+        flow_model("flink: {connector: ~}"),
+        flow_model(SINK + "sink: {topic: ~}"),
+        flow_model("contract: {columns: {enforced: false}}"),
         flow_model(f'sql: "{QUERY}", columns: [{{name: b, macro: m}}]'),
         flow_model(SINK + f'sink: {{config: {{sql: "{QUERY}"}}}}'),
         SHOP + "tests:\n- name: t\n  models:\n- name: a\n",
@@ -45,6 +51,8 @@ DOUBTFUL = {
         SHOP + f'exposures: [{{name: a, sql: "{QUERY}"}}]',
         SHOP + f'tests: [{{name: t, model: a}}, {{name: b, sql: "{QUERY}"}}]',
         SHOP + "udfs: [{name: b, from: a, sink: {}}]",
+        SHOP + "udfs: [{name: b, macro: m}]",
+        SHOP + "udfs: [{name: b, materialized: topic}]",
     ],
     "is probably a source": [
         f"{SHOP}{section}: [{{name: b, topic: b}}]" for section in ("tests", "exposures")
@@ -58,6 +66,11 @@ DOUBTFUL = {
         model("description: |\n  Text.\n  owner: payments"),
         model("description: >\n  Text.\n  tags: [a, b]\n  key: id"),
         model("description: >\n  Text.\n  - name: b"),
+        model("description: |\n  Text.\n  materialized: 'flink' # Why."),
+        model(f'description: |\n  Text.\n  sql: "{QUERY}"'.replace(RAW, "t")),
+        model("description: |\n  Text.\n  sql: |\n    SELECT 1"),
+        model("description: |\n  macro: m\n"),
+        model("sql: SELECT 1\ndescription: |\n  Text.\n  executor: flink"),
         model(f"description: >\n  Text.\n  sql: {QUERY}").replace("\n", "\r\n"),
         model(f"description: >\n  Text.\n  sql:\n    {QUERY}"),
         model("description: |\n  Text.\n  topic:\n    # The new one.\n    name: paid"),
@@ -70,6 +83,7 @@ DOUBTFUL = {
     "ends at ' #'": [
         model(f"sql: {QUERY} WHERE a = 'x # y'"),
         model(f"sql: SELECT a # b FROM {RAW}"),
+        model(f"sql: {QUERY} #1 JOIN {RAW}"),
         model(f"sql: {QUERY}\n  WHERE `a #1` > 0"),
         model("description: é😀 as in ticket #12"),
         model(f"sql: &query SELECT 'a #1' FROM {RAW}"),
@@ -92,6 +106,7 @@ DOUBTFUL = {
     "Gateway seems": [
         f"{HEADER}runtime: {{kafka: {{conduktor: ~, gateway: {{}}}}}}",
         f"{HEADER}runtime: {{conduktor: ~, gateway: {{}}}}",
+        f"{HEADER}runtime: {{gateway: true}}",
         f"{HEADER}runtime: {{flink: {{clusters: {{a: {{conduktor: {GATEWAY}}}}}}}}}",
         f"{HEADER}runtime: {{conduktor: {{console: {GATEWAY}}}}}",
         f"{HEADER}runtime: {{conduktor: {{gateway: ~, proxy_bootstrap: x}}}}",
@@ -111,6 +126,16 @@ CORRECT = [
     source('topic: "می\u200cخواهم 👩\u200d💻 注\u3000文"'),
     f"{HEADER}sources: [{{name: a, topic: a, cluster: eu}}, {{name: b, topic: b}}]",
     flow_model("topic: {name: a, config: {name: b}}"),
+    flow_model("flink: {materialized: hourly, topic: {prefix: a}}"),
+    flow_model("materialized: topic, owner: me, flink: {materialized: flink, owner: you}"),
+    flow_model(SINK + "sink: {connector: ~, config: {topics: [orders]}}"),
+    flow_model(SINK + "sink: {}, contract: {description: Text}, description: Mine"),
+    HEADER
+    + "runtime: {kafka: {gateway: host}, a: {conduktor: ~}, connect: {clusters: {gateway: {}}}}",
+    SHOP + "udfs: [{name: f, from: a.jar}]",
+    model(f"sql: {QUERY} #1\ndescription: It's paid # by card"),
+    model(f"sql: {QUERY}\ndescription: |\n  Text.\n  macro: none"),
+    model("description: |\n  Text.\n  topic:\n    retention: long"),
     flow_model("ml_outputs: {fraud: {description: Text, columns: [{name: score}]}}"),
     flow_model("columns: {topic: {}, from: {}}"),
     flow_model(SINK + "sink: {connector: x, config: {from: a@b.c, sql: SELECT 1, topic: t}}"),
@@ -191,7 +216,10 @@ def test_an_environment_needs_a_runtime_only_if_a_model_needs_a_gateway(tmp_path
 @pytest.mark.parametrize(("models", "count"), [("[{name: a}]", 1), ("{parallelism: 1}", 0)])
 def test_an_environment_declares_no_models(tmp_path, models, count):
     files = {"environments/prod.yml": f"runtime: {{conduktor: {GATEWAY}}}\nmodels: {models}"}
-    assert len(doubts(write(tmp_path, SHOP, files), env="prod")) == count
+    found = doubts(write(tmp_path, SHOP, files), env="prod")
+    assert [each.startswith("'models' is ignored in an environ") for each in found] == [
+        True
+    ] * count
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,7 @@ def test_another_catalog_id_empties_the_old_flows_slots_and_needs_force(desk):
     old, new = built("shop", RAW, CLEAN), built("store", RAW, CLEAN)
     [error] = retire(desk, old, new)["errors"]
     assert (error["code"], error["location"]) == ("too-much-retired", "force")
+    assert error["message"].startswith("this would retire the flow 'shop' in PROD")
     assert effects(desk, old, new, "--force") == [
         (FLOW, "removed"),
         *emptied("clean"),
@@ -92,6 +93,14 @@ def test_more_than_half_of_four_or_more_jobs_needs_force(desk, old, new, status)
     files = plain("shop", RAW, *jobs(old)), plain("shop", RAW, *jobs(new))
     assert retire(desk, *files)["exit"] == status
     assert len(effects(desk, *files, "--force")) == old - new
+
+
+def test_dashboards_do_not_count_as_jobs(desk):
+    boards = [exposure(f"b{n}", "raw") for n in range(4)]
+    old = built("shop", RAW, *jobs(4), *boards)
+    assert retire(desk, old, built("shop", RAW, *jobs(3)))["exit"] == 0
+    [error] = retire(desk, old, built("shop", RAW, *jobs(1), *boards))["errors"]
+    assert error["message"].startswith("this would retire 3 of 4 jobs")
 
 
 @pytest.mark.parametrize("keep", [list, without_datasets])
@@ -119,6 +128,7 @@ def test_a_plain_export_cannot_follow_a_build_nor_anything_a_retire_file(desk):
     old = built("shop", RAW, CLEAN)
     [error] = retire(desk, old, plain("shop", RAW, CLEAN))["errors"]
     assert (error["code"], error["location"]) == ("invalid-export", "new.json")
+    assert error["message"].startswith("a plain export cannot follow a build")
     retirement = retire(desk, old, built("shop", RAW))["data"]["proposals"]
     [error] = retire(desk, retirement, old)["errors"]
     assert (error["location"], "a file of `retire`" in error["message"]) == ("old.json", True)
