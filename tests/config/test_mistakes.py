@@ -157,3 +157,9 @@ def test_an_unreadable_file_is_named_as_the_user_knows_it(tmp_path):
 def test_the_variable_is_ignored_without_environments(tmp_path, monkeypatch):
     monkeypatch.setenv("STREAMT_ENV", "prod")
     assert built(tmp_path, SHOP).warnings == []
+
+
+def test_both_spellings_of_the_file_are_refused(tmp_path):
+    error = build_refusal(tmp_path, SHOP, files={"datahub.yaml": ""})
+    assert error.location == "config"
+    assert error.message.startswith("both datahub.yml and datahub.yaml exist")
