@@ -6,9 +6,9 @@ import shlex
 import pytest
 
 from streamt_datahub import build
-from streamt_datahub.config.keys import READERS
-from streamt_datahub.mcp.urns import FABRICS
+from streamt_datahub.datahub.urns import FABRICS
 from streamt_datahub.project import keys
+from streamt_datahub.workspace.settings_keys import READERS
 from tests.support import CORPUS, aspects, exported, streamt, write
 
 ROOT = CORPUS.parent

@@ -4,7 +4,7 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from streamt_datahub.api import Export, build, export
-    from streamt_datahub.base.diagnostic import Diagnostic as ExportWarning
+    from streamt_datahub.base.errors import Diagnostic as ExportWarning
     from streamt_datahub.base.errors import ExportError
 
 __all__ = ["Export", "ExportError", "ExportWarning", "build", "export"]

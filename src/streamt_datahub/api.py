@@ -10,12 +10,11 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from streamt_datahub.base.diagnostic import Diagnostic
-from streamt_datahub.base.errors import ExportError, internal_error
-from streamt_datahub.mcp.canonical import canonical_bytes
-from streamt_datahub.mcp.options import Label, Labels, Options, check_options
-from streamt_datahub.mcp.render import omissions, render
-from streamt_datahub.mcp.validate import validate
+from streamt_datahub.base.errors import Diagnostic, ExportError, internal_error
+from streamt_datahub.datahub.canonical import canonical_bytes
+from streamt_datahub.datahub.identities import Label, Labels, Options, check_options
+from streamt_datahub.datahub.plain import omissions, render
+from streamt_datahub.datahub.validate import validate
 
 FLAGS = Labels(
     Label("catalog_id", "--catalog-id"),
@@ -70,7 +69,7 @@ def build(
     The arguments are the options of `streamt datahub build`. `config` is the path of a file to read
     in place of the project's datahub.yml.
     """
-    from streamt_datahub.builder.validate import validate_build
+    from streamt_datahub.datahub.validate.built import validate_build
 
     return _checked_export(lambda: _render_build(Path(project_dir), env, config), validate_build)
 
@@ -104,21 +103,15 @@ def _render_plain(folder: Path, options: Options, env: str | None) -> _Rendering
 def _render_build(
     folder: Path, env: str | None, config: str | os.PathLike[str] | None
 ) -> _Rendering:
-    from streamt_datahub.builder.render import render_build
-    from streamt_datahub.config.read import read_settings
-    from streamt_datahub.details import ColumnLineage
+    from streamt_datahub.datahub.build import build_proposals
     from streamt_datahub.documents.fields import hiding_folded_names
-    from streamt_datahub.project.details import environment_names, load_details
+    from streamt_datahub.workspace.load import load_for_build
+    from streamt_datahub.workspace.resolve import resolve
 
-    has_environments = environment_names(folder) is not None
-    settings, env, doubts = read_settings(folder, config, env, has_environments)
-    catalog, details, warnings = load_details(folder, env if has_environments else None)
-    columns = ColumnLineage({}, {})
-    if settings.column_lineage or settings.schemas != "none":
-        from streamt_datahub.columns import trace_columns
-
-        declared = {each.name: details.declarations[each.name].columns for each in catalog.datasets}
-        columns = trace_columns(declared, details.queries)
-    with hiding_folded_names(warnings):
-        proposals, omitted = render_build(catalog, details, columns, settings)
-    return proposals, doubts + warnings + omitted
+    project = load_for_build(folder, env, config)
+    with hiding_folded_names(project.warnings):
+        [pipeline] = resolve(
+            [project], [], "format 1" if project.settings.format == 1 else "format 2"
+        )
+    proposals, warnings = build_proposals(pipeline, project.settings.choices)
+    return proposals, [*pipeline.warnings, *warnings]

@@ -5,7 +5,7 @@ SQL, configuration, owners and tags never enter it, so no renderer can leak them
 
 from typing import Literal, NamedTuple
 
-from streamt_datahub.base.diagnostic import Place
+from streamt_datahub.base.errors import Place
 
 Transport = Literal["kafka", "gateway"]
 ContractStatus = Literal["declared", "enforced"]

@@ -1,23 +1,10 @@
-"""What `build` may know beyond the catalog. The plain export never sees any of it."""
+"""What a project declares beyond the Catalog. The plain export never sees any of it."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from streamt_datahub.base.diagnostic import Place
-
-ColumnState = Literal["complete", "partial", "unknown"]
-ExposureKind = Literal["application", "dashboard", "ml_training", "ml_inference", "api"]
-
-
-class Column(NamedTuple):
-    """A column as it is declared. None is "not declared"."""
-
-    name: str
-    type: str | None = None
-    description: str | None = None
-    nullable: bool | None = None
-    # Computed by Flink, so it can be selected but is in no topic.
-    is_proctime: bool = False
+from streamt_datahub.base.errors import Place
+from streamt_datahub.model import Column, ExposureKind
 
 
 class Placeholder(NamedTuple):
@@ -29,36 +16,27 @@ class Placeholder(NamedTuple):
 
 
 class Query(NamedTuple):
-    """The SQL that a model runs. Its dependencies are the datasets of its placeholders."""
+    """A model's SQL. Its dependencies are the datasets of its placeholders."""
 
     sql: str
     placeholders: tuple[Placeholder, ...]
 
 
-class ColumnRef(NamedTuple):
-    """A top-level column of the source or model with this logical name."""
-
-    dataset: str
+class Mask(NamedTuple):
     column: str
+    # hash, redact, partial, tokenize or null.
+    method: str
+    # Empty if it is meant for every role.
+    roles: tuple[str, ...]
+    place: Place
 
 
-class JobColumns(NamedTuple):
-    """What one model's SQL does with columns. In the state `unknown`, only `cause` is set."""
+class Schema(NamedTuple):
+    """A source's Avro schema: inline, or else under its subject."""
 
-    state: ColumnState
-    # Every named output in the order of the SQL, with the input columns in its expression.
-    outputs: dict[str, frozenset[ColumnRef]]
-    # Every input column that is read anywhere, in WHERE and JOIN or through a `*` too.
-    reads: frozenset[ColumnRef]
-    # Why the SQL was not understood, in our own words and never in the SQL's.
-    cause: str | None = None
-
-
-class ColumnLineage(NamedTuple):
-    jobs: dict[str, JobColumns]
-    # The columns that each topic is known to hold: those of its declaration or its SQL in that
-    # order, then the rest by name.
-    known: dict[str, tuple[str, ...]]
+    subject: str | None
+    definition: str | None
+    place: Place
 
 
 class Declaration(NamedTuple):
@@ -68,11 +46,20 @@ class Declaration(NamedTuple):
     owner: str | None
     tags: tuple[str, ...]
     cluster: str | None
+    # Those of both of its lists, merged.
     columns: tuple[Column, ...]
-    # Column → its classification, which becomes a tag.
+    # The class of each column or field that has one.
     classifications: dict[str, str]
     location: str
     place: Place
+    # The one list that streamt uses: a source's columns, or else its schema's fields; a model's
+    # contract, or else its columns.
+    listed: tuple[Column, ...] = ()
+    masks: tuple[Mask, ...] = ()
+    # The column that Flink's table has as TIMESTAMP(3), whatever is declared.
+    event_time: str | None = None
+    # None if the source names another format than Avro.
+    schema: Schema | None = None
 
 
 class Sink(NamedTuple):
@@ -87,11 +74,29 @@ class Exposure(NamedTuple):
     name: str
     kind: ExposureKind
     description: str | None
-    owner: str | None
+    owners: tuple[str, ...]
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     location: str
     place: Place
+    # The inputs under `consumes`, each of which must have all of `columns`.
+    consumed: tuple[str, ...] = ()
+    columns: tuple[Column, ...] = ()
+    # Only if it is http or https, and holds no user or password.
+    url: str | None = None
+
+
+class DeclaredAssertion(NamedTuple):
+    """One assertion of a test, or a source's freshness. `target` is a source or a model."""
+
+    test: str
+    kind: str
+    target: str
+    columns: tuple[str, ...]
+    location: str
+    place: Place
+    # The source or model, and the column, that a foreign key refers to.
+    referenced: tuple[str, str] | None = None
 
 
 class Details(NamedTuple):
@@ -101,3 +106,4 @@ class Details(NamedTuple):
     sinks: dict[str, Sink]
     queries: dict[str, Query]
     exposures: tuple[Exposure, ...]
+    assertions: tuple[DeclaredAssertion, ...] = ()

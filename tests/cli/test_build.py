@@ -124,7 +124,7 @@ def modules_after(folder, *arguments):
 
 
 def test_a_command_imports_only_what_it_uses(folder):
-    second_export = {"streamt_datahub.builder", "streamt_datahub.config", "sqlglot"}
+    second_export = {"streamt_datahub.datahub.build", "streamt_datahub.workspace", "sqlglot"}
     assert not second_export & modules_after(folder, *EXPORT)
     loaded = modules_after(folder, *BUILD, "--output-file", "c.json")
     assert not {"sqlglot", "jinja2", "streamt_datahub.review"} & loaded

@@ -8,7 +8,9 @@ The expectations are model-labelled; the Flink oracle checks each that is not `u
 from pathlib import Path
 
 from streamt_datahub.columns import trace_columns
-from streamt_datahub.details import Column, ColumnRef, JobColumns, Query
+from streamt_datahub.columns.results import ColumnRef, JobColumns
+from streamt_datahub.details import Query
+from streamt_datahub.model import Column
 from streamt_datahub.project.sql import find_placeholders
 
 STATEMENT_FILES = sorted((Path(__file__).parent / "statements").glob("*.txt"))

@@ -8,7 +8,8 @@ import pytest
 from sqlglot import exp
 
 from streamt_datahub.columns import scope, trace_columns
-from streamt_datahub.details import Column, Query
+from streamt_datahub.details import Query
+from streamt_datahub.model import Column
 from tests.columns.support import job, query, trace
 
 # What opens and closes one level, and how many levels that counts for.

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from streamt_datahub.columns import trace_columns
-from streamt_datahub.details import Column, Query
+from streamt_datahub.details import Query
+from streamt_datahub.model import Column
 from streamt_datahub.project.sql import find_placeholders
 from tests.columns.support import job
 

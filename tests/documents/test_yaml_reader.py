@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from streamt_datahub import ExportError
-from streamt_datahub.documents.limits import Budget
+from streamt_datahub.documents.content import Budget
 from streamt_datahub.documents.yaml_reader import Unreadable, read_yaml
 
 UNREADABLE = object()

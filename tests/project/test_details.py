@@ -2,7 +2,7 @@
 
 import pytest
 
-from streamt_datahub.details import Column
+from streamt_datahub.model import Column
 from streamt_datahub.project.details import load_details, repeats
 from tests.support import HEADER, build_refusal, built, write
 

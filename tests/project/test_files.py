@@ -8,7 +8,7 @@ import pytest
 
 from streamt_datahub import ExportError
 from streamt_datahub.documents import content
-from streamt_datahub.documents.limits import FILE_BYTES, Budget
+from streamt_datahub.documents.content import FILE_BYTES, Budget
 from tests.support import HEADER, SHOP, aspects, exported, posix_only, refusal, write
 
 MODEL = "models: [{name: inbox}]\n"

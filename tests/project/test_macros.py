@@ -7,7 +7,7 @@ import jinja2
 import pytest
 
 from streamt_datahub import ExportError
-from streamt_datahub.documents.limits import Budget
+from streamt_datahub.documents.content import Budget
 from streamt_datahub.project import load
 from streamt_datahub.project.macros import language, templates
 from streamt_datahub.project.macros.meter import MacroError, Meter

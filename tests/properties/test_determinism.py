@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamt_datahub.mcp.canonical import canonical_bytes
+from streamt_datahub.datahub.canonical import canonical_bytes
 from tests.properties.projects import dump, export_files, projects
 
 TEXT = st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from('"\\\x00\x1f\x7f\u2028'))

@@ -3,7 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamt_datahub.mcp.validate import validate
+from streamt_datahub.datahub.validate import validate
 from tests.properties.projects import dump, export_files, projects
 
 INSTANCES = st.sampled_from([None, "main", "eu,west"])

@@ -5,11 +5,11 @@ import json
 from pathlib import Path
 
 from streamt_datahub.api import FLAGS
-from streamt_datahub.base.diagnostic import Place
+from streamt_datahub.base.errors import Place
 from streamt_datahub.catalog import Catalog, Dataset, Process
-from streamt_datahub.mcp.canonical import canonical_bytes
-from streamt_datahub.mcp.options import check_options
-from streamt_datahub.mcp.render import render
+from streamt_datahub.datahub.canonical import canonical_bytes
+from streamt_datahub.datahub.identities import check_options
+from streamt_datahub.datahub.plain import render
 from tests.support import CORPUS, streamt
 
 HERE = Path(__file__).parent

@@ -104,5 +104,5 @@ def test_an_export_imports_no_review_code():
     program = "import sys; from streamt_datahub.cli import main; print(main(), *sys.modules)"
     words = [*EXPORT, "--quiet", "--project-dir", str(PAYMENTS / "project")]
     status, *modules = subprocess.check_output([sys.executable, "-c", program, *words]).split()
-    assert (status, b"streamt_datahub.mcp.render" in modules) == (b"0", True)
+    assert (status, b"streamt_datahub.datahub.plain" in modules) == (b"0", True)
     assert not [name for name in modules if name.startswith(b"streamt_datahub.review")]

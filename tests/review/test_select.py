@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from streamt_datahub.mcp.canonical import canonical_bytes
+from streamt_datahub.datahub.canonical import canonical_bytes
 from tests.review import builds
 from tests.review.support import (
     SHOP,

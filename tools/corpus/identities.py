@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from streamt_datahub.mcp import urns
+from streamt_datahub.datahub import urns
 
 Identity = dict[str, Any]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from streamt_datahub.mcp import urns
+from streamt_datahub.datahub import urns
 from tools.corpus import identities
 from tools.corpus.exports import CORPUS, ExportFailedError, export_case, valid_cases
 from tools.corpus.identities import Identity

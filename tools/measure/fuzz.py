@@ -23,9 +23,10 @@ with atheris.instrument_imports(include=["streamt_datahub"]):
     from streamt_datahub import ExportError, export
     from streamt_datahub.base.text import name_flaw
     from streamt_datahub.columns import trace_columns
-    from streamt_datahub.details import Column, Query
-    from streamt_datahub.mcp import urns
-    from streamt_datahub.mcp.validate import grammar
+    from streamt_datahub.datahub import urns
+    from streamt_datahub.datahub.validate import grammar
+    from streamt_datahub.details import Query
+    from streamt_datahub.model import Column
     from streamt_datahub.project.sql import find_placeholders
 
 CORPUS = Path("fixtures")

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from streamt_datahub.artifact import urns
-from streamt_datahub.artifact.errors import ReviewError
 from streamt_datahub.artifact.jsonfile import MalformedJsonError, parse_json, read_file
 from streamt_datahub.artifact.model import Dataset
 from streamt_datahub.artifact.parse import recorded_instance, schema_of
 from streamt_datahub.artifact.records import Entity, Json, member, read_entities, texts
+from streamt_datahub.base.system import ReviewError
 
 
 def read_dumps(paths: Sequence[str]) -> dict[str, Dataset]:

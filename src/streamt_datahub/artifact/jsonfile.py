@@ -8,9 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from streamt_datahub.artifact.errors import ReviewError
-from streamt_datahub.base.git import LFS_POINTER, is_lfs_pointer
-from streamt_datahub.base.system import os_cause
+from streamt_datahub.base.system import LFS_POINTER, ReviewError, is_lfs_pointer, os_cause
 from streamt_datahub.base.text import quote, shorten
 
 # An export of 100,000 jobs has about 250 MB, and twice that as UTF-16.

@@ -3,16 +3,16 @@
 import re
 from typing import Any
 
-from streamt_datahub.artifact.errors import ReviewError
 from streamt_datahub.artifact.jsonfile import MalformedJsonError, parse_json, read_file
 from streamt_datahub.artifact.model import Artifact, Format
 from streamt_datahub.artifact.parse import parse
 from streamt_datahub.artifact.records import member
 from streamt_datahub.artifact.urns import entity_type
-from streamt_datahub.base.diagnostic import Diagnostic
-from streamt_datahub.base.wording import count
-from streamt_datahub.builder.validate import validate_build, validate_retirement
-from streamt_datahub.mcp.validate import validate
+from streamt_datahub.base.errors import Diagnostic
+from streamt_datahub.base.system import ReviewError
+from streamt_datahub.base.text import count
+from streamt_datahub.datahub.validate import validate
+from streamt_datahub.datahub.validate.built import validate_build, validate_retirement
 
 FIXES = {
     "json-envelope": "write the file with --output-file; the array here is at data.proposals",

@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 from streamt_datahub.artifact.records import Json, member, texts
 from streamt_datahub.artifact.urns import DatasetUrn, Field, FlowUrn, parse_field, without_instance
-from streamt_datahub.builder.patches import CONTRACT_STATUS
-from streamt_datahub.mcp.urns import encode
-from streamt_datahub.mcp.validate.grammar import spells
+from streamt_datahub.datahub.patches import CONTRACT_STATUS
+from streamt_datahub.datahub.urns import encode
+from streamt_datahub.datahub.validate.grammar import spells
 
 Format = Literal["export", "build", "retirement", "dump"]
 

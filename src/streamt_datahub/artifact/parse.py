@@ -8,7 +8,7 @@ from streamt_datahub.artifact import urns
 from streamt_datahub.artifact.model import Artifact, Columns, Dataset, Flow, Format, Job
 from streamt_datahub.artifact.patches import patched_properties, slots_of
 from streamt_datahub.artifact.records import Entity, Json, member, read_entities, texts
-from streamt_datahub.builder.patches import CONTRACT_STATUS
+from streamt_datahub.datahub.patches import CONTRACT_STATUS
 
 _JOB_ASPECTS = {"dataJobInfo", "dataJobInputOutput", "dashboardInfo"}
 _OUR_URNS = "urn:li:dataFlow:(streamt,", "urn:li:dataJob:(urn:li:dataFlow:(streamt,"

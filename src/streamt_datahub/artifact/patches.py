@@ -5,7 +5,7 @@ from functools import lru_cache
 from streamt_datahub.artifact.jsonfile import MalformedJsonError, parse_text
 from streamt_datahub.artifact.model import Slots
 from streamt_datahub.artifact.records import Entity, Json, member
-from streamt_datahub.builder.patches import CONTRACT_PATH, CONTRACT_STATUS, DESCRIPTION_PATH
+from streamt_datahub.datahub.patches import CONTRACT_PATH, CONTRACT_STATUS, DESCRIPTION_PATH
 
 
 def slots_of(entity: Entity) -> Slots | None:

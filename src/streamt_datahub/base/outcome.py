@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.errors import Diagnostic
 
 
 class Outcome(NamedTuple):

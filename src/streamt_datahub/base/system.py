@@ -1,7 +1,9 @@
-"""Text and paths that come from the operating system."""
+"""Text, paths and faults that come from the operating system or from Git."""
 
 import os
+import re
 from pathlib import Path
+from typing import Literal
 
 from streamt_datahub.base.errors import ExportError
 
@@ -26,3 +28,37 @@ def real_path(path: str | os.PathLike[str], location: str) -> Path:
 def os_cause(error: OSError) -> str:
     """The system's words for an error, without the path that str() would add."""
     return os.strerror(error.errno).lower() if error.errno else "the system refused"
+
+
+LFS_POINTER = "is a Git LFS pointer, not the content; run `git lfs pull`"
+
+
+def is_lfs_pointer(content: bytes) -> bool:
+    return content.startswith(b"version https://git-lfs.github.com/spec/")
+
+
+def conflict_line(text: str) -> int | None:
+    """The line on which a merge conflict is marked. A row of = alone is an ordinary underline."""
+    marker = re.search(r"(?<![^\r\n])(?:<{7}|>{7})(?!\S)", text)
+    return len(text[: marker.end()].encode().splitlines()) if marker else None
+
+
+# Public: scripts may match on these.
+ReviewCode = Literal[
+    "cannot-read",
+    "too-large",
+    "malformed-json",
+    "invalid-export",
+    "invalid-dump",
+    "unknown-focus",
+    "shared-catalog-id",
+    "too-much-retired",
+]
+
+
+class ReviewError(ExportError):
+    """`location` is a file as typed, or an option."""
+
+    def __init__(self, code: ReviewCode, location: str, message: str) -> None:
+        super().__init__(as_typed(location), message)
+        self.code = code

@@ -10,13 +10,13 @@ from typing import Annotated, Any
 
 import typer
 
-from streamt_datahub.cli.settings import (
+from streamt_datahub.cli.deliver import stdout_error, write_stderr
+from streamt_datahub.cli.options import (
     OutputOption,
     QuietOption,
     VerboseOption,
     merge_global_options,
 )
-from streamt_datahub.cli.streams import stdout_error, write_stderr
 from streamt_datahub.version import __version__
 
 _GROUP_MODULES = {"docs": "streamt_datahub.cli.export", "datahub": "streamt_datahub.cli.datahub"}

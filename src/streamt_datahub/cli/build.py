@@ -13,15 +13,14 @@ from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.system import as_typed, os_cause
 from streamt_datahub.base.text import escape
 from streamt_datahub.cli import options
-from streamt_datahub.cli.deliver import EXPORT_CODES, deliver
-from streamt_datahub.cli.proposals import proposals_outcome
-from streamt_datahub.cli.settings import (
+from streamt_datahub.cli.deliver import EXPORT_CODES, deliver, proposals_outcome
+from streamt_datahub.cli.options import (
     OutputOption,
     QuietOption,
     VerboseOption,
     merge_global_options,
 )
-from streamt_datahub.mcp.options import check_options
+from streamt_datahub.datahub.identities import check_options
 
 commands = typer.Typer()
 
@@ -52,8 +51,7 @@ def init(
     """
 
     def run() -> Outcome:
-        from streamt_datahub.config.create import create_config
-        from streamt_datahub.config.template import Identity
+        from streamt_datahub.workspace.init import Identity, create_config
 
         gateway = gateway_platform_id, gateway_platform_instance
         identity = Identity(

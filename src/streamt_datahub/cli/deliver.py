@@ -1,22 +1,24 @@
-"""The one way in which a command's result, warnings and failure reach the user."""
+"""Brings a command's result, warnings and failure to the user, as UTF-8 with LF on any system."""
 
+import errno
 import json
+import os
 import re
+import select
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TextIO
 
 import typer
 
 from streamt_datahub.base.atomic import write_atomically
-from streamt_datahub.base.diagnostic import Diagnostic
-from streamt_datahub.base.errors import ExportError, internal_error
+from streamt_datahub.base.errors import Diagnostic, ExportError, internal_error
 from streamt_datahub.base.outcome import Outcome
-from streamt_datahub.base.system import as_typed
+from streamt_datahub.base.system import as_typed, os_cause
 from streamt_datahub.base.text import escape
-from streamt_datahub.cli.settings import Settings
-from streamt_datahub.cli.streams import write_stderr, write_stdout
+from streamt_datahub.cli.options import Settings
 
 _SHOWN_PLACES = 10
 _MOST_UNGROUPED = 3
@@ -132,3 +134,72 @@ def _line(label: str, found: Diagnostic, settings: Settings) -> str:
         more = ", ..." if len(found._places) > _SHOWN_PLACES else ""
         line += f" [{', '.join(files)}{more}]"
     return escape(line) + "\n"
+
+
+def write_stdout(content: bytes) -> None:
+    try:
+        _write(sys.stdout, content)
+    except OSError as error:
+        raise stdout_error(error) from None
+
+
+def write_stderr(text: str) -> None:
+    with suppress(OSError):  # There is nowhere left to report this.
+        _write(sys.stderr, text.encode(errors="backslashreplace"))
+
+
+def stdout_error(error: OSError) -> ExportError:
+    return ExportError("stdout", f"cannot write to standard output: {os_cause(error)}")
+
+
+def _write(stream: TextIO | None, content: bytes) -> None:
+    if stream is None:
+        raise OSError(errno.EBADF, os.strerror(errno.EBADF))
+    stream.flush()
+    # Bytes left in a buffer would fail again when Python exits, with a traceback and status 120.
+    raw = getattr(stream.buffer, "raw", stream.buffer)
+    remaining = memoryview(content)
+    while remaining:
+        written = raw.write(remaining)
+        if written is None:  # A full pipe that the parent process made non-blocking.
+            select.select([], [raw], [])
+        else:
+            remaining = remaining[written:]
+
+
+Json = dict[str, Any]
+
+# The specification fixes these keys and their order. A build's other names follow them.
+_ALWAYS_COUNTED = {
+    "dataFlow": ["dataFlowInfo"],
+    "dataset": ["datasetProperties", "dataPlatformInstance"],
+    "dataJob": ["dataJobInfo", "dataJobInputOutput"],
+}
+
+
+def proposals_outcome(
+    proposals: list[Json], content: bytes, warnings: Sequence[Diagnostic], output_file: str | None
+) -> Outcome:
+    return Outcome(
+        content, lambda: _data(proposals, output_file), warnings, output_file=output_file
+    )
+
+
+def _data(proposals: list[Json], output_file: str | None) -> Json:
+    urns: dict[str, set[str]] = {entity_type: set() for entity_type in _ALWAYS_COUNTED}
+    aspects = {name: 0 for names in _ALWAYS_COUNTED.values() for name in names}
+    for proposal in proposals:
+        urns.setdefault(proposal["entityType"], set()).add(proposal["entityUrn"])
+        aspects[proposal["aspectName"]] = aspects.get(proposal["aspectName"], 0) + 1
+    return {
+        "standard": "DataHub MCP",
+        "release": "1.7.0",
+        "api_version": "MetadataChangeProposal",
+        "proposals": proposals,
+        "counts": {
+            "proposals": len(proposals),
+            "entities": {entity_type: len(found) for entity_type, found in urns.items()},
+            "aspects": aspects,
+        },
+        "output_file": output_file and as_typed(output_file),
+    }

@@ -7,9 +7,8 @@ import typer
 from streamt_datahub.api import export
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.cli import options
-from streamt_datahub.cli.deliver import EXPORT_CODES, deliver
-from streamt_datahub.cli.proposals import proposals_outcome
-from streamt_datahub.cli.settings import (
+from streamt_datahub.cli.deliver import EXPORT_CODES, deliver, proposals_outcome
+from streamt_datahub.cli.options import (
     OutputOption,
     QuietOption,
     VerboseOption,

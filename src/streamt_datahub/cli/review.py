@@ -8,8 +8,8 @@ import typer
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.system import as_typed
 from streamt_datahub.cli.deliver import REVIEW_CODES, deliver
-from streamt_datahub.cli.review_writers import NewArgument, OldArgument, writers
-from streamt_datahub.cli.settings import (
+from streamt_datahub.cli.files import NewArgument, OldArgument, writers
+from streamt_datahub.cli.options import (
     OutputOption,
     QuietOption,
     VerboseOption,

@@ -4,5 +4,6 @@ One statement goes through lexer, rewrite, parse and resolve; trace joins the st
 """
 
 from streamt_datahub.columns.trace import trace_columns
+from streamt_datahub.columns.workspace import Topic, Traced, trace_workspace
 
-__all__ = ["trace_columns"]
+__all__ = ["Topic", "Traced", "trace_columns", "trace_workspace"]

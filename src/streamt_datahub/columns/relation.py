@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from streamt_datahub.columns.limits import DeclinedError
+from streamt_datahub.columns.results import ColumnRef
 from streamt_datahub.columns.rowtypes import ANY_FIELD, Type
-from streamt_datahub.details import ColumnRef
 
 Origins = frozenset[ColumnRef]
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from streamt_datahub.columns.limits import MAX_STEPS, TOO_COMPLEX, DeclinedError
 from streamt_datahub.columns.relation import UNSURE, Field, Origins, Relation, Rest
+from streamt_datahub.columns.results import ColumnRef
 from streamt_datahub.columns.rowtypes import nested_names, row_fields
 from streamt_datahub.columns.syntax import Path
-from streamt_datahub.details import ColumnRef
 
 AMBIGUOUS = "a column in it could belong to more than one table (qualify it, or declare it)"
 GENERATED = "a name in it could be one that Flink generates"

@@ -16,10 +16,12 @@ from typing import NamedTuple
 from streamt_datahub.columns.limits import MAX_DEPTH, DeclinedError
 from streamt_datahub.columns.relation import UNSURE, Field, Relation, Rest
 from streamt_datahub.columns.resolve import resolve
+from streamt_datahub.columns.results import ColumnLineage, ColumnRef, JobColumns
 from streamt_datahub.columns.rowtypes import nested_names, split_type
 from streamt_datahub.columns.scope import Findings
 from streamt_datahub.columns.syntax import Source
-from streamt_datahub.details import Column, ColumnLineage, ColumnRef, JobColumns, Query
+from streamt_datahub.details import Query
+from streamt_datahub.model import Column
 
 _NOTHING_KNOWN = Relation([Rest(None)])
 _CHARACTERS_PER_COLLECTION = 20_000

@@ -1,16 +1,40 @@
-"""Reads one file, within the limits, and gives it back as UTF-8."""
+"""Reads one file as UTF-8, within limits that are far above any real project."""
 
 import codecs
 import os
 import stat
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from streamt_datahub.base.diagnostic import Place
-from streamt_datahub.base.errors import error_at
-from streamt_datahub.base.git import LFS_POINTER, is_lfs_pointer
-from streamt_datahub.base.system import os_cause
-from streamt_datahub.documents.limits import FILE_BYTES, MIB, OVER_BUDGET, Budget
+from streamt_datahub.base.errors import Place, error_at
+from streamt_datahub.base.system import LFS_POINTER, is_lfs_pointer, os_cause
+
+MIB = 1024 * 1024
+FILE_BYTES = 64 * MIB
+PROJECT_BYTES = 256 * MIB
+YAML_DEPTH = 100
+# A value costs far more to read and to hold than the two bytes in which it can be written.
+FILE_VALUES = 3_000_000
+
+OVER_BUDGET = (
+    f"the project is larger than {PROJECT_BYTES // MIB} MiB with its aliases and macros expanded"
+)
+TOO_MANY_VALUES = f"a file holds more than {FILE_VALUES:,} keys and values; split it"
+TOO_DEEP = f"the YAML nests deeper than {YAML_DEPTH} levels"
+
+
+@dataclass
+class Budget:
+    """What is left of the project's size limit."""
+
+    left: int = PROJECT_BYTES
+
+    def spend(self, size: int) -> bool:
+        """Take `size` bytes, and say whether the project still fits."""
+        self.left -= size
+        return self.left >= 0
+
 
 # Without O_NONBLOCK, opening a FIFO waits for a writer. Windows has neither that flag nor FIFOs.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)

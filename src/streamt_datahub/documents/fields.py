@@ -1,13 +1,12 @@
-"""Typed access to one YAML mapping. Every fault becomes an error that says where and why."""
+"""Typed access to YAML mappings. Every fault becomes an error that says where and why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from streamt_datahub.base.diagnostic import Diagnostic, Place, general_warning
-from streamt_datahub.base.errors import ExportError, error_at
+from streamt_datahub.base.errors import Diagnostic, ExportError, Place, error_at, general_warning
 from streamt_datahub.base.text import (
     FLAW_WORDING,
     description_flaw,
@@ -15,9 +14,40 @@ from streamt_datahub.base.text import (
     has_invisible_character,
     name_flaw,
 )
-from streamt_datahub.documents.keys import Keys, intended_key
 from streamt_datahub.documents.yaml_problems import ODD_INDENT, ODD_SPACES
 from streamt_datahub.documents.yaml_reader import Node, TypedText, Unreadable
+
+_KNOWN_MISSPELLINGS = {"topic_name": "topic", "materialization": "materialized"}
+
+
+class Keys(NamedTuple):
+    """`read` can change the export. `known` adds those that are never looked into."""
+
+    read: tuple[str, ...]
+    known: frozenset[str]
+
+
+def keys_of(read: str, unread: str = "") -> Keys:
+    return Keys(tuple(read.split()), frozenset(f"{read} {unread}".split()))
+
+
+def intended_key(unknown: str, candidates: tuple[str, ...]) -> str | None:
+    """The key that was probably meant, if there is one."""
+    typed = unknown.strip().lower()
+    typed = _KNOWN_MISSPELLINGS.get(typed, typed)
+    for key in candidates:
+        if abs(len(key) - len(typed)) <= 1 and _at_most_one_edit(typed, key.lower()):
+            return key
+    return None
+
+
+def _at_most_one_edit(typed: str, key: str) -> bool:
+    """An edit adds, drops or changes one letter, or swaps two neighbours."""
+    while typed and key and typed[0] == key[0]:
+        typed, key = typed[1:], key[1:]
+    is_swap = typed[:2] == key[:2][::-1] and typed[2:] == key[2:]
+    return is_swap or key in (typed[1:], key[:1] + typed, key[:1] + typed[1:])
+
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -213,3 +243,49 @@ def shape_problem(subject: str, node: Node, expected: str) -> str:
 
 def _block_hint(name: str) -> str:
     return ", the line feed at its end; after | or >, add a -" if name.endswith("\n") else ""
+
+
+LIST_ENTRY = "-"
+
+# Deeper than the blocks of any project go, so deeper than a slip in indentation can land.
+_DEPTH = 6
+
+
+class Nested(NamedTuple):
+    key: str
+    node: Node
+    siblings: dict[str, Node]
+    # The keys that lead to the mapping that holds it, with LIST_ENTRY for a step into a list.
+    path: tuple[str, ...]
+
+
+def value_at(value: Any, *path: str) -> Any:
+    """The value under these keys, or None if the path leads through anything but mappings."""
+    for key in path:
+        value = value[key].value if type(value) is dict and key in value else None
+    return value
+
+
+def find_nested(members: dict[str, Node], blocks: Set[str], wanted: Set[str]) -> list[Nested]:
+    """Each of the `wanted` keys that stands anywhere under one of the keys in `blocks`."""
+    found: list[Nested] = []
+    for key, node in members.items():
+        if key in blocks and type(node.value) is not str:
+            _search(node.value, (key,), wanted, found)
+    return found
+
+
+def _search(value: object, path: tuple[str, ...], wanted: Set[str], found: list[Nested]) -> None:
+    if len(path) > _DEPTH:
+        return
+    if type(value) is dict:
+        for key, node in value.items():
+            if key in wanted:
+                found.append(Nested(key, node, value, path))
+            if node.value and type(node.value) is not str:
+                _search(node.value, (*path, key), wanted, found)
+    elif type(value) is list:
+        path = (*path, LIST_ENTRY)
+        for node in value:
+            if node.value and type(node.value) is not str:
+                _search(node.value, path, wanted, found)

@@ -7,10 +7,8 @@ from typing import Any
 
 from yaml.reader import ReaderError
 
-from streamt_datahub.base.diagnostic import Place
-from streamt_datahub.base.errors import ExportError, error_at
-from streamt_datahub.documents.content import place_after
-from streamt_datahub.documents.limits import TOO_DEEP
+from streamt_datahub.base.errors import ExportError, Place, error_at
+from streamt_datahub.documents.content import TOO_DEEP, place_after
 
 ODD_SPACES = tuple("\xa0\u2002\u2003\u2007\u2009\u202f\u3000")
 ODD_INDENT = "a no-break or wide space is used to indent; use ordinary spaces"

@@ -4,6 +4,7 @@ It works on libyaml's events, so a scalar keeps its source text and no tag build
 PyYAML's pure parser is never a fallback: it accepts different files.
 """
 
+import json
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -15,10 +16,8 @@ from typing import Any, NamedTuple
 import yaml
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
-from streamt_datahub.base.diagnostic import Place
-from streamt_datahub.base.errors import ExportError, error_at
-from streamt_datahub.documents.json_escapes import with_pairs_joined
-from streamt_datahub.documents.limits import (
+from streamt_datahub.base.errors import ExportError, Place, error_at
+from streamt_datahub.documents.content import (
     FILE_VALUES,
     OVER_BUDGET,
     TOO_DEEP,
@@ -250,3 +249,22 @@ def _scalar(event: Any) -> Any:
     if event.tag in _TEXT_TAGS:
         return event.value
     return None if event.tag == _CORE + "null" and event.value in _NULLS else _UNKNOWN_TAG
+
+
+# An escaped backslash is matched too, so that it never starts a pair.
+_ESCAPE = re.compile(rb"\\\\|\\u(d[89ab]\w\w)\\u(d[c-f]\w\w)", re.IGNORECASE)
+
+
+def with_pairs_joined(content: bytes) -> bytes:
+    """Rewrite such pairs if the file is JSON. In other YAML the same text may be no escape."""
+    if not content.startswith(b"{") or not _ESCAPE.search(content):
+        return content
+    try:
+        json.loads(content)
+    except (ValueError, RecursionError):
+        return content
+    return _ESCAPE.sub(_joined, content)
+
+
+def _joined(escape: re.Match[bytes]) -> bytes:
+    return rb"\U%08X" % ord(json.loads(b'"%s"' % escape[0])) if escape[1] else escape[0]

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from functools import cache
 
-from streamt_datahub.base.diagnostic import Diagnostic, general_warning, merge_repeats
-from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.errors import Diagnostic, error_at, general_warning, merge_repeats
 from streamt_datahub.catalog import Catalog, Dataset
 from streamt_datahub.documents.fields import hiding_folded_names
 from streamt_datahub.project import graph
 from streamt_datahub.project.declarations import Model, Source
-from streamt_datahub.project.doubts.topics import sink_warnings
+from streamt_datahub.project.lint.topics import sink_warnings
 from streamt_datahub.project.load import Project
 from streamt_datahub.project.materialize import materialize, needs_gateway
 from streamt_datahub.project.sql import BadCallError, Scan, scan

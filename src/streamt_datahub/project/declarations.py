@@ -4,19 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from streamt_datahub.base.diagnostic import Place
-from streamt_datahub.base.errors import error_at
+from streamt_datahub.base.errors import Place, error_at
 from streamt_datahub.base.text import quote
 from streamt_datahub.catalog import ContractStatus
-from streamt_datahub.documents.fields import Fields
-from streamt_datahub.documents.keys import Keys
-from streamt_datahub.documents.nested import value_at
+from streamt_datahub.documents.fields import Fields, Keys, value_at
 from streamt_datahub.documents.yaml_reader import Node
 from streamt_datahub.project import keys
-from streamt_datahub.project.doubts import misplaced
-from streamt_datahub.project.doubts.text import check_text
-from streamt_datahub.project.doubts.topics import configured_topics
 from streamt_datahub.project.keys import Executor, Materialization
+from streamt_datahub.project.lint import misplaced
+from streamt_datahub.project.lint.text import check_text
+from streamt_datahub.project.lint.topics import configured_topics
 from streamt_datahub.project.sql import Dependency
 
 # Renders the macro that a model names, and gives its SQL.

@@ -3,11 +3,9 @@
 import os
 from pathlib import PurePosixPath
 
-from streamt_datahub.base.diagnostic import Place
-from streamt_datahub.base.errors import ExportError
-from streamt_datahub.base.suggestions import some_names
+from streamt_datahub.base.errors import ExportError, Place
 from streamt_datahub.base.system import as_typed
-from streamt_datahub.base.text import quote
+from streamt_datahub.base.text import quote, some_names
 from streamt_datahub.documents.fields import Fields
 
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from typing import cast
 
 from streamt_datahub.base.errors import ExportError, error_at
-from streamt_datahub.base.suggestions import did_you_mean, some_names
-from streamt_datahub.base.text import quote
+from streamt_datahub.base.text import did_you_mean, quote, some_names
 from streamt_datahub.project.declarations import Header, Model, Source
 from streamt_datahub.project.sql import Dependency
 

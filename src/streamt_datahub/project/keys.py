@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from streamt_datahub.documents.keys import keys_of
+from streamt_datahub.documents.fields import keys_of
 
 Materialization = Literal["topic", "virtual_topic", "flink", "sink"]
 Executor = Literal["flink", "kafka_streams"]
@@ -10,7 +10,6 @@ Executor = Literal["flink", "kafka_streams"]
 MATERIALIZATIONS: tuple[Materialization, ...] = ("topic", "virtual_topic", "flink", "sink")
 EXECUTORS: tuple[Executor, ...] = ("flink", "kafka_streams")
 SECTIONS = ("sources", "models", "exposures")
-CLASSIFICATIONS = ("public", "internal", "confidential", "sensitive", "highly_sensitive")
 
 TOP = keys_of(
     "apiVersion project runtime sources models exposures",

@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from streamt_datahub.base.diagnostic import Diagnostic, Place, general_warning
-from streamt_datahub.base.errors import ExportError, error_at
+from streamt_datahub.base.errors import Diagnostic, ExportError, Place, error_at, general_warning
 from streamt_datahub.base.system import os_cause
-from streamt_datahub.documents.keys import intended_key
+from streamt_datahub.documents.fields import intended_key
 from streamt_datahub.project.keys import SECTIONS
 
 _PROJECT_FILES = ("stream_project.yml", "stream_project.yaml")

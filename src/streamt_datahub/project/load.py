@@ -3,13 +3,15 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from streamt_datahub.base.diagnostic import Diagnostic, general_warning
-from streamt_datahub.base.errors import error_at
-from streamt_datahub.documents.content import check_total_size, read_utf8
-from streamt_datahub.documents.fields import Fields, hiding_folded_names, root_fields
-from streamt_datahub.documents.keys import Keys
-from streamt_datahub.documents.limits import Budget
-from streamt_datahub.documents.nested import value_at
+from streamt_datahub.base.errors import Diagnostic, error_at, general_warning
+from streamt_datahub.documents.content import Budget, check_total_size, read_utf8
+from streamt_datahub.documents.fields import (
+    Fields,
+    Keys,
+    hiding_folded_names,
+    root_fields,
+    value_at,
+)
 from streamt_datahub.documents.yaml_reader import read_yaml
 from streamt_datahub.project import graph, keys
 from streamt_datahub.project.declarations import (
@@ -19,13 +21,13 @@ from streamt_datahub.project.declarations import (
     read_model,
     read_source,
 )
-from streamt_datahub.project.doubts import misplaced
-from streamt_datahub.project.doubts.gateway import warn_of_lost_gateway
-from streamt_datahub.project.doubts.text import check_text
-from streamt_datahub.project.doubts.topics import cluster_warnings
 from streamt_datahub.project.environments import has_gateway, select_environment
 from streamt_datahub.project.keys import SECTIONS
 from streamt_datahub.project.layout import find_layout
+from streamt_datahub.project.lint import misplaced
+from streamt_datahub.project.lint.gateway import warn_of_lost_gateway
+from streamt_datahub.project.lint.text import check_text
+from streamt_datahub.project.lint.topics import cluster_warnings
 from streamt_datahub.project.macros import MacroLibrary
 
 _API_VERSION = "streamt.dev/v1alpha1"

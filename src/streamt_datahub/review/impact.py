@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from streamt_datahub.artifact.model import Dataset, Job
 from streamt_datahub.artifact.records import Json
-from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.review import reports, trace
 from streamt_datahub.review.lineage import Lineage, load_lineage

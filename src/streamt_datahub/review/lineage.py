@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from streamt_datahub.artifact.errors import ReviewError
 from streamt_datahub.artifact.load import load, load_any
 from streamt_datahub.artifact.model import Artifact, Dataset, Flow, Job, in_file_order
-from streamt_datahub.base.suggestions import did_you_mean
-from streamt_datahub.base.system import as_typed
-from streamt_datahub.base.text import escape, quote
-from streamt_datahub.mcp.validate.grammar import spells
+from streamt_datahub.base.system import ReviewError, as_typed
+from streamt_datahub.base.text import did_you_mean, escape, quote
+from streamt_datahub.datahub.validate.grammar import spells
 
 
 class Lineage:

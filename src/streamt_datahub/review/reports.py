@@ -7,8 +7,7 @@ from typing import NamedTuple
 from streamt_datahub.artifact.model import Dataset, Flow, Job, Node
 from streamt_datahub.artifact.records import Json
 from streamt_datahub.artifact.urns import bare_id, entity_type
-from streamt_datahub.base.text import escape, shorten
-from streamt_datahub.base.wording import listing
+from streamt_datahub.base.text import escape, listing, shorten
 
 # GitHub takes 65,536 characters in a comment. Counting bytes satisfies any way to count those,
 # and the rest is for the headings and for what a workflow adds.

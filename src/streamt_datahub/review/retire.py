@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from streamt_datahub.artifact.errors import ReviewError
 from streamt_datahub.artifact.load import load
 from streamt_datahub.artifact.model import Artifact, Dataset, Node, in_file_order
 from streamt_datahub.artifact.records import Json
 from streamt_datahub.artifact.urns import entity_type
 from streamt_datahub.base.errors import internal_error
+from streamt_datahub.base.system import ReviewError
 from streamt_datahub.base.text import escape, quote
-from streamt_datahub.builder import patches
-from streamt_datahub.builder.validate import validate_retirement
+from streamt_datahub.datahub import patches
+from streamt_datahub.datahub.validate.built import validate_retirement
 
 # Below this, losing most of the jobs is an ordinary edit.
 _GUARDED_JOBS = 4

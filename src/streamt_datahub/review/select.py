@@ -1,12 +1,12 @@
 """`streamt datahub select`: the part of an export that keeps what others know of a topic."""
 
-from streamt_datahub.artifact.errors import ReviewError
 from streamt_datahub.artifact.load import judge, load, refuse_faults
 from streamt_datahub.artifact.model import Artifact
 from streamt_datahub.artifact.records import Json
-from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.errors import Diagnostic
+from streamt_datahub.base.system import ReviewError
 from streamt_datahub.base.text import quote
-from streamt_datahub.mcp.validate.aspects import ASPECTS
+from streamt_datahub.datahub.validate.aspects import ASPECTS
 
 _ENTITY_RANKS = {entity_type: rank for rank, entity_type in enumerate(ASPECTS)}
 _ASPECT_RANKS = {name: rank for names in ASPECTS.values() for rank, name in enumerate(names)}

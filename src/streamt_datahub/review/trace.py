@@ -3,12 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from streamt_datahub.artifact.errors import ReviewError
 from streamt_datahub.artifact.model import Job
 from streamt_datahub.artifact.urns import Field
-from streamt_datahub.base.suggestions import did_you_mean
-from streamt_datahub.base.text import quote
-from streamt_datahub.mcp.urns import UrnError, encode
+from streamt_datahub.base.system import ReviewError
+from streamt_datahub.base.text import did_you_mean, quote
+from streamt_datahub.datahub.urns import UrnError, encode
 from streamt_datahub.review.lineage import Lineage
 from streamt_datahub.review.reach import reachable
 

@@ -10,8 +10,8 @@ from unittest import mock
 
 from streamt_conformance.corpus import Subcommand
 from streamt_datahub import build
-from streamt_datahub.builder import render
-from streamt_datahub.mcp.urns import job_urn
+from streamt_datahub.datahub.urns import job_urn
+from streamt_datahub.workspace import resolve
 from tests.oracle.interop.loopback import serving
 from tests.oracle.interop.pipelines import aspects, ingest
 from tests.oracle.interop.sinks import CLASSES, generated_project
@@ -35,9 +35,10 @@ class Derived(NamedTuple):
 
 def derived_sinks(run_build):
     """The sinks to which a build gives destinations that datahub.yml does not."""
-    with mock.patch.object(render, "render_build", wraps=render.render_build) as spy:
+    with mock.patch.object(resolve, "resolve", wraps=resolve.resolve) as spy:
         proposals = json.loads(run_build())
-    catalog, details, _, settings = spy.call_args.args
+    [project] = spy.call_args.args[0]
+    catalog, details, settings = project.catalog, project.details, project.settings
     topic_of = {dataset.name: dataset.physical_name for dataset in catalog.datasets}
     lineage = {p["entityUrn"]: p["aspect"] for p in proposals if "Output" in p["aspectName"]}
     given = {entry.name for entry in settings.sinks}

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from streamt_datahub.base.errors import error_at
 from streamt_datahub.base.text import FLAW_WORDING, description_flaw, quote
-from streamt_datahub.details import Column
 from streamt_datahub.documents.fields import Fields
-from streamt_datahub.project.keys import CLASSIFICATIONS
+from streamt_datahub.model import CLASSIFICATIONS, Column
 
 _COLUMN_KEYS = ("name", "type", "description", "classification", "required", "nullable", "proctime")
 

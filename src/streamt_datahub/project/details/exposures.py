@@ -4,15 +4,13 @@ from collections.abc import Container, Iterable, Iterator
 from typing import get_args
 
 from streamt_datahub.base.errors import error_at
-from streamt_datahub.base.suggestions import did_you_mean
-from streamt_datahub.base.text import quote
-from streamt_datahub.details import Declaration, Exposure, ExposureKind
-from streamt_datahub.documents.fields import Fields
-from streamt_datahub.documents.keys import keys_of
-from streamt_datahub.documents.nested import find_nested
+from streamt_datahub.base.text import did_you_mean, quote
+from streamt_datahub.details import Declaration, Exposure
+from streamt_datahub.documents.fields import Fields, find_nested, keys_of
 from streamt_datahub.documents.yaml_reader import Node
+from streamt_datahub.model import ExposureKind
 from streamt_datahub.project.details.labels import optional_label
-from streamt_datahub.project.doubts.text import check_text
+from streamt_datahub.project.lint.text import check_text
 
 _KINDS: tuple[ExposureKind, ...] = get_args(ExposureKind)
 _EDGES = keys_of("consumes depends_on produces")
@@ -51,7 +49,7 @@ def read_exposures(
             name,
             kind,
             fields.description(),
-            _owner(fields),
+            tuple(filter(None, [_owner(fields)])),
             tuple(inputs),
             outputs,
             fields.location,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from streamt_datahub.base.diagnostic import Diagnostic, merge_repeats
+from streamt_datahub.base.errors import Diagnostic, merge_repeats
 from streamt_datahub.base.system import as_typed
 from streamt_datahub.catalog import Catalog
 from streamt_datahub.details import Declaration, Details, Query
@@ -25,7 +25,10 @@ def environment_names(folder: Path) -> list[str] | None:
     return None if files is None else [as_typed(PurePosixPath(file).stem) for file in files]
 
 
-def load_details(folder: Path, env: str | None) -> tuple[Catalog, Details, list[Diagnostic]]:
+def load_details(
+    folder: Path, env: str | None, reads_all: bool = False
+) -> tuple[Catalog, Details, list[Diagnostic]]:
+    """Without `reads_all`, the keys that format 1 has no use for are not looked at."""
     project = load_project(folder, env, for_build=True)
     catalog, warnings = compile_project(project)
     with hiding_folded_names(warnings):
@@ -74,4 +77,5 @@ def _declaration(fields: Fields, is_source: bool, is_sink: bool) -> Declaration:
         classifications,
         fields.location,
         fields.place,
+        columns,
     )

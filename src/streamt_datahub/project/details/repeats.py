@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from streamt_datahub.documents.fields import Fields
-from streamt_datahub.documents.nested import value_at
+from streamt_datahub.documents.fields import Fields, value_at
 
 MOST_REPEATED = 500_000
 # Short lists cost no more than a fixed multiple of the text that repeats them.

@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Callable
 from functools import cache
 
-from streamt_datahub.base.suggestions import did_you_mean
+from streamt_datahub.base.text import did_you_mean
 from streamt_datahub.details import Sink
 from streamt_datahub.documents.fields import Fields
 from streamt_datahub.project.keys import CONNECTOR, SINK

@@ -5,15 +5,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from streamt_datahub.base.diagnostic import Place
-from streamt_datahub.base.errors import ExportError, error_at
-from streamt_datahub.base.suggestions import did_you_mean
+from streamt_datahub.base.errors import ExportError, Place, error_at
 from streamt_datahub.base.system import as_typed, os_cause, real_path
-from streamt_datahub.base.text import quote
-from streamt_datahub.documents.content import read_utf8
+from streamt_datahub.base.text import did_you_mean, quote
+from streamt_datahub.documents.content import OVER_BUDGET, Budget, read_utf8
 from streamt_datahub.documents.fields import Fields, shape_problem
-from streamt_datahub.documents.limits import OVER_BUDGET, Budget
-from streamt_datahub.project.doubts.params import check_params
+from streamt_datahub.project.lint.params import check_params
 from streamt_datahub.project.macros.meter import MacroError, Meter
 from streamt_datahub.project.sql import looks_like_query
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from streamt_datahub.documents.limits import MIB
+from streamt_datahub.documents.content import MIB
 
 OUTPUT_BYTES = MIB
 TOO_BIG = f"builds a value larger than {OUTPUT_BYTES // MIB} MiB"

@@ -18,8 +18,8 @@ from jinja2 import (
 from jinja2.visitor import NodeTransformer
 
 from streamt_datahub.base.errors import ExportError
-from streamt_datahub.base.git import conflict_line
-from streamt_datahub.documents.limits import MIB
+from streamt_datahub.base.system import conflict_line
+from streamt_datahub.documents.content import MIB
 from streamt_datahub.project.macros import language
 from streamt_datahub.project.macros.meter import OUTPUT_BYTES, MacroError, Meter
 from streamt_datahub.project.macros.sandbox import Sandbox

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 
 from streamt_datahub.artifact.model import Artifact, Dataset
 from streamt_datahub.artifact.records import Json, member
-from streamt_datahub.base.diagnostic import Diagnostic
-from streamt_datahub.base.suggestions import some_names
-from streamt_datahub.base.text import escape, quote
-from streamt_datahub.base.wording import listing
-from streamt_datahub.mcp.validate.grammar import spells
+from streamt_datahub.base.errors import Diagnostic
+from streamt_datahub.base.text import escape, listing, quote, some_names
+from streamt_datahub.datahub.validate.grammar import spells
 from streamt_datahub.review.check.advice import Adviser
 from streamt_datahub.review.check.findings import review_finding
 from streamt_datahub.review.check.near_misses import NearMiss, TopicIndex

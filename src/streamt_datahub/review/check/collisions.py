@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from streamt_datahub.artifact.model import Artifact, Dataset, Job
-from streamt_datahub.base.diagnostic import Diagnostic
-from streamt_datahub.base.text import escape, quote
-from streamt_datahub.base.wording import listing
+from streamt_datahub.base.errors import Diagnostic
+from streamt_datahub.base.text import escape, listing, quote
 from streamt_datahub.review.check.findings import review_finding
 from streamt_datahub.review.check.near_misses import TopicIndex
 

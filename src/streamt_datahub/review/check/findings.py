@@ -1,6 +1,6 @@
 """What `check` finds beyond the validator. The codes are public."""
 
-from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.errors import Diagnostic
 
 ERROR_FIXES = {
     "malformed-json": "write it again with --output-file, and do not edit the file",

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from streamt_datahub.artifact.jsonfile import encoding_of
 from streamt_datahub.artifact.model import Artifact, Dataset
 from streamt_datahub.artifact.records import Json, member
-from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.base.text import quote
-from streamt_datahub.mcp.canonical import canonical_bytes
+from streamt_datahub.datahub.canonical import canonical_bytes
 from streamt_datahub.review.check.findings import review_finding
 
 _SERVER_URN_LIMIT = 512

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from streamt_datahub.artifact.records import Json
 from streamt_datahub.base.outcome import Outcome
-from streamt_datahub.base.text import escape, shorten
-from streamt_datahub.base.wording import count
+from streamt_datahub.base.text import count, escape, shorten
 from streamt_datahub.review.check.against import Comparison
 from streamt_datahub.review.check.findings import is_warning, review_finding
 from streamt_datahub.review.check.run import Checked

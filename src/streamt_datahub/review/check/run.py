@@ -10,7 +10,7 @@ from streamt_datahub.artifact.load import judge
 from streamt_datahub.artifact.model import Artifact, Format
 from streamt_datahub.artifact.parse import parse
 from streamt_datahub.artifact.records import member
-from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.base.system import as_typed
 from streamt_datahub.review.check.against import Comparison, Dumps, comparison_findings
 from streamt_datahub.review.check.collisions import Collisions

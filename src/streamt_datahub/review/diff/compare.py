@@ -6,7 +6,7 @@ from typing import NamedTuple
 from streamt_datahub.artifact.jsonfile import is_same_file
 from streamt_datahub.artifact.load import load, load_any
 from streamt_datahub.artifact.model import Artifact, Dataset, Job, Node, in_file_order
-from streamt_datahub.base.diagnostic import Diagnostic
+from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.base.system import as_typed
 from streamt_datahub.review.diff.breaks import Break, find_breaks
 from streamt_datahub.review.diff.changes import Change, changes

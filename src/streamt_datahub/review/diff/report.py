@@ -8,7 +8,7 @@ from streamt_datahub.artifact.model import Job, Node
 from streamt_datahub.artifact.records import Json
 from streamt_datahub.artifact.urns import entity_type
 from streamt_datahub.base.outcome import Outcome
-from streamt_datahub.base.wording import count
+from streamt_datahub.base.text import count
 from streamt_datahub.review import reports
 from streamt_datahub.review.diff.breaks import Break
 from streamt_datahub.review.diff.changes import Change

@@ -1,1 +1,0 @@
-"""The second export: catalog, details and settings to proposals, on the standard library alone."""

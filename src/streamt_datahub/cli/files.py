@@ -1,0 +1,101 @@
+"""`retire` and `select`, which make a metadata file from others."""
+
+from typing import Annotated
+
+import typer
+
+from streamt_datahub.base.errors import ExportError
+from streamt_datahub.base.outcome import Outcome
+from streamt_datahub.cli.deliver import REVIEW_CODES, deliver, proposals_outcome
+from streamt_datahub.cli.options import (
+    OutputFileOption,
+    OutputOption,
+    QuietOption,
+    VerboseOption,
+    merge_global_options,
+)
+from streamt_datahub.datahub.canonical import canonical_bytes
+
+writers = typer.Typer()
+
+OldArgument = Annotated[
+    str,
+    typer.Argument(metavar="OLD", help="The file that was ingested last; it holds [] for none."),
+]
+NewArgument = Annotated[str, typer.Argument(metavar="NEW", help="The file to ingest next.")]
+
+
+@writers.command(short_help="Write the removals that an ingest cannot express.")
+def retire(
+    context: typer.Context,
+    old: OldArgument,
+    new: NewArgument,
+    force: Annotated[
+        bool, typer.Option("--force", help="Allow retiring the flow, or most of its jobs.")
+    ] = False,
+    output_file: OutputFileOption = None,
+    output: OutputOption = None,
+    quiet: QuietOption = False,
+    verbose: VerboseOption = False,
+) -> None:
+    """Write a file that takes out of DataHub what OLD put there and NEW lacks. Ingest it first.
+
+    It soft-deletes jobs and dashboards, and takes our tags, owners and descriptions off datasets.
+    It never deletes a dataset.
+
+    \b
+    Example:
+      streamt datahub retire main.json catalog.json --output-file retire.json
+
+    Exit status: 0 done; 2 a file is unreadable, invalid or cannot be written, or --force is needed.
+    """
+    from streamt_datahub.artifact.jsonfile import is_same_file
+    from streamt_datahub.review.retire import retire
+
+    def run() -> Outcome:
+        proposals = retire(old, new, force)
+        if any(is_same_file(output_file or "", path) for path in (old, new)):
+            raise ExportError("output_file", "this would replace OLD or NEW")
+        return proposals_outcome(proposals, canonical_bytes(proposals), [], output_file)
+
+    settings = merge_global_options(context, output, quiet, verbose)
+    deliver("datahub retire", run, settings, REVIEW_CODES)
+
+
+@writers.command(short_help="Write a plain export without some or all of its datasets.")
+def select(
+    context: typer.Context,
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A plain export. A build needs none.")
+    ],
+    jobs_only: Annotated[
+        bool, typer.Option("--jobs-only", help="Keep the flow and its jobs, and no dataset.")
+    ] = False,
+    skip_inputs: Annotated[
+        bool,
+        typer.Option("--skip-inputs", help="Drop the datasets that a job reads and none writes."),
+    ] = False,
+    output_file: OutputFileOption = None,
+    output: OutputOption = None,
+    quiet: QuietOption = False,
+    verbose: VerboseOption = False,
+) -> None:
+    """Write a subset that keeps all lineage, and erases less of what others know of a topic.
+
+    \b
+    Example:
+      streamt datahub select catalog.json --jobs-only --output-file jobs.json
+
+    Exit status: 0 done; 2 a file is unreadable, invalid or cannot be written.
+    """
+    from streamt_datahub.review.select import select
+
+    if jobs_only == skip_inputs:
+        context.fail("Give exactly one of --jobs-only and --skip-inputs.")
+
+    def run() -> Outcome:
+        proposals, warnings = select(file, jobs_only)
+        return proposals_outcome(proposals, canonical_bytes(proposals), warnings, output_file)
+
+    settings = merge_global_options(context, output, quiet, verbose)
+    deliver("datahub select", run, settings, REVIEW_CODES)

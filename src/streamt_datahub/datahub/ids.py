@@ -1,0 +1,77 @@
+"""Turns the model's IDs into URNs, and URNs back into IDs without judging them.
+
+An ID's parts stay encoded, since decoding is ambiguous.
+"""
+
+import re
+from typing import cast
+
+from streamt_datahub.datahub.urns import encode, encode_bare_id, within
+from streamt_datahub.model import DatasetId, JobId, Label, LabelKind, ProjectId
+
+# In UTF-16 code units, from DataHub's schemas. Their 20 for a user would refuse most e-mail
+# addresses, and the server does not enforce it.
+_LABEL_LIMITS = {"tag": 200, "corpGroup": 128, "corpuser": 200}
+_ID_LIMIT = 200
+_DATASET = re.compile(r"urn:li:dataset:\(urn:li:dataPlatform:([^,]+),(.+),([^,]+)\)")
+_FLOW = re.compile(r"urn:li:dataFlow:\(streamt,([^,]+),([^,]+)\)")
+
+
+def urn_of(key: ProjectId | DatasetId | JobId) -> str:
+    if isinstance(key, DatasetId):
+        return f"urn:li:dataset:(urn:li:dataPlatform:{key.platform},{key.name},{key.fabric})"
+    if isinstance(key, ProjectId):
+        return f"urn:li:dataFlow:(streamt,{key.catalog_id},{key.fabric})"
+    (catalog_id, fabric), name, is_dashboard = key
+    if is_dashboard:
+        return f"urn:li:dashboard:(streamt,{catalog_id}.{fabric}.{name})"
+    return f"urn:li:dataJob:(urn:li:dataFlow:(streamt,{catalog_id},{fabric}),{name})"
+
+
+def field_urn(dataset_urn: str, path: str) -> str:
+    return f"urn:li:schemaField:({dataset_urn},{encode(path)})"
+
+
+def label_urn(label: Label) -> str:
+    return f"urn:li:{label.kind}:{label.name}"
+
+
+def label_name(kind: LabelKind, text: str) -> str:
+    """The name of a tag, a group or a user that is called `text`. Raises UrnError."""
+    return within(_LABEL_LIMITS[kind], encode_bare_id(text))
+
+
+def exposure_id(project: ProjectId, name: str, is_dashboard: bool) -> JobId:
+    """Raises UrnError."""
+    if not is_dashboard:
+        return JobId(project, within(_ID_LIMIT, encode(f"exposure.{name}")))
+    within(_ID_LIMIT, ".".join([*project, encode(name)]), ", catalog ID and fabric included")
+    return JobId(project, encode(name), is_dashboard=True)
+
+
+def dataset_id(urn: str) -> DatasetId:
+    """Of a URN that is known to be valid."""
+    return DatasetId(*urn[len("urn:li:dataset:(urn:li:dataPlatform:") : -1].split(","))
+
+
+def parse_dataset(urn: str) -> DatasetId | None:
+    found = _DATASET.fullmatch(urn)
+    return DatasetId(*found.groups()) if found else None
+
+
+def parse_flow(urn: str) -> ProjectId | None:
+    found = _FLOW.fullmatch(urn)
+    return ProjectId(*found.groups()) if found else None
+
+
+def parse_label(urn: str) -> Label:
+    return Label(bare_id(urn), cast(LabelKind, entity_type(urn)), bare_id(urn))
+
+
+def entity_type(urn: str) -> str:
+    return urn.removeprefix("urn:li:").partition(":")[0]
+
+
+def bare_id(urn: str) -> str:
+    """The name in the URN of a tag, a user, a group or a domain."""
+    return urn.split(":", 3)[-1]

@@ -1,1 +1,0 @@
-"""The renderer: snapshot to bytes, on the standard library alone and with no I/O."""

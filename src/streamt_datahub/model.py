@@ -1,0 +1,239 @@
+"""The Pipeline: one project's datasets and jobs, with their columns and what is not known of them.
+
+Project folders and DataHub files fill it. Builds, events and answers come from it. It holds no URN,
+no SQL and no connector's configuration, so nothing that reads it can leak one.
+"""
+
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+from streamt_datahub.base.errors import Diagnostic, Place
+
+# From the lowest class to the highest.
+CLASSIFICATIONS = ("public", "internal", "confidential", "sensitive", "highly_sensitive")
+PROTECTED = CLASSIFICATIONS[2:]
+
+ColumnState = Literal["complete", "partial", "unknown"]
+DatasetKind = Literal["topic", "virtual topic", "destination"]
+ExposureKind = Literal["application", "dashboard", "ml_training", "ml_inference", "api"]
+LabelKind = Literal["tag", "corpGroup", "corpuser"]
+# What filled a Pipeline. Each knows more than the one before it.
+Origin = Literal["plain export", "format 1", "format 2", "project"]
+# Why Flink certainly refuses a statement.
+Refusal = Literal["missing-column", "ambiguous-name", "union-width"]
+
+_EMPTY: Mapping[Any, Any] = MappingProxyType({})
+
+
+# Two IDs are equal exactly if DataHub takes them for one entity. So their parts are spelled as it
+# spells them, with a comma as %2C, and an instance is part of a dataset's name.
+
+
+class ProjectId(NamedTuple):
+    catalog_id: str
+    fabric: str
+
+
+class DatasetId(NamedTuple):
+    platform: str
+    # The instance, if there is one, then a dot and the topic or table.
+    name: str
+    fabric: str
+
+
+class JobId(NamedTuple):
+    project: ProjectId
+    # An exposure that is no dashboard has `exposure.` in front, so it may have a model's name.
+    name: str
+    is_dashboard: bool = False
+
+
+class Label(NamedTuple):
+    """An owner or a tag: `text` in the project, and `name` in a catalog."""
+
+    text: str
+    # None if the settings leave it out of the catalog.
+    kind: LabelKind | None
+    name: str
+
+
+class Column(NamedTuple):
+    """A column, or a field inside one. None is "not known"."""
+
+    # A field's name is its dotted path, without array indexes or map keys: `items.sku`.
+    name: str
+    # In Flink's SQL.
+    type: str | None = None
+    description: str | None = None
+    nullable: bool | None = None
+    # Computed by Flink, so it can be selected but is in no topic.
+    is_proctime: bool = False
+    # Whether it certainly holds no other fields than those that its Record lists.
+    is_closed: bool = False
+    # The column or field that holds it. A dot in a name does not tell: `a.b` may be a column.
+    parent: str | None = None
+    # Where a destination's platform spells the name otherwise than DataHub does.
+    native_name: str | None = None
+    place: Place | None = None
+
+
+class Record(NamedTuple):
+    """The columns that a dataset is known to hold."""
+
+    # By name, in order, each followed by its fields.
+    columns: Mapping[str, Column] = _EMPTY
+    # Whether it certainly has no other top-level column.
+    is_closed: bool = False
+
+    def lacks(self, path: str) -> bool:
+        """Whether the column or field is certainly absent."""
+        if path in self.columns:
+            return False
+        holder = next((self.columns[each] for each in holders(path) if each in self.columns), self)
+        return holder.is_closed
+
+
+class ColumnRef(NamedTuple):
+    dataset: DatasetId
+    path: str
+
+
+class JobColumns(NamedTuple):
+    """What a job does with columns. In the state `unknown`, its edges and reads are empty."""
+
+    state: ColumnState
+    # Every named output, with the input columns that its value comes from.
+    edges: Mapping[ColumnRef, frozenset[ColumnRef]] = _EMPTY
+    # Every input column that is read, in WHERE and JOIN or through a `*` too. Of a sink, those
+    # whose values get past its transforms; of an exposure, those that it declares.
+    reads: frozenset[ColumnRef] = frozenset()
+    # The outputs that are an origin's value unchanged, so each field follows its holder's edge.
+    copied: frozenset[ColumnRef] = frozenset()
+    # The outputs that are past a mask which works for every role.
+    masked: frozenset[ColumnRef] = frozenset()
+    # Input columns that certainly reach no output, even though the state is not `complete`.
+    withheld: frozenset[ColumnRef] = frozenset()
+    # The input columns without which the job cannot run. They are known in any state.
+    named: frozenset[ColumnRef] = frozenset()
+    # The reads whose type matters: those that are not only passed on or cast.
+    computed: frozenset[ColumnRef] = frozenset()
+    # What a model's job writes, whoever else writes its topic.
+    writes: Record = Record()
+    refusal: Refusal | None = None
+    # Why the state is `unknown`, in our own words and never in the user's.
+    cause: str | None = None
+
+
+class Classified(NamedTuple):
+    """The class of the data in a column, whether it is declared there or inherited."""
+
+    level: str
+    is_masked: bool = False
+    # False past a job whose columns are not fully known.
+    is_certain: bool = True
+    # The column that it is inherited from, one job upstream.
+    origin: ColumnRef | None = None
+
+
+class Dataset(NamedTuple):
+    """A topic or a sink's destination, as one project sees it."""
+
+    id: DatasetId
+    kind: DatasetKind
+    # The topic or table without its instance, in its platform's own case.
+    physical_name: str
+    # The instance, where "" is none. If a file does not record it, each that it may be.
+    instances: tuple[str, ...] = ("",)
+    # Of its source or model, where that is known.
+    name: str | None = None
+    is_source: bool | None = None
+    description: str | None = None
+    contract: str | None = None
+    owners: tuple[Label, ...] = ()
+    tags: tuple[Label, ...] = ()
+    # The top-level columns that its source, or its model's contract, declares.
+    declared: tuple[Column, ...] = ()
+    # The class that is declared for a column or a field.
+    classifications: Mapping[str, str] = _EMPTY
+    record: Record = Record()
+    # By path. The path "" stands for the columns that the record does not list.
+    classified: Mapping[str, Classified] = _EMPTY
+    # Whether the record is that of an Avro schema, and not only what is declared or read.
+    has_schema: bool = False
+    location: str = ""
+    place: Place | None = None
+
+
+class Job(NamedTuple):
+    """A model's job, or an exposure."""
+
+    id: JobId
+    name: str
+    # flink, gateway, connect or kafka_streams; for an exposure, exposure or dashboard.
+    kind: str
+    description: str | None
+    inputs: tuple[DatasetId, ...]
+    outputs: tuple[DatasetId, ...]
+    # None where nothing is said of its columns.
+    columns: JobColumns | None = None
+    contract: str | None = None
+    owners: tuple[Label, ...] = ()
+    tags: tuple[Label, ...] = ()
+    exposure_kind: ExposureKind | None = None
+    url: str | None = None
+    # The destinations that each input of a sink goes to, if that is known.
+    routes: Mapping[DatasetId, tuple[DatasetId, ...]] | None = None
+    # The sinks that an exposure consumes. Its inputs hold their destinations, or else their inputs.
+    sinks: tuple[JobId, ...] = ()
+    # Equal for two jobs exactly if they run the same SQL. No output may show it.
+    sql_digest: bytes | None = None
+    location: str = ""
+    place: Place | None = None
+
+    @property
+    def is_exposure(self) -> bool:
+        return self.kind in ("exposure", "dashboard")
+
+    @property
+    def own_topic(self) -> DatasetId | None:
+        """The one topic that a model's job writes. Sinks and exposures have none."""
+        has_one = self.outputs and self.kind not in ("connect", "exposure", "dashboard")
+        return self.outputs[0] if has_one else None
+
+
+class Assertion(NamedTuple):
+    """One assertion of a test, or a source's freshness."""
+
+    test: str
+    kind: str
+    dataset: DatasetId
+    columns: tuple[str, ...]
+    # What a foreign key refers to.
+    referenced: ColumnRef | None = None
+    location: str = ""
+    place: Place | None = None
+
+
+class Pipeline(NamedTuple):
+    id: ProjectId
+    name: str
+    description: str | None
+    origin: Origin
+    # The folder or the file, as the user typed it. A Place's file is relative to the folder.
+    path: str
+    datasets: Mapping[DatasetId, Dataset]
+    jobs: Mapping[JobId, Job]
+    assertions: tuple[Assertion, ...] = ()
+    # The tag that stands for each class.
+    class_tags: Mapping[str, Label] = _EMPTY
+    domain: str | None = None
+    # False for a project without a datahub.yml, whose IDs are defaults.
+    has_settings: bool = True
+    warnings: tuple[Diagnostic, ...] = ()
+
+
+def holders(path: str) -> Iterator[str]:
+    """What holds a field, from the inside out: `a.b` and `a` for `a.b.c`."""
+    while path := path.rpartition(".")[0]:
+        yield path

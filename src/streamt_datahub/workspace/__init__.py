@@ -1,0 +1,1 @@
+"""Project folders and their datahub.yml, resolved together into Pipelines."""

@@ -1,0 +1,346 @@
+"""Resolves projects together into Pipelines: links their sources, and follows columns and classes.
+
+`origin` is the one switch. "format 1" knows what that format's bytes hold, "format 2" all that the
+settings let a build write, and "project" everything.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from streamt_datahub.base.errors import Diagnostic, general_warning
+from streamt_datahub.base.text import quote
+from streamt_datahub.classifications import classify
+from streamt_datahub.columns import Topic, Traced, trace_workspace
+from streamt_datahub.datahub.build import covers, unknown_columns
+from streamt_datahub.details import Declaration, Exposure
+from streamt_datahub.model import (
+    CLASSIFICATIONS,
+    PROTECTED,
+    Assertion,
+    Classified,
+    ColumnRef,
+    Dataset,
+    DatasetId,
+    Job,
+    JobColumns,
+    Label,
+    Origin,
+    Pipeline,
+    ProjectId,
+    Record,
+)
+from streamt_datahub.workspace.load import Home, Project
+from streamt_datahub.workspace.sinks import Written, resolve_sinks
+
+_NO_RECORD = Record()
+_LOST_CLASSIFICATION = (
+    "a classification is left out, since the topic is not known to have its column; "
+    "check the column's name, or declare it in its source"
+)
+_UNLISTED_VIRTUAL_TOPIC = (
+    "this source is a virtual topic of {}, and DataHub will not link the two; "
+    "list it in gateway.sources of datahub.yml"
+)
+_OTHER_HOME = (
+    "{} writes a topic of this name on another instance or fabric, so its columns and classes "
+    "are not used here; if it is this topic, correct the datahub.yml that has it wrong"
+)
+
+
+def resolve(
+    projects: Sequence[Project], files: Sequence[Pipeline], origin: Origin
+) -> list[Pipeline]:
+    """A Pipeline for each project. `files` are neighbours that were read from DataHub files."""
+    if len(projects) + len(files) > 1:
+        writers = _writers_by_topic(projects, files)
+        projects = [_linked(project, writers, origin) for project in projects]
+    choices = projects[0].settings.choices if origin == "format 1" else None
+    if choices and not choices.column_lineage and choices.schemas == "none":
+        traced = [Traced({}, {}, [])]
+    else:
+        written = [
+            (job.own_topic, job.columns.writes if job.columns else _NO_RECORD)
+            for file in files
+            for job in file.jobs.values()
+            if job.own_topic
+        ]
+        traced = trace_workspace(list(map(_topics, projects)), written, origin == "format 1")
+    pipelines = [_pipeline(*pair, origin) for pair in zip(projects, traced, strict=True)]
+    if origin == "format 1":
+        return pipelines
+    held = classify([*pipelines, *files])
+    return [_with_classes(pipeline, held) for pipeline in pipelines]
+
+
+def _writers_by_topic(
+    projects: Iterable[Project], files: Iterable[Pipeline]
+) -> dict[str, list[tuple[ProjectId, Home]]]:
+    writers: dict[str, list[tuple[ProjectId, Home]]] = {}
+    for project in projects:
+        for name, _, topic, *_ in project.catalog.datasets:
+            if not project.details.declarations[name].is_source:
+                writers.setdefault(topic, []).append((project.id, project.homes[name]))
+    for file in files:
+        for job in file.jobs.values():
+            if job.own_topic and (dataset := file.datasets.get(job.own_topic)):
+                home = Home(dataset.id, dataset.instances[0], dataset.kind == "virtual topic")
+                writers.setdefault(dataset.physical_name, []).append((file.id, home))
+    return writers
+
+
+def _linked(
+    project: Project, writers: Mapping[str, list[tuple[ProjectId, Home]]], origin: Origin
+) -> Project:
+    """Move each source to the neighbour's topic that it must be, where no setting decides."""
+    homes, warnings = dict(project.homes), list(project.warnings)
+    taken = {home.id for home in homes.values()}
+    for name, _, topic, *_ in project.catalog.datasets:
+        source = project.details.declarations[name]
+        others = {home: writer for writer, home in writers.get(topic, ()) if writer != project.id}
+        if not source.is_source or not others or any(homes[name].id == h.id for h in others):
+            continue
+        candidates = [home for home in others if not home.is_virtual] or list(others)
+        home = candidates[0]
+        is_reviewed_virtual = home.is_virtual and origin == "project"
+        is_only_one = len(candidates) == 1 and home.id not in taken
+        if is_only_one and (is_reviewed_virtual or not project.has_settings):
+            homes[name] = home
+        neighbour = quote(others[home].catalog_id)
+        if project.has_settings and home.is_virtual and not project.homes[name].is_virtual:
+            code = "unlinked-topic" if origin == "project" else "W000_WARNING"
+            message = _UNLISTED_VIRTUAL_TOPIC.format(neighbour)
+            warnings.append(Diagnostic(source.location, code, message, (source.place,)))
+        elif origin != "project":  # `check` finds this itself, in files too.
+            message = _OTHER_HOME.format(neighbour)
+            warnings.append(general_warning(source.location, message, source.place))
+    return project._replace(homes=homes, warnings=warnings)
+
+
+def _topics(project: Project) -> dict[str, Topic]:
+    details, jobs = project.details, {job.name: job for job in project.catalog.processes}
+    return {
+        name: Topic(
+            home.id,
+            details.declarations[name],
+            jobs.get(name),
+            details.queries.get(name),
+            project.schemas.get(name),
+        )
+        for name, home in project.homes.items()
+    }
+
+
+def _pipeline(project: Project, traced: Traced, origin: Origin) -> Pipeline:
+    catalog, settings = project.catalog, project.settings
+    warnings = [*project.warnings, *traced.warnings]
+    topics = dict(_datasets(project, traced.records, origin))
+    sinks = resolve_sinks(project, topics, origin, warnings)
+    jobs = [
+        *_model_jobs(project, topics, sinks, traced.jobs, origin),
+        *(_exposure(each, project, sinks, origin) for each in project.details.exposures),
+    ]
+    if settings.choices.column_lineage or origin == "project":
+        warnings += (
+            unknown_columns(job, job.columns.cause)
+            for job in jobs
+            if job.columns and job.columns.cause and job.columns.state == "unknown"
+        )
+    warnings += _lost_classifications(project, topics, origin)
+    datasets = {each.id: each for sink in sinks.values() for each in sink.destinations}
+    return Pipeline(
+        project.id,
+        catalog.name,
+        catalog.description,
+        origin,
+        project.path,
+        datasets | {each.id: each for each in topics.values()},
+        {job.id: job for job in jobs},
+        tuple(_assertions(project)),
+        {level: project.labels.tags[level] for level in CLASSIFICATIONS},
+        settings.domain,
+        project.has_settings,
+        tuple(warnings),
+    )
+
+
+def _datasets(
+    project: Project, records: Mapping[str, Record], origin: Origin
+) -> Iterator[tuple[str, Dataset]]:
+    for name, _, topic, description, contract, location, place in project.catalog.datasets:
+        key, instance, is_virtual = project.homes[name]
+        declared = project.details.declarations[name]
+        classes = declared.classifications
+        dataset = Dataset(
+            key,
+            "virtual topic" if is_virtual else "topic",
+            topic,
+            (instance,),
+            name,
+            declared.is_source,
+            description,
+            contract,
+            *_owners_and_tags(declared, project),
+            declared.listed,
+            classes,
+            records.get(name, _NO_RECORD),
+            # Format 1 has no inherited class.
+            {path: Classified(classes[path]) for path in classes} if origin == "format 1" else {},
+            name in project.schemas,
+            location,
+            place,
+        )
+        yield name, dataset
+
+
+def _owners_and_tags(
+    declared: Declaration, project: Project
+) -> tuple[tuple[Label, ...], tuple[Label, ...]]:
+    owners, tags = project.labels
+    return (
+        (owners[declared.owner],) if declared.owner else (),
+        tuple([tags[text] for text in declared.tags]),
+    )
+
+
+def _model_jobs(
+    project: Project,
+    topics: Mapping[str, Dataset],
+    sinks: Mapping[str, Written],
+    columns: Mapping[str, JobColumns],
+    origin: Origin,
+) -> Iterator[Job]:
+    queries = project.details.queries if origin == "project" else {}
+    for name, kind, description, input_names, location, place in project.catalog.processes:
+        if name in sinks:
+            destinations, routes, job_columns = sinks[name]
+            outputs, contract = tuple(dict.fromkeys(each.id for each in destinations)), None
+            owners, tags = _owners_and_tags(project.details.declarations[name], project)
+        else:
+            topic, routes, job_columns = topics[name], None, columns.get(name)
+            outputs, contract, owners, tags = (topic.id,), topic.contract, topic.owners, topic.tags
+        yield Job(
+            project.job_ids[name],
+            name,
+            kind,
+            description,
+            tuple([topics[each].id for each in input_names]),
+            outputs,
+            job_columns,
+            contract,
+            owners,
+            tags,
+            routes=routes,
+            sql_digest=_digest(queries[name].sql) if name in queries else None,
+            location=location,
+            place=place,
+        )
+
+
+def _digest(sql: str) -> bytes:
+    return hashlib.sha256(" ".join(sql.split()).encode(errors="surrogatepass")).digest()
+
+
+def _exposure(
+    exposure: Exposure, project: Project, sinks: Mapping[str, Written], origin: Origin
+) -> Job:
+    def datasets(names: Iterable[str]) -> Iterator[DatasetId]:
+        """A sink stands for its destinations or, so that no exposure vanishes, for its inputs."""
+        for name in names:
+            if name not in sinks:
+                yield project.homes[name].id
+            elif sinks[name].destinations:
+                yield from (each.id for each in sinks[name].destinations)
+            elif origin != "format 1":
+                [sink] = (each for each in project.catalog.processes if each.name == name)
+                yield from datasets(sink.inputs)
+
+    key, outputs = project.exposure_ids[exposure.name], tuple(datasets(exposure.outputs))
+    inputs = tuple(dict.fromkeys(datasets(exposure.inputs)))
+    return Job(
+        key,
+        exposure.name,
+        "dashboard" if key.is_dashboard else "exposure",
+        exposure.description,
+        inputs,
+        tuple(dict.fromkeys(outputs)),
+        _exposure_columns(exposure, project, sinks),
+        owners=tuple(project.labels.owners[text] for text in exposure.owners),
+        exposure_kind=exposure.kind,
+        url=exposure.url,
+        sinks=tuple(project.job_ids[name] for name in exposure.inputs if name in sinks),
+        location=exposure.location,
+        place=exposure.place,
+    )
+
+
+def _exposure_columns(
+    exposure: Exposure, project: Project, sinks: Mapping[str, Written]
+) -> JobColumns | None:
+    """The columns that it declares are read from each input under `consumes`."""
+    if not exposure.columns:
+        return None
+    names = [column.name for column in exposure.columns]
+    reads = set()
+    for name in exposure.consumed:
+        if name not in sinks:
+            reads |= {ColumnRef(project.homes[name].id, each) for each in names}
+            continue
+        for table in sinks[name].destinations:
+            # A warehouse's column is written in any case, and DataHub has it in one.
+            spelled = {each.lower(): each for each in table.record.columns}
+            reads |= {
+                ColumnRef(table.id, n if n in table.record.columns else spelled.get(n.lower(), n))
+                for n in names
+            }
+    # It may read any column of its other inputs, and what it writes is not known.
+    has_other_input = set(exposure.inputs) != set(exposure.consumed) or any(
+        name in sinks and not sinks[name].destinations for name in exposure.inputs
+    )
+    return JobColumns(
+        "partial" if exposure.outputs or has_other_input else "complete",
+        reads=frozenset(reads),
+        named=frozenset(reads),
+    )
+
+
+def _assertions(project: Project) -> Iterator[Assertion]:
+    homes = project.homes
+    for test, kind, target, columns, location, place, referenced in project.details.assertions:
+        column = referenced and ColumnRef(homes[referenced[0]].id, referenced[1])
+        yield Assertion(test, kind, homes[target].id, columns, column, location, place)
+
+
+def _lost_classifications(
+    project: Project, topics: Mapping[str, Dataset], origin: Origin
+) -> Iterator[Diagnostic]:
+    """Warn of a class for a column that neither the topic nor an input of its model has."""
+    schemas = project.settings.choices.schemas
+    for name, topic in topics.items():
+        if not topic.classifications:
+            continue
+        declared, query = project.details.declarations[name], project.details.queries.get(name)
+        inputs = [topics[call.dataset] for call in query.placeholders] if query else []
+        lost = set(topic.classifications).difference(
+            (column.name for column in declared.columns if column.is_proctime),
+            *(each.record.columns for each in (topic, *inputs)),
+        )
+        if origin == "format 1":
+            tags = (project.labels.tags[topic.classifications[path]] for path in lost)
+            is_lost = covers(schemas, topic.is_source) and any(tag.kind for tag in tags)
+        else:  # A class on an open record still follows the data.
+            is_lost = any(map(topic.record.lacks, lost))
+        if is_lost:
+            yield general_warning(declared.location, _LOST_CLASSIFICATION, declared.place)
+
+
+def _with_classes(
+    pipeline: Pipeline, held: Mapping[DatasetId, Mapping[str, Classified]]
+) -> Pipeline:
+    """In a build, a dataset also gets the tag of each protected class that it certainly holds."""
+    datasets = dict(pipeline.datasets)
+    for key in datasets.keys() & held.keys():
+        levels = {e.level for e in held[key].values() if e.is_certain and not e.is_masked}
+        tagged = PROTECTED if pipeline.origin == "format 2" else ()
+        tags = tuple(pipeline.class_tags[level] for level in tagged if level in levels)
+        datasets[key] = datasets[key]._replace(classified=held[key], tags=datasets[key].tags + tags)
+    return pipeline._replace(datasets=datasets)

@@ -1,0 +1,252 @@
+"""Reads and checks each top-level key of datahub.yml on its own."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from streamt_datahub.base.errors import ExportError, Place, error_at
+from streamt_datahub.base.text import did_you_mean
+from streamt_datahub.connect.connectors import PLATFORMS
+from streamt_datahub.datahub import urns
+from streamt_datahub.datahub.build import Choices, Coverage
+from streamt_datahub.datahub.identities import Label, Options, checked_fabric, reported_at
+from streamt_datahub.datahub.validate.built.grammar import parse_owner, parse_tag
+from streamt_datahub.datahub.validate.grammar import MalformedUrnError, parse_dataset
+from streamt_datahub.documents.fields import Fields, shape_problem
+from streamt_datahub.model import LabelKind
+
+_COVERAGES: tuple[Coverage, ...] = ("none", "models", "all")
+_OWNER_DEFAULTS: dict[str, LabelKind | None] = {
+    "omit": None,
+    "group": "corpGroup",
+    "user": "corpuser",
+}
+_TAG_DEFAULTS: dict[str, LabelKind | None] = {"keep": "tag", "omit": None}
+_IN_NAME = "in NAME, write , ( ) as %2C %28 %29"
+_URN_ADVICE: dict[object, str] = {
+    parse_owner: f"write urn:li:corpGroup:NAME, urn:li:corpuser:NAME or null; {_IN_NAME}",
+    parse_tag: f"write urn:li:tag:NAME or null; {_IN_NAME}",
+    parse_dataset: 'write "urn:li:dataset:(urn:li:dataPlatform:PLATFORM,NAME,PROD)", in quotes '
+    f"and with the fabric in capitals; {_IN_NAME}",
+}
+
+
+class LabelRules(NamedTuple):
+    # What a label that no map lists becomes. None omits it.
+    default: LabelKind | None
+    # A label's URN, or None to omit it.
+    mapped: dict[str, str | None]
+
+
+class Platform(NamedTuple):
+    """Where destinations are derived. Without a fabric, they are in the flow's."""
+
+    namespace: urns.Namespace
+    fabric: str | None
+    lowercase: bool
+
+
+class SinkEntry(NamedTuple):
+    name: str
+    urns: tuple[str, ...]
+    location: str
+    place: Place
+
+
+class OpenLineage(NamedTuple):
+    """The namespaces of OpenLineage events, and their kind."""
+
+    namespace: str | None = None
+    kafka: str | None = None
+    gateway: str | None = None
+    platforms: Mapping[str, str] = {}
+    events: str = "static"
+
+
+class Settings(NamedTuple):
+    """What datahub.yml decides, once it is checked and an environment is applied."""
+
+    format: int
+    catalog_id: str
+    options: Options
+    clusters: dict[str, urns.Namespace] | None
+    # The sources that are another project's virtual topics, each with the place that lists it.
+    gateway_sources: dict[str, Place]
+    owners: LabelRules
+    tags: LabelRules
+    platforms: dict[str, Platform]
+    sinks: list[SinkEntry]
+    # Those of every environment, so that a wrong name shows before that one is built.
+    all_sinks: list[SinkEntry]
+    choices: Choices
+    avro_dir: Path | None = None
+    variables: Mapping[str, str] = {}
+    domain: str | None = None
+    openlineage: OpenLineage = OpenLineage()
+
+
+class Kafka(NamedTuple):
+    instance: str | None = None
+    clusters: dict[str, urns.Namespace] | None = None
+
+
+def refuse_unknown_keys(fields: Fields, known: tuple[str, ...], advice: str = "") -> None:
+    """An unknown key is never quoted: it may be a pasted secret."""
+    for key in fields.members:
+        if key not in known:
+            fields.refuse_misspelling(key, known)
+            hint = did_you_mean(key, known) or f"; the keys here are {', '.join(known)}{advice}"
+            problem = f"datahub.yml has an unknown key{hint}"
+            raise error_at(fields.location, problem, fields.place_of(key))
+
+
+def block(holder: Fields, key: str, known: tuple[str, ...], advice: str = "") -> Fields:
+    """The mapping under a key. One that is bare or absent counts as {}."""
+    fields = holder.mapping(key, None, f"a mapping with keys such as {known[0]}") or replace(
+        holder, members={}, node=holder.members.get(key, holder.node), location=holder.path(key)
+    )
+    refuse_unknown_keys(fields, known, advice)
+    return fields
+
+
+def _label(fields: Fields, key: str) -> Label:
+    return Label(fields.path(key), fields.path(key).removeprefix("config/").replace("/", "."))
+
+
+def _catalog_id(top: Fields, key: str) -> str | None:
+    catalog_id = top.text(key)
+    if catalog_id is not None:
+        with reported_at(_label(top, key)):
+            urns.flow_urn(catalog_id, "PROD")
+    return catalog_id
+
+
+def _fabric(fields: Fields, key: str) -> str | None:
+    fabric = fields.text(key)
+    return None if fabric is None else checked_fabric(fabric, _label(fields, key))
+
+
+def _namespace(platform: str, fields: Fields) -> urns.Namespace:
+    with reported_at(_label(fields, "instance")):
+        return urns.namespace(platform, fields.text("instance"))
+
+
+def _kafka(top: Fields, key: str) -> Kafka:
+    kafka = block(top, key, ("instance", "clusters"))
+    instance = kafka.text("instance")
+    instance_of = {_namespace("kafka", kafka): instance}
+    if not kafka.has("clusters"):
+        return Kafka(instance)
+    clusters = {}
+    for cluster, text, error in _entries(kafka, "clusters", "a platform instance"):
+        try:
+            clusters[cluster] = namespace = urns.namespace("kafka", text)
+        except urns.UrnError as problem:
+            raise error(f"an instance in kafka.clusters {problem}") from None
+        if instance_of.setdefault(namespace, text) != text:
+            raise error("two instances differ, but DataHub encodes them alike; change one")
+    return Kafka(instance, clusters)
+
+
+def _gateway(top: Fields, key: str) -> tuple[str | None, str | None]:
+    gateway = block(top, key, ("platform", "instance"))
+    platform, instance = gateway.text("platform"), gateway.text("instance")
+    if (platform is None) != (instance is None):
+        problem = "gateway.platform and gateway.instance go together; give both or neither"
+        raise gateway.error("platform", problem)
+    if platform is not None:
+        with reported_at(_label(gateway, "platform")):
+            urns.platform_urn(platform)
+        _namespace(platform, gateway)
+    return platform, instance
+
+
+def _label_rules(
+    top: Fields, key: str, defaults: dict[str, LabelKind | None], parse: Callable[[str], object]
+) -> LabelRules:
+    """The first of `defaults` applies if none is chosen."""
+    fields = block(top, key, ("default", "map"))
+    default = fields.choice("default", tuple(defaults)) or next(iter(defaults))
+    mapped = {}
+    for label, urn, error in _entries(fields, "map", "a URN"):
+        if urn is not None and (problem := _urn_problem(urn, parse, f"{key}.map")):
+            raise error(problem)
+        mapped[label] = urn
+    return LabelRules(defaults[default], mapped)
+
+
+def _entries(
+    holder: Fields, key: str, expected: str
+) -> Iterator[tuple[str, str | None, Callable[[str], ExportError]]]:
+    """A map of labels: each label, its text or None, and a maker of errors about that entry."""
+    for label, node in (holder.get(key, dict) or {}).items():
+        error = partial(error_at, holder.path(key), place=node.place(holder.file))
+        if node.value is not None and type(node.value) is not str:
+            raise error(shape_problem(f"each value in {key}", node, f"{expected} or null"))
+        yield label, node.value, error
+
+
+def _urn_problem(urn: str, parse: Callable[[str], object], key: str) -> str | None:
+    try:
+        parse(urn)
+    except MalformedUrnError as error:
+        if str(error).startswith("the URN's"):
+            return f"a URN in {key} is not valid: {error}"
+        return f"a URN in {key} is not valid; {_URN_ADVICE[parse]}"
+    return None
+
+
+def _platforms(top: Fields, key: str) -> dict[str, Platform]:
+    listed = block(top, key, tuple(PLATFORMS), "; for another platform, give URNs under sinks")
+    platforms = {}
+    for name in listed.members:
+        fields = block(listed, name, ("instance", "fabric", "lowercase"))
+        lowercase = fields.boolean("lowercase")
+        platforms[name] = Platform(
+            _namespace(name, fields),
+            _fabric(fields, "fabric"),
+            # As in DataHub's own sources, whose URNs these must match.
+            name == "snowflake" if lowercase is None else lowercase,
+        )
+    return platforms
+
+
+def _sinks(top: Fields, key: str) -> list[SinkEntry]:
+    sinks = top.mapping(key, None, "a mapping of each sink's name to a list of URNs")
+    return [_sink_entry(sinks, name) for name in sinks.members] if sinks else []
+
+
+def _sink_entry(sinks: Fields, name: str) -> SinkEntry:
+    entry, location = sinks.members[name], sinks.path(name)
+    if type(entry.value) is not list:
+        problem = shape_problem(
+            "each entry of sinks", entry, "a list of dataset URNs, or [] for none"
+        )
+        raise sinks.error(name, problem)
+    found = []
+    for node in entry.value:
+        place = node.place(sinks.file)
+        if type(node.value) is not str:
+            raise error_at(location, shape_problem("each destination", node, "a URN"), place)
+        if flaw := _urn_problem(node.value, parse_dataset, "sinks"):
+            raise error_at(location, flaw, place)
+        found.append(node.value)
+    return SinkEntry(name, tuple(found), location, sinks.place_of(name))
+
+
+# Each gives the key's default if the key is absent.
+READERS: dict[str, Callable[[Fields, str], Any]] = {
+    "catalog_id": _catalog_id,
+    "fabric": _fabric,
+    "kafka": _kafka,
+    "gateway": _gateway,
+    "owners": lambda top, key: _label_rules(top, key, _OWNER_DEFAULTS, parse_owner),
+    "tags": lambda top, key: _label_rules(top, key, _TAG_DEFAULTS, parse_tag),
+    "platforms": _platforms,
+    "sinks": _sinks,
+    "descriptions": lambda top, key: top.choice(key, _COVERAGES) or "models",
+    "schemas": lambda top, key: top.choice(key, _COVERAGES) or "none",
+    "column_lineage": lambda top, key: top.boolean(key) is not False,
+}
