@@ -1,0 +1,5 @@
+format: 2
+catalog_id: marketing
+fabric: PROD
+owners:
+  default: group
