@@ -5,8 +5,11 @@ would mean sharing its bugs.
 """
 
 from streamt_datahub.base.errors import Diagnostic
+from streamt_datahub.datahub.validate.built import validate_build, validate_retirement
 from streamt_datahub.datahub.validate.shapes import read_entities
 from streamt_datahub.datahub.validate.topology import topology_findings
+
+__all__ = ["validate", "validate_build", "validate_retirement"]
 
 
 def validate(document: object, subset: bool = False) -> list[Diagnostic]:

@@ -148,10 +148,55 @@ BUILD: Format = {
     },
 }
 
+_DOMAINS = {"domains": _upsert({"domains": [TEXT]})}
+_INPUT_FIELD = {"schemaField": _FIELD, "schemaFieldUrn": TEXT}
+_ASSERTION_INFO = {
+    "customAssertion": {"entity": TEXT, "field?": TEXT, "type": NAME},
+    "customProperties": {"streamt.columns": TEXT, "streamt.test": TEXT},
+    "description": TEXT,
+    "type": one_of("CUSTOM"),
+}
+_PLATFORM_INFO = {
+    "datasetNameDelimiter": one_of("."),
+    "displayName": one_of("streamt"),
+    "name": one_of("streamt"),
+    "type": one_of("OTHERS"),
+}
+BUILD_2: Format = {
+    "dataFlow": {
+        "dataFlowInfo": _upsert({**_INFO, "customProperties": {"streamt.format": one_of("2")}}),
+        **_DOMAINS,
+        "status": _PRESENT,
+    },
+    "dataPlatform": {"dataPlatformInfo": _upsert(_PLATFORM_INFO)},
+    "tag": BUILD["tag"],
+    "dataset": BUILD["dataset"],
+    "dataJob": {
+        **BUILD["dataJob"],
+        **_DOMAINS,
+        "dataJobInfo": _upsert({**_JOB_INFO, "externalUrl?": TEXT}),
+        "dataJobInputOutput": _upsert(
+            {
+                **_JOB_LINEAGE,
+                "fineGrainedLineages?": [{**_COLUMN_EDGE, "transformOperation?": one_of("COPY")}],
+            }
+        ),
+    },
+    "dashboard": {
+        **BUILD["dashboard"],
+        **_DOMAINS,
+        "dashboardInfo": _upsert({**_DASHBOARD_INFO, "externalUrl?": TEXT}),
+        "inputFields": _upsert({"fields": [_INPUT_FIELD]}),
+    },
+    "assertion": {"assertionInfo": _upsert(_ASSERTION_INFO), "status": _PRESENT},
+}
+
+_NO_DOMAIN = {"domains": _upsert({"domains": EMPTY_LIST})}
 _STATUS = {"status": _upsert({"removed": _BOOLEAN})}
 RETIREMENT: Format = {
-    "dataFlow": _STATUS,
+    "dataFlow": _NO_DOMAIN | _STATUS,
     "dataset": {"datasetProperties": _patch(patches.read_removals), **_SLOTS},
-    "dataJob": _STATUS,
-    "dashboard": _STATUS,
+    "dataJob": _NO_DOMAIN | _STATUS,
+    "dashboard": _NO_DOMAIN | _STATUS,
+    "assertion": _STATUS,
 }

@@ -25,6 +25,14 @@ def parse_dashboard(urn: str) -> str:
     return checked_part(dashboard_id, "ID", 200)
 
 
+def parse_platform(urn: str) -> str:
+    return match_urn(re.compile("urn:li:dataPlatform:(streamt)"), urn, "dataPlatform", 100)[0]
+
+
+def parse_assertion(urn: str) -> str:
+    return match_urn(re.compile("urn:li:assertion:([0-9a-f]{32})"), urn, "assertion", 100)[0]
+
+
 def dataset_of_field(urn: str) -> str | None:
     """None for text that is no field's URN."""
     found = _FIELD_URN.fullmatch(urn)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from streamt_datahub.base.errors import Diagnostic
-from streamt_datahub.datahub.validate.built.aspects import BUILD, JOB_SUBTYPES
+from streamt_datahub.datahub.validate.built.aspects import BUILD_2, JOB_SUBTYPES
 from streamt_datahub.datahub.validate.built.lineage import lineage_findings
 from streamt_datahub.datahub.validate.findings import finding
 from streamt_datahub.datahub.validate.grammar import spells
@@ -14,30 +14,32 @@ _SLOTS = {"globalTags", "ownership"}
 _TOPIC_ASPECTS = {"datasetKey", *_SLOTS}
 
 
-def build_findings(entities: Entities) -> Iterator[Diagnostic]:
+def build_findings(entities: Entities, is_format_2: bool) -> Iterator[Diagnostic]:
     if len(entities["dataFlow"]) != 1:
         message = f"the file has {len(entities['dataFlow'])} DataFlows, and must have one"
         yield finding("flow-mismatch", None, "", message)
         return
-    if missing := list(_missing_aspects(entities)):
+    destination = {"datasetKey", "globalTags"} if is_format_2 else {"datasetKey"}
+    if missing := list(_missing_aspects(entities, destination)):
         yield from missing
         return
     [(flow_urn, flow)] = entities["dataFlow"].items()
     # A destination may be in another fabric.
-    topics = {urn: each for urn, each in entities["dataset"].items() if len(each.aspects) > 1}
+    topics = {urn: each for urn, each in entities["dataset"].items() if "ownership" in each.aspects}
     yield from flow_findings({**entities, "dataset": topics})
     for dataset in entities["dataset"].values():
         yield from _dataset_findings(dataset)
     for job in entities["dataJob"].values():
-        yield from _job_findings(job)
+        yield from _job_findings(job, is_format_2)
     for dashboard in entities["dashboard"].values():
         index, info = dashboard.aspects["dashboardInfo"]
         prefix = f"{flow.parts.flow_id}.{flow.parts.fabric}."
         if not _has_id(dashboard.parts, prefix, info["title"]):
             message = "is not the URN's ID, after the catalog ID and the fabric"
             yield finding("name-mismatch", index, ".aspect.json.title", message)
+    holders = (entities["dataset"] if is_format_2 else topics).values()
     yield from _slot_findings(
-        [*topics.values(), *entities["dataJob"].values(), *entities["dashboard"].values()],
+        [*holders, *entities["dataJob"].values(), *entities["dashboard"].values()],
         flow_urn,
         entities["tag"],
     )
@@ -52,12 +54,13 @@ def retirement_findings(entities: Entities) -> Iterator[Diagnostic]:
                 yield finding("wrong-value", index, ".aspect.value", "must empty the slot")
 
 
-def _missing_aspects(entities: Entities) -> Iterator[Diagnostic]:
+def _missing_aspects(entities: Entities, destination: set[str]) -> Iterator[Diagnostic]:
     for entity_type, by_urn in entities.items():
-        required = _TOPIC_ASPECTS if entity_type == "dataset" else BUILD[entity_type].keys()
+        always = BUILD_2[entity_type].keys() - {"domains", "inputFields"}
+        required = _TOPIC_ASPECTS if entity_type == "dataset" else always
         for entity in by_urn.values():
             names = entity.aspects.keys()
-            if not names >= required and names != {"datasetKey"}:
+            if not names >= required and names != destination:
                 message = f"this {entity_type} has no {min(required - names)}"
                 yield finding("missing-aspect", entity.position, "", message)
 
@@ -82,12 +85,13 @@ def _dataset_findings(dataset: Entity) -> Iterator[Diagnostic]:
             yield finding("wrong-value", index, ".aspect.json.fields", message)
 
 
-def _job_findings(job: Entity) -> Iterator[Diagnostic]:
+def _job_findings(job: Entity, is_format_2: bool) -> Iterator[Diagnostic]:
     index, info = job.aspects["dataJobInfo"]
     kind = info["type"]["string"]
     if not _has_id(job.parts.job_id, "exposure." if kind == "exposure" else "", info["name"]):
         yield finding("name-mismatch", index, ".aspect.json.name", "is not the job ID in the URN")
-    if kind in ("connect", "exposure") and info["customProperties"]:
+    allowed = {"streamt.columns"} if is_format_2 else set()
+    if kind in ("connect", "exposure") and info["customProperties"].keys() - allowed:
         message = f"must be empty on a job of type {kind}"
         yield finding("wrong-value", index, ".aspect.json.customProperties", message)
     index, subtypes = job.aspects["subTypes"]
@@ -105,7 +109,8 @@ def _slot_findings(
 ) -> Iterator[Diagnostic]:
     first_use: dict[str, int] = {}
     for entity in holders:
-        for index, slot in entity.aspects["globalTags"], entity.aspects["ownership"]:
+        for name in sorted(_SLOTS & entity.aspects.keys()):
+            index, slot = entity.aspects[name]
             if slot.flow_urn != flow_urn:
                 message = "replaces the entries of another flow than the file's"
                 yield finding("flow-mismatch", index, ".aspect.value", message)

@@ -6,17 +6,24 @@ from typing import Any
 from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.datahub.validate import grammar
 from streamt_datahub.datahub.validate.built.aspects import Aspect, Format
-from streamt_datahub.datahub.validate.built.grammar import parse_dashboard, parse_tag
+from streamt_datahub.datahub.validate.built.grammar import (
+    parse_assertion,
+    parse_dashboard,
+    parse_platform,
+    parse_tag,
+)
 from streamt_datahub.datahub.validate.built.shapes import Fault
 from streamt_datahub.datahub.validate.findings import finding
 from streamt_datahub.datahub.validate.shapes import Entities, Entity, header_fault, proposal_values
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "dataFlow": grammar.parse_flow,
+    "dataPlatform": parse_platform,
     "tag": parse_tag,
     "dataset": grammar.parse_dataset,
     "dataJob": grammar.parse_job,
     "dashboard": parse_dashboard,
+    "assertion": parse_assertion,
 }
 _RANKS = {entity_type: rank for rank, entity_type in enumerate(_PARSERS)}
 _FOREIGN_PATCH = Fault(
