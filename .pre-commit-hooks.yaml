@@ -1,7 +1,7 @@
 - id: streamt-datahub-build
-  name: streamt datahub build --check
+  name: streamt-datahub build --check
   description: Fail if the committed metadata file is not what the project builds.
-  entry: streamt datahub build --check
+  entry: streamt-datahub build --check
   args: [--output-file, catalog.json]
   language: python
   # A deleted file changes the build too, and pre-commit does not count it as a changed file.

@@ -74,8 +74,11 @@ def test_check_needs_a_file(folder):
 
 def test_the_pre_commit_hook_runs_the_check(folder):
     [hook] = yaml.safe_load((CORPUS.parent / ".pre-commit-hooks.yaml").read_bytes())
-    assert [*shlex.split(hook["entry"]), *hook["args"]] == ["streamt", *CHECK]
-    assert hook["pass_filenames"] is False
+    executable, *arguments = *shlex.split(hook["entry"]), *hook["args"]
+    assert (executable, hook["pass_filenames"]) == ("streamt-datahub", False)
+    assert streamt(folder, "datahub", *arguments).status == 1
+    streamt(folder, *BUILD, "--output-file", "catalog.json")
+    assert streamt(folder, "datahub", *arguments).status == 0
 
 
 @pytest.mark.parametrize("name", ["datahub.yml", "settings.json"])

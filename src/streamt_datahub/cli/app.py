@@ -6,18 +6,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
 from streamt_datahub.cli.deliver import stdout_error, write_stderr
-from streamt_datahub.cli.options import (
-    OutputOption,
-    QuietOption,
-    VerboseOption,
-    merge_global_options,
-)
-from streamt_datahub.version import __version__
+from streamt_datahub.cli.options import command_group
 
 _GROUP_MODULES = {"docs": "streamt_datahub.cli.export", "datahub": "streamt_datahub.cli.datahub"}
 
@@ -37,49 +31,26 @@ class _LazyGroups(typer.core.TyperGroup):
         return self.commands.get(cmd_name)
 
 
-app = typer.Typer(
-    cls=_LazyGroups,
-    add_completion=False,
-    context_settings={"help_option_names": ["--help", "-h"]},
-    no_args_is_help=True,
-    rich_markup_mode=None,
+_STREAMT = command_group(
+    """Export a streamt project to DataHub, and follow its columns from source to warehouse.
+
+    Start with: streamt datahub --help
+    """,
+    _LazyGroups,
 )
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        typer.echo(f"streamt-datahub {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def streamt(
-    context: typer.Context,
-    output: OutputOption = None,
-    quiet: QuietOption = False,
-    verbose: VerboseOption = False,
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
-    """Export a streamt project to DataHub, offline, and review the file before you ingest it.
-
-    Start with: streamt datahub --help
-    """
-    merge_global_options(context, output, quiet, verbose)
-
-
 @cache
-def _command() -> Any:
-    return typer.main.get_command(app)
+def _executable(name: str) -> Any:
+    group = _STREAMT if name == "streamt" else import_module(_GROUP_MODULES["datahub"]).group
+    return typer.main.get_command(group)
 
 
-def run(argv: Sequence[str] | None, finish: Callable[[int], int]) -> int:
-    """`finish` gets the exit status before the command's result is freed."""
+def run(name: str, argv: Sequence[str] | None, finish: Callable[[int], int]) -> int:
+    """Run an executable. `finish` gets the exit status before the command's result is freed."""
     try:
         # On Windows, typer would expand * and $VAR in the arguments, and an ID must stay exact.
-        _command().main(argv, prog_name="streamt", windows_expand_args=False)
+        _executable(name).main(argv, prog_name=name, windows_expand_args=False)
     except SystemExit as stop:
         return finish(int(stop.code or 0))
     except OSError as error:  # The commands report their own, so this is --help or --version.

@@ -9,6 +9,7 @@ import typer
 from streamt_datahub.base.errors import ExportError
 from streamt_datahub.base.system import as_typed, real_path
 from streamt_datahub.datahub.urns import FABRICS
+from streamt_datahub.version import __version__
 
 
 class Format(str, Enum):
@@ -44,9 +45,27 @@ def merge_global_options(
     return settings
 
 
-def command_group(help_text: str) -> typer.Typer:
-    """A group of commands that takes the global options too."""
-    group = typer.Typer(help=help_text, no_args_is_help=True, rich_markup_mode=None)
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"streamt-datahub {__version__}")
+        raise typer.Exit
+
+
+_VersionOption = Annotated[
+    bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+]
+
+
+def command_group(help_text: str, cls: type[typer.core.TyperGroup] | None = None) -> typer.Typer:
+    """Make a group of commands that takes the global options too."""
+    group = typer.Typer(
+        cls=cls,
+        help=help_text,
+        add_completion=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+        no_args_is_help=True,
+        rich_markup_mode=None,
+    )
 
     @group.callback()
     def take_global_options(
@@ -54,6 +73,7 @@ def command_group(help_text: str) -> typer.Typer:
         output: OutputOption = None,
         quiet: QuietOption = False,
         verbose: VerboseOption = False,
+        version: _VersionOption = False,
     ) -> None:
         merge_global_options(context, output, quiet, verbose)
 

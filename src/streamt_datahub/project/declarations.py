@@ -155,7 +155,7 @@ def _read_executor(fields: Fields, for_build: bool) -> Executor | None:
     if executor == "kafka_streams" and not for_build:
         problem = (
             "kafka_streams cannot be exported: a job is flink, gateway or connect; "
-            "`streamt datahub build` accepts it"
+            "`streamt-datahub build` accepts it"
         )
         raise fields.error("executor", problem)
     return executor

@@ -10,7 +10,7 @@ _SINK_BLOCKS = ("connector",), ("advanced", "connector"), ("sink",)
 
 _TWO_CLUSTERS = (
     "sources name more than one cluster, but all their topics get one platform instance; "
-    "`streamt datahub build` can give each cluster its own"
+    "`streamt-datahub build` can give each cluster its own"
 )
 _OTHER_TOPICS = (
     "the connector's config chooses topics that may not be this sink's inputs, so its edges may "
