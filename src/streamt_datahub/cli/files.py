@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from streamt_datahub.base.errors import ExportError
+from streamt_datahub.base.errors import ExportError, internal_error
 from streamt_datahub.base.outcome import Outcome
+from streamt_datahub.base.system import ReviewError
 from streamt_datahub.cli.deliver import REVIEW_CODES, deliver, proposals_outcome
 from streamt_datahub.cli.options import (
     OutputFileOption,
@@ -15,6 +16,7 @@ from streamt_datahub.cli.options import (
     merge_global_options,
 )
 from streamt_datahub.datahub.canonical import canonical_bytes
+from streamt_datahub.datahub.plain import Json
 
 writers = typer.Typer()
 
@@ -40,26 +42,42 @@ def retire(
 ) -> None:
     """Write a file that takes out of DataHub what OLD put there and NEW lacks. Ingest it first.
 
-    It soft-deletes jobs and dashboards, and takes our tags, owners and descriptions off datasets.
-    It never deletes a dataset.
+    It soft-deletes jobs, dashboards and assertions, and takes our tags, owners and descriptions off
+    datasets. It never deletes a dataset.
 
     \b
     Example:
-      streamt datahub retire main.json catalog.json --output-file retire.json
+      streamt-datahub retire main.json catalog.json --output-file retire.json
 
     Exit status: 0 done; 2 a file is unreadable, invalid or cannot be written, or --force is needed.
     """
     from streamt_datahub.artifact.jsonfile import is_same_file
-    from streamt_datahub.review.retire import retire
 
     def run() -> Outcome:
-        proposals = retire(old, new, force)
+        proposals = _retirement(old, new, force)
         if any(is_same_file(output_file or "", path) for path in (old, new)):
             raise ExportError("output_file", "this would replace OLD or NEW")
         return proposals_outcome(proposals, canonical_bytes(proposals), [], output_file)
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub retire", run, settings, REVIEW_CODES)
+
+
+def _retirement(old_path: str, new_path: str, force: bool) -> list[Json]:
+    from streamt_datahub.artifact.load import load
+    from streamt_datahub.datahub.retire import footprint, needs_force, retirement
+    from streamt_datahub.datahub.validate import validate_retirement
+
+    old, new = (footprint(load(path, may_be_empty=True).proposals) for path in (old_path, new_path))
+    if old.format and new.format == 0:
+        problem = "a plain export cannot follow a build, whose tags and owners it cannot replace"
+        raise ReviewError("invalid-export", new_path, f"{problem}; is the order OLD NEW?")
+    if not force and (reason := needs_force(old, new)):
+        raise ReviewError("too-much-retired", "force", reason)
+    proposals = retirement(old, new)
+    if validate_retirement(proposals):
+        raise internal_error()
+    return proposals
 
 
 @writers.command(short_help="Write a plain export without some or all of its datasets.")
@@ -84,7 +102,7 @@ def select(
 
     \b
     Example:
-      streamt datahub select catalog.json --jobs-only --output-file jobs.json
+      streamt-datahub select catalog.json --jobs-only --output-file jobs.json
 
     Exit status: 0 done; 2 a file is unreadable, invalid or cannot be written.
     """

@@ -3,13 +3,18 @@ import json
 import pytest
 
 from tests.review.builds import built, exposure, model, plain, sink, source, table_urn
-from tests.review.support import codes, job_urn, topic_urn, without_datasets
+from tests.review.support import Desk, codes, job_urn, topic_urn, without_datasets
 
 FLOW = "urn:li:dataFlow:(streamt,shop,PROD)"
 RAW = source("raw", "id")
 CLEAN = model("clean", "SELECT id FROM <raw>", description="Text", contract={"enforced": True})
 REMOVE_DESCRIPTION = {"op": "remove", "path": "/description", "value": {}}
 REMOVE_CONTRACT = {"op": "remove", "path": "/customProperties/streamt.contract.status", "value": {}}
+
+
+@pytest.fixture
+def desk(tmp_path):
+    return Desk(tmp_path)
 
 
 def retire(desk, old, new, *options):
