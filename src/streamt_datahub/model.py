@@ -76,6 +76,8 @@ class Column(NamedTuple):
     # Where a destination's platform spells the name otherwise than DataHub does.
     native_name: str | None = None
     place: Place | None = None
+    # The tags that a file's schema gives it.
+    tags: tuple[Label, ...] = ()
 
 
 class Record(NamedTuple):
@@ -163,6 +165,8 @@ class Dataset(NamedTuple):
     has_schema: bool = False
     location: str = ""
     place: Place | None = None
+    # Whether only an edge of a subset names it, so that an ingest does not write it.
+    is_edge_only: bool = False
 
 
 class Job(NamedTuple):

@@ -15,6 +15,9 @@ _LABEL_LIMITS = {"tag": 200, "corpGroup": 128, "corpuser": 200}
 _ID_LIMIT = 200
 _DATASET = re.compile(r"urn:li:dataset:\(urn:li:dataPlatform:([^,]+),(.+),([^,]+)\)")
 _FLOW = re.compile(r"urn:li:dataFlow:\(streamt,([^,]+),([^,]+)\)")
+_JOB = re.compile(rf"urn:li:dataJob:\({_FLOW.pattern},(.+)\)")
+_ESCAPES = {"%2C": ",", "%28": "(", "%29": ")", "%E2%90%9F": "\u241f"}
+_ESCAPE = re.compile("|".join(_ESCAPES))
 
 
 def urn_of(key: ProjectId | DatasetId | JobId) -> str:
@@ -62,6 +65,33 @@ def parse_dataset(urn: str) -> DatasetId | None:
 def parse_flow(urn: str) -> ProjectId | None:
     found = _FLOW.fullmatch(urn)
     return ProjectId(*found.groups()) if found else None
+
+
+def parse_job(urn: str, project: ProjectId) -> JobId | None:
+    """A job's or a dashboard's ID. A dashboard's URN can be split only if its project is known."""
+    if found := _JOB.fullmatch(urn):
+        return JobId(ProjectId(found[1], found[2]), found[3])
+    name = urn.removeprefix(urn_of(JobId(project, "", is_dashboard=True))[:-1])
+    return JobId(project, name[:-1], is_dashboard=True) if name != urn else None
+
+
+def parse_field(urn: str) -> tuple[str, str]:
+    """The URN of a field's dataset, and the field's encoded path."""
+    dataset_urn, _, path = urn.removeprefix("urn:li:schemaField:(")[:-1].rpartition(",")
+    return dataset_urn, path
+
+
+def decode(part: str) -> str:
+    """The likeliest text behind a part of a URN. `a%2Cb` is `a,b`, but may have been `a%2Cb`."""
+    return _ESCAPE.sub(lambda found: _ESCAPES[found[0]], part) if "%" in part else part
+
+
+def with_instance(instance: str, topic: str) -> str:
+    return f"{instance}.{topic}" if instance else topic
+
+
+def without_instance(instance: str, name: str) -> str:
+    return name[len(instance) + 1 :] if instance else name
 
 
 def parse_label(urn: str) -> Label:
