@@ -79,8 +79,8 @@ def _checked_export(
 ) -> Export:
     def run() -> Export:
         proposals, warnings = make()
-        if find_faults(proposals):
-            raise internal_error()
+        if findings := find_faults(proposals):
+            raise internal_error(findings)
         return Export(proposals, sorted(warnings, key=_ORDER), canonical_bytes(proposals))
 
     try:

@@ -68,6 +68,15 @@ def test_check_passes_on_a_current_file_in_silence(folder):
     assert json.loads(streamt(folder, "-o", "json", *CHECK).stdout)["data"]["output_file"] is None
 
 
+def test_check_accepts_the_line_ends_that_git_writes_with_autocrlf(folder):
+    streamt(folder, *BUILD, "--output-file", "catalog.json")
+    file = folder / "catalog.json"
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    assert streamt(folder, *CHECK).status == 0
+    file.write_bytes(file.read_bytes().replace(b"orders", b"ordres"))
+    assert streamt(folder, *CHECK).status == 1
+
+
 def test_check_needs_a_file(folder):
     assert streamt(folder, *BUILD, "--check").status == 2
 

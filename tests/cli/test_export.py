@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from streamt_datahub import api
+from streamt_datahub.datahub.validate import validate
 from streamt_datahub.version import __version__
 from tests.support import EXPORT, SHOP, exported, streamt, write
 
@@ -113,6 +114,28 @@ def test_a_bug_is_reported_without_what_it_knew(folder, monkeypatch):
     assert outcome.stderr.startswith(b"ERROR: E508_DATAHUB_INVALID internal: this is a bug")
     assert json.loads(outcome.stdout)["errors"][0]["location"] == "internal"
     assert b"SENTINEL" not in outcome.stdout + outcome.stderr
+
+
+def test_only_verbose_gives_a_bugs_type_and_our_frames(folder, monkeypatch):
+    monkeypatch.setattr(api, "render", lambda *_: json.loads("SENTINEL"))
+    plain, verbose = streamt(folder, *EXPORT), streamt(folder, *EXPORT, "-v")
+    error, kind, *frames = verbose.stderr.decode().splitlines()
+    assert (plain.stderr.decode(), kind) == (f"{error}\n", "  JSONDecodeError")
+    assert frames[0].startswith("  at streamt_datahub/api.py:")
+    assert all(re.fullmatch(r"  at streamt_datahub/[\w/]+\.py:\d+ in \S+", each) for each in frames)
+
+
+def test_only_verbose_gives_the_codes_of_what_the_validator_found(folder, monkeypatch):
+    proposals = exported(folder).proposals
+    proposals[0]["entityUrn"] = "SENTINEL"
+    codes = sorted({finding.code for finding in validate(proposals)})
+    monkeypatch.setattr(api, "render", lambda *_: proposals)
+    plain, verbose = streamt(folder, *EXPORT), streamt(folder, *EXPORT, "-v")
+    found = "".join(f"  the validator found {code}\n" for code in codes)
+    assert codes
+    assert verbose.stderr == plain.stderr + found.encode()
+    assert b"this is a bug" in plain.stderr
+    assert b"SENTINEL" not in verbose.stderr
 
 
 def test_an_export_loads_nothing_that_it_does_not_need(folder):

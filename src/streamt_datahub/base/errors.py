@@ -27,6 +27,8 @@ class Diagnostic:
     fix: str | None = field(default=None, compare=False, repr=False)
     file: str | None = field(default=None, compare=False, repr=False)
     urn: str | None = field(default=None, compare=False, repr=False)
+    # It warns of a name that took in the next line, so no error may quote that name.
+    _is_folded_name: bool = field(default=False, compare=False, repr=False)
 
 
 def general_warning(location: str, message: str, place: Place) -> Diagnostic:
@@ -52,6 +54,8 @@ class ExportError(Exception):
     """
 
     code = "E508_DATAHUB_INVALID"
+    # What our validator found in our own output. Only --verbose shows it.
+    _finding_codes: tuple[str, ...] = ()
 
     def __init__(self, location: str, message: str, places: tuple[Place, ...] = ()) -> None:
         super().__init__(location, message, places)
@@ -75,7 +79,10 @@ def error_at(location: str, problem: str, place: Place, *others: Place) -> Expor
     return ExportError(location, message, (place, *others))
 
 
-def internal_error() -> ExportError:
-    return ExportError(
+def internal_error(findings: Iterable[Diagnostic] = ()) -> ExportError:
+    """Report a bug of ours. Of the validator's findings it keeps the codes, which quote nothing."""
+    error = ExportError(
         "internal", "this is a bug in streamt-datahub, not in your files; please report it"
     )
+    error._finding_codes = tuple(sorted({finding.code for finding in findings}))
+    return error

@@ -116,10 +116,15 @@ def _refuse_outdated(path: Path, content: bytes) -> None:
     try:
         if not os.path.isfile(path):
             problem = "the file is missing, or is no regular file"
-        elif path.stat().st_size != len(content) or path.read_bytes() != content:
+        # With core.autocrlf=true, Git checks the file out with CRLF, at most twice as large.
+        elif path.stat().st_size > 2 * len(content) or _with_lf(path) != content:
             problem = "the file differs from what the project builds"
         else:
             return
     except OSError as error:
         raise ExportError("output_file", f"cannot read the file: {os_cause(error)}") from None
     raise ExportError("output_file", f"{problem}; run this command without --check")
+
+
+def _with_lf(path: Path) -> bytes:
+    return path.read_bytes().replace(b"\r\n", b"\n")

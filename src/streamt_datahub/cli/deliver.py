@@ -6,9 +6,11 @@ import os
 import re
 import select
 import sys
+import traceback
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TextIO
 
 import typer
@@ -18,9 +20,11 @@ from streamt_datahub.base.errors import Diagnostic, ExportError, internal_error
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.system import as_typed, os_cause
 from streamt_datahub.base.text import escape
-from streamt_datahub.cli.options import Settings
+from streamt_datahub.cli.options import Settings, refuse_project_file
 
+_PACKAGE = Path(__file__).parents[1]
 _SHOWN_PLACES = 10
+_SHOWN_FRAMES = 20
 _MOST_UNGROUPED = 3
 # A CI system acts on ##[error] in a log. Escaped, the JSON value is the same.
 _LOG_COMMAND = re.compile(r"#(?=#[A-Za-z]*\[)")
@@ -48,8 +52,11 @@ def deliver(
         outcome = run()
         _show(command, outcome, settings)
     except Exception as error:  # Any other exception's text or traceback might quote a secret.
-        error.__traceback__ = None  # Frees what was built, which makes room after a MemoryError.
+        if isinstance(error, MemoryError):
+            error.__traceback__ = None  # Frees what was built, which makes room for the message.
         _show_failure(command, _failure(error, codes), settings)
+        if settings.verbose:
+            write_stderr("".join(f"  {line}\n" for line in _describe_bug(error)))
         raise typer.Exit(codes.exit_status) from None
     raise typer.Exit(outcome.exit_status)
 
@@ -62,6 +69,7 @@ def _show(command: str, outcome: Outcome, settings: Settings) -> None:
         printed = outcome.content
 
     if outcome.output_file is not None:
+        refuse_project_file(outcome.output_file)
         write_atomically(outcome.output_file, outcome.content)
     if printed:
         write_stdout(printed)
@@ -92,11 +100,26 @@ def _failure(error: Exception, codes: FailureCodes) -> Diagnostic:
     if isinstance(error, MemoryError):
         problem = "this needs more memory than the process may use"
         return Diagnostic("memory", codes.out_of_memory, problem)
-    if isinstance(error, ExportError):  # A review command meets an E508 only when it writes.
-        code = codes.cannot_write if error.code == ExportError.code else error.code
-        return Diagnostic(error.location, code, error.message, error._places)
-    bug = internal_error()
-    return Diagnostic(bug.location, codes.bug, bug.message)
+    if not isinstance(error, ExportError) or error._finding_codes:
+        bug = internal_error()
+        return Diagnostic(bug.location, codes.bug, bug.message)
+    # A review command meets an E508 only when it writes.
+    code = codes.cannot_write if error.code == ExportError.code else error.code
+    return Diagnostic(error.location, code, error.message, error._places)
+
+
+def _describe_bug(error: Exception) -> list[str]:
+    """List what a bug report needs. It has no exception's message, which may hold a user's text."""
+    if isinstance(error, ExportError):
+        return [f"the validator found {code}" for code in error._finding_codes]
+    if isinstance(error, MemoryError):
+        return []
+    frames = [
+        f"at {path.relative_to(_PACKAGE.parent).as_posix()}:{line} in {frame.f_code.co_name}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if (path := Path(frame.f_code.co_filename)).is_relative_to(_PACKAGE)
+    ]
+    return [type(error).__name__, *reversed(frames[-_SHOWN_FRAMES:])]
 
 
 def _show_failure(command: str, failure: Diagnostic, settings: Settings) -> None:

@@ -1,7 +1,9 @@
 """The options that several commands share. The global ones may stand before a command or after."""
 
 import os
+from collections.abc import Iterator
 from enum import Enum
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
@@ -25,7 +27,7 @@ QuietOption = Annotated[
     bool, typer.Option("--quiet", "-q", help="Print no result or warning; still write files.")
 ]
 VerboseOption = Annotated[
-    bool, typer.Option("--verbose", "-v", help="Name the project's file behind a fault.")
+    bool, typer.Option("--verbose", "-v", help="Name the file, or our code, behind a fault.")
 ]
 
 
@@ -135,14 +137,57 @@ OutputFileOption = Annotated[
 ]
 
 
+_PROJECT_FILES = ("stream_project.yml", "stream_project.yaml")
+_PROJECT_FOLDERS = ("sources", "models", "exposures", "environments", "tests", "macros")
+_SOURCE_SUFFIXES = (".yml", ".yaml", ".j2")
+
+
 def refuse_project_file(
-    output_file: str | None, project_dir: str, config: str | None = None
+    output_file: str | None, project_dir: str | None = None, config: str | None = None
 ) -> None:
-    """A mistake in tab completion must not replace the project with its export."""
+    """Refuse an output that is, or links to, a file that people write for any project.
+
+    `deliver` does this for every command. One that knows its project calls it too, which also
+    protects that project's other YAML, the files that it links to, and a `config` of any name.
+    """
     if output_file is None or not os.path.isfile(output_file):
         return
-    target = real_path(output_file, "output_file")
-    is_source = output_file.endswith((".yml", ".yaml", ".j2"))
-    is_config = config is not None and os.path.samefile(config, target)
-    if is_config or (is_source and real_path(project_dir, "project_dir") in target.parents):
+    names = list(_names_of(output_file))
+    inputs = [] if config is None else [Path(config)]
+    if project_dir is not None:
+        project = real_path(project_dir, "project_dir")
+        inputs += [name for name in names if project in name.parents and _is_source(name)]
+        patterns = "*", *(f"{folder}/*" for folder in _PROJECT_FOLDERS)
+        links = (path for each in patterns for path in project.glob(each) if os.path.islink(path))
+        inputs += filter(_is_read_by_a_project, links)
+    is_input = any(os.path.isfile(each) and os.path.samefile(each, output_file) for each in inputs)
+    if is_input or any(map(_is_read_by_a_project, names)):
         raise ExportError("output_file", "this would replace a file of the project")
+
+
+def _names_of(file: str) -> Iterator[Path]:
+    """Yield each path by which the links lead to an existing file, the typed one first."""
+    while True:
+        resolved = real_path(os.path.dirname(file), "output_file") / os.path.basename(file)
+        yield from (Path(os.path.abspath(file)), resolved)
+        if not resolved.is_symlink():
+            return
+        file = os.path.join(resolved.parent, os.readlink(resolved))
+
+
+def _is_source(path: Path) -> bool:
+    return path.suffix.lower() in _SOURCE_SUFFIXES
+
+
+def _is_read_by_a_project(path: Path) -> bool:
+    # In lower case, since some file systems give the same file for any case.
+    if path.name.lower() in (*_PROJECT_FILES, "datahub.yml") or path.suffix.lower() == ".avsc":
+        return True
+    return any(
+        os.path.isfile(folder.parent / project_file)
+        for folder in path.parents
+        if folder.name.lower() in _PROJECT_FOLDERS
+        # A macro may include a file of any name.
+        and (_is_source(path) or (folder.name.lower() == "macros" and path.suffix != ".json"))
+        for project_file in _PROJECT_FILES
+    )

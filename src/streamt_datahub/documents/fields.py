@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Set
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -159,6 +159,7 @@ class Fields:
             self.warn(f"{key} {_INVISIBLE}", node)
         if type(node) is TypedText and name not in node.typed:
             self.warn(_FOLDED_NAME, node)
+            self.warnings[-1] = replace(self.warnings[-1], _is_folded_name=True)
         return name
 
     def description(self) -> str | None:
@@ -230,8 +231,8 @@ def hiding_folded_names(warnings: list[Diagnostic]) -> Iterator[None]:
         yield
     except ExportError:
         for warning in warnings:
-            if warning.message == _FOLDED_NAME:
-                raise error_at(warning.location, _FOLDED_NAME, *warning._places) from None
+            if warning._is_folded_name:
+                raise error_at(warning.location, warning.message, *warning._places) from None
         raise
 
 
