@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from streamt_datahub.project import graph
+from streamt_datahub.project import declarations
 from tests.support import (
     EXPORT,
     HEADER,
@@ -141,9 +141,9 @@ def test_a_large_mapping_merged_into_every_source_exports(tmp_path, members):
 def test_a_project_may_have_as_many_dependencies_as_the_limit(tmp_path, monkeypatch, inputs):
     models = f"[{{name: a}}, {{name: b}}, {{name: c, materialized: flink, {inputs}}}]"
     write(tmp_path, f"{HEADER}models: {models}")
-    monkeypatch.setattr(graph, "MOST_DEPENDENCIES", 2)
+    monkeypatch.setattr(declarations, "MOST_DEPENDENCIES", 2)
     assert exported(tmp_path).warnings == []
-    monkeypatch.setattr(graph, "MOST_DEPENDENCIES", 1)
+    monkeypatch.setattr(declarations, "MOST_DEPENDENCIES", 1)
     assert "dependencies in all" in refusal(tmp_path).message
 
 

@@ -91,12 +91,12 @@ def _checked_export(
 
 
 def _render_plain(folder: Path, options: Options, env: str | None) -> _Rendering:
-    from streamt_datahub.documents.fields import hiding_folded_names
+    from streamt_datahub.documents.fields import errors_without_folded_names
     from streamt_datahub.project.compile import compile_project
-    from streamt_datahub.project.load import load_project
+    from streamt_datahub.project.reader import load_project
 
     catalog, warnings = compile_project(load_project(folder, env))
-    with hiding_folded_names(warnings):
+    with errors_without_folded_names(warnings):
         return render(catalog, options), [*warnings, *omissions(catalog)]
 
 
@@ -104,12 +104,12 @@ def _render_build(
     folder: Path, env: str | None, config: str | os.PathLike[str] | None
 ) -> _Rendering:
     from streamt_datahub.datahub.build import build_proposals
-    from streamt_datahub.documents.fields import hiding_folded_names
+    from streamt_datahub.documents.fields import errors_without_folded_names
     from streamt_datahub.workspace.load import load_for_build
     from streamt_datahub.workspace.resolve import resolve
 
     project = load_for_build(folder, env, config)
-    with hiding_folded_names(project.warnings):
+    with errors_without_folded_names(project.warnings):
         [pipeline] = resolve(
             [project], [], "format 1" if project.settings.format == 1 else "format 2"
         )

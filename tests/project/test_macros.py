@@ -8,9 +8,9 @@ import pytest
 
 from streamt_datahub import ExportError
 from streamt_datahub.documents.content import Budget
-from streamt_datahub.project import load
-from streamt_datahub.project.macros import language, templates
-from streamt_datahub.project.macros.meter import MacroError, Meter
+from streamt_datahub.project import reader, sandbox
+from streamt_datahub.project.macros import Templates
+from streamt_datahub.project.sandbox import MacroError, Meter
 from tests.support import HEADER, exported, refusal, write
 
 PARAMS = {"columns": "id, Amount ,id", "n": "3"}
@@ -175,7 +175,7 @@ REFUSED = {
 
 
 def library(template, meter=None):
-    return templates.Templates((FILES | {"m": template}).get, meter or Meter())
+    return Templates((FILES | {"m": template}).get, meter or Meter())
 
 
 def render(template, meter=None):
@@ -268,7 +268,7 @@ def test_every_use_of_a_macro_counts_towards_the_projects_size(tmp_path, monkeyp
     template = "{{ '\\xe9' * 500 }}"
     write(tmp_path, project, {"macros/m.sql.j2": template})
     size = len(project) + len(template) + 2 * 1000
-    monkeypatch.setattr(load, "Budget", lambda: Budget(size))
+    monkeypatch.setattr(reader, "Budget", lambda: Budget(size))
     assert exported(tmp_path).warnings == []
     size -= 1
     with pytest.raises(ExportError, match="models/b/macro: the project is larger than 256 MiB"):
@@ -279,8 +279,8 @@ def test_the_manual_lists_exactly_what_a_template_may_use():
     manual = (Path(__file__).parents[2] / "docs/macros.md").read_text(encoding="utf-8")
     rows = dict(re.findall(r"^\| ([\w` ]+?) \| (.*) \|$", manual, re.MULTILINE))
     listed = {title: set(re.findall("`(.+?)`", names)) for title, names in rows.items()}
-    assert listed["Filters"] == language.FILTERS
-    assert listed["Tests"] == language.TESTS
-    assert listed["On `loop`"] == language.LOOP_ATTRIBUTES
+    assert listed["Filters"] == sandbox.FILTERS
+    assert listed["Tests"] == sandbox.TESTS
+    assert listed["On `loop`"] == sandbox.LOOP_ATTRIBUTES
     titles = {str: "On text", list: "On a list", dict: "On a mapping"}
-    assert {kind: listed[title] for kind, title in titles.items()} == language.METHODS
+    assert {kind: listed[title] for kind, title in titles.items()} == sandbox.METHODS

@@ -19,7 +19,7 @@ import atheris
 with atheris.instrument_imports(include=["streamt_datahub"]):
     # Otherwise imported too late.
     import streamt_datahub.columns.parse
-    import streamt_datahub.project.macros.templates  # noqa: F401
+    import streamt_datahub.project.macros  # noqa: F401
     from streamt_datahub import ExportError, export
     from streamt_datahub.base.text import name_flaw
     from streamt_datahub.columns import trace_columns

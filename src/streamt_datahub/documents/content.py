@@ -52,7 +52,7 @@ class _RefusedError(Exception):
 def read_utf8(
     path: Path, file: str, location: str, budget: Budget, subject: str = "a file"
 ) -> bytes:
-    """`file` is the project-relative name. Faults are told of `subject`, at `location`."""
+    """Read a file as UTF-8. Errors call it `subject`, and `file` is its name in the project."""
     try:
         raw = _read_regular_file(path)
         content = _as_utf8(raw)

@@ -14,14 +14,19 @@ from streamt_datahub.base.text import (
     has_invisible_character,
     name_flaw,
 )
-from streamt_datahub.documents.yaml_problems import ODD_INDENT, ODD_SPACES
-from streamt_datahub.documents.yaml_reader import Node, TypedText, Unreadable
+from streamt_datahub.documents.yaml_reader import (
+    ODD_INDENT,
+    ODD_SPACES,
+    Node,
+    TypedText,
+    Unreadable,
+)
 
 _KNOWN_MISSPELLINGS = {"topic_name": "topic", "materialization": "materialized"}
 
 
 class Keys(NamedTuple):
-    """`read` can change the export. `known` adds those that are never looked into."""
+    """A mapping's keys. Those in `read` can change the export, and `known` has them all."""
 
     read: tuple[str, ...]
     known: frozenset[str]
@@ -42,7 +47,7 @@ def intended_key(unknown: str, candidates: tuple[str, ...]) -> str | None:
 
 
 def _at_most_one_edit(typed: str, key: str) -> bool:
-    """An edit adds, drops or changes one letter, or swaps two neighbours."""
+    """Say whether adding, dropping or changing a letter, or swapping two, gives the key."""
     while typed and key and typed[0] == key[0]:
         typed, key = typed[1:], key[1:]
     is_swap = typed[:2] == key[:2][::-1] and typed[2:] == key[2:]
@@ -225,8 +230,11 @@ def root_fields(root: Node, file: str, declaration: str, warnings: list[Diagnost
 
 
 @contextmanager
-def hiding_folded_names(warnings: list[Diagnostic]) -> Iterator[None]:
-    """Errors quote names, and a line folded into one may be a secret. So report that instead."""
+def errors_without_folded_names(warnings: list[Diagnostic]) -> Iterator[None]:
+    """Replace any error by the warning of a name that runs on into the next line, if there is one.
+
+    Errors quote names, and the line that YAML joined to a name may hold a secret.
+    """
     try:
         yield
     except ExportError:
@@ -248,7 +256,7 @@ def _block_hint(name: str) -> str:
 
 LIST_ENTRY = "-"
 
-# Deeper than the blocks of any project go, so deeper than a slip in indentation can land.
+# Deeper than the blocks of any project go, so deeper than a mistake in indentation can land.
 _DEPTH = 6
 
 

@@ -1,15 +1,17 @@
 """Turns YAML into a tree of text, lists and mappings that remembers positions.
 
 It works on libyaml's events, so a scalar keeps its source text and no tag builds an object.
-PyYAML's pure parser is never a fallback: it accepts different files.
+PyYAML's pure parser is never a fallback: it accepts different files. Errors are in our own words,
+since libyaml's may quote the file.
 """
 
+import io
 import json
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, islice, repeat
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -24,8 +26,8 @@ from streamt_datahub.documents.content import (
     TOO_MANY_VALUES,
     YAML_DEPTH,
     Budget,
+    place_after,
 )
-from streamt_datahub.documents.yaml_problems import control_error, syntax_error
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _CORE = "tag:yaml.org,2002:"
@@ -54,7 +56,7 @@ _COMPLEX_KEY = Unreadable("has a key that is not text; quote any value that star
 
 @dataclass(slots=True)
 class Node:
-    """A value in a mapping stands at its key's position. Both numbers count from 0."""
+    """A value and its position, counted from 0. In a mapping, that is its key's position."""
 
     value: "str | list[Node] | dict[str, Node] | Unreadable | None"
     line: int
@@ -83,11 +85,13 @@ def read_yaml(
         raise ExportError("project", "this PyYAML lacks libyaml; install one of its wheels")
     # libyaml refuses the other controls, but would quietly turn this one into a space.
     if (position := content.find("\x85".encode())) >= 0:
-        raise control_error(content, position, file, location)
+        raise _control_error(content, position, file, location)
     try:
-        return _Composer(with_pairs_joined(content), file, location, budget, known_keys).stream()
+        return _Composer(
+            _join_surrogate_pairs(content), file, location, budget, known_keys
+        ).stream()
     except yaml.YAMLError as error:
-        raise syntax_error(error, content, file, location) from None
+        raise _syntax_error(error, content, file, location) from None
     except StopIteration:
         raise error_at(location, TOO_MANY_VALUES, Place(file)) from None
 
@@ -114,7 +118,7 @@ class _Composer:
         return self.content.decode()
 
     def stream(self) -> Node:
-        """The one document that is not empty. Templates and editors leave a stray --- behind."""
+        """Read the one document that is not empty. Editors leave a stray --- behind."""
         root = None
         next(self.events)
         while type(start := next(self.events)) is not yaml.StreamEndEvent:
@@ -239,7 +243,7 @@ class _Composer:
 
 
 def _is_merge_key(event: Any) -> bool:
-    """A quoted << is an ordinary key. yq writes the tag out."""
+    """Say whether a << merges. A quoted one is an ordinary key, and yq writes the tag out."""
     return type(event) is ScalarEvent and (event.implicit[0] or event.tag == _CORE + "merge")
 
 
@@ -255,8 +259,8 @@ def _scalar(event: Any) -> Any:
 _ESCAPE = re.compile(rb"\\\\|\\u(d[89ab]\w\w)\\u(d[c-f]\w\w)", re.IGNORECASE)
 
 
-def with_pairs_joined(content: bytes) -> bytes:
-    """Rewrite such pairs if the file is JSON. In other YAML the same text may be no escape."""
+def _join_surrogate_pairs(content: bytes) -> bytes:
+    """Rewrite JSON's escaped surrogate pairs, which libyaml refuses. Other YAML is left alone."""
     if not content.startswith(b"{") or not _ESCAPE.search(content):
         return content
     try:
@@ -268,3 +272,98 @@ def with_pairs_joined(content: bytes) -> bytes:
 
 def _joined(escape: re.Match[bytes]) -> bytes:
     return rb"\U%08X" % ord(json.loads(b'"%s"' % escape[0])) if escape[1] else escape[0]
+
+
+ODD_SPACES = tuple("\xa0\u2002\u2003\u2007\u2009\u202f\u3000")
+ODD_INDENT = "a no-break or wide space is used to indent; use ordinary spaces"
+
+_TAB = "a tab is used to indent; use spaces"
+_BRACES = "a value that starts with {{ must be quoted, or written as a | block"
+_INDENT = "check the indentation here and on the line above"
+_QUOTE_IT = "quote the value"
+
+# The first entry whose fragment occurs in libyaml's context and problem gives the wording.
+_WORDINGS = {
+    "maximum nesting": TOO_DEEP,
+    "tab character": _TAB,
+    "cannot start any token": f"a value cannot start with this character; {_QUOTE_IT}",
+    "mapping values are not allowed": (
+        f"a colon stands where no key can; {_INDENT}, put a space after each key's colon, "
+        "and quote text that holds ': '"
+    ),
+    "could not find expected ':'": "this line is no 'key: value'; check its colon and indentation",
+    "sequence entries are not allowed": f"a list cannot start here; use a new line, or {_QUOTE_IT}",
+    "escape code": "an escape names no character; write an emoji as itself or as \\U0001F600",
+    "escape character": "a backslash starts an unknown escape; double it, or use single quotes",
+    "hexdecimal": "a backslash starts an incomplete escape; double it, or use single quotes",
+    "quoted scalar": "a quote is never closed",
+    "flow sequence": "a [ list lacks a comma or its closing bracket",
+    "flow mapping": "a { mapping lacks a comma or its closing brace",
+    "block scalar": f"the text of a | or > block starts on the next line; move it, or {_QUOTE_IT}",
+    "an alias": "text that starts with * must be quoted, or it is read as an alias",
+    "an anchor": "an anchor's name is letters, digits, - and _; quote text that starts with &",
+    "tag": "text that starts with ! must be quoted, or it is read as a tag",
+    "block mapping": f"a key was expected; {_INDENT}",
+    "block collection": f"a list entry was expected; {_INDENT}",
+    "document start": f"text follows the end of the document; {_INDENT}",
+}
+# libyaml notices these only further on. The fault is where the construct began.
+_BLAME_THE_START = ("quoted scalar", "could not find expected ':'", "flow sequence", "flow mapping")
+_CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>")
+_LINE_SEPARATOR = re.compile("[\u2028\u2029]")
+_CLOSED_VALUE = re.compile(r"""[ -]*\w+: +(?:"[^"]*"|'[^']*'|\[[^][]*\]) *$""")
+_ODD_SEPARATOR = re.compile(r"[ -]*\w+(?::[\xa0\u3000]|\uff1a)", re.ASCII)
+
+
+def _control_error(content: bytes, position: int, file: str, location: str) -> ExportError:
+    place = place_after(content[:position].decode(), file)
+    return error_at(location, "invalid YAML: a control character; remove it", place)
+
+
+def _syntax_error(error: Any, content: bytes, file: str, location: str) -> ExportError:
+    if isinstance(error, yaml.reader.ReaderError):
+        return _control_error(content, error.position, file, location)
+    report = f"{error.context} {error.problem}"
+    fragment = next((fragment for fragment in _WORDINGS if fragment in report), "")
+    mark = error.context_mark if fragment in _BLAME_THE_START else error.problem_mark
+    above, line = _lines_up_to(content, mark.line)
+    wording = _common_mistake(above, line, mark.column) or _WORDINGS.get(fragment)
+    problem = f"invalid YAML: {wording}" if wording else "invalid YAML"
+    return error_at(location, problem, Place(file, mark.line + 1, mark.column + 1))
+
+
+def _lines_up_to(content: bytes, number: int) -> tuple[str, str]:
+    """The line above this one, and this one. Either may be missing, and is then empty."""
+    lines = islice(
+        chain([""], io.TextIOWrapper(io.BytesIO(content), "utf-8"), repeat("")), number, None
+    )
+    return next(lines), next(lines)
+
+
+def _common_mistake(above: str, line: str, column: int) -> str | None:
+    """Name a mistake that libyaml reports as something else."""
+    content = line.lstrip(" ")
+    value = content.partition(": ")[2].lstrip()
+    if _LINE_SEPARATOR.search(above + line):
+        return "an invisible U+2028 or U+2029 breaks this line or the one above; remove it"
+    if content.startswith("\t") and not line[:column].strip():
+        return _TAB
+    if line[column : column + 1] == "\t":
+        return "a tab stands where a space is needed"
+    if content.startswith(ODD_SPACES):
+        return ODD_INDENT
+    if _ODD_SEPARATOR.match(above) or _ODD_SEPARATOR.match(line):
+        return (
+            "a no-break space or a wide colon follows a key, here or on the line above; type ': '"
+        )
+    if line.startswith(_CONFLICT_MARKERS):
+        return "a merge conflict is still marked here; resolve it"
+    if line.startswith("```"):
+        return "a Markdown fence was pasted with the YAML; remove it"
+    if value.startswith("{{"):
+        return _BRACES
+    if _CLOSED_VALUE.match(line[:column]):
+        return "text follows a closing quote or bracket; write the whole value as a | block"
+    if value.startswith(("{", "[")) and "${" in value:
+        return "inside { } or [ ], a value that holds a brace must be quoted"
+    return None

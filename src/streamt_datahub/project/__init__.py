@@ -1,1 +1,1 @@
-"""The reader: files to snapshot. The only code that knows YAML, SQL or Jinja."""
+"""Reads a streamt project's files into declarations, and compiles those into a Catalog."""

@@ -9,16 +9,15 @@ from streamt_datahub.base.text import quote
 from streamt_datahub.catalog import ContractStatus
 from streamt_datahub.documents.fields import Fields, Keys, value_at
 from streamt_datahub.documents.yaml_reader import Node
-from streamt_datahub.project import keys
+from streamt_datahub.project import keys, lint
 from streamt_datahub.project.keys import Executor, Materialization
-from streamt_datahub.project.lint import misplaced
-from streamt_datahub.project.lint.text import check_text
-from streamt_datahub.project.lint.topics import configured_topics
 from streamt_datahub.project.sql import Dependency
 
 # Renders the macro that a model names, and gives its SQL.
 MacroRenderer = Callable[[Fields], str]
 
+# Far above what projects have, and an alias can repeat thousands of them in a few bytes.
+MOST_DEPENDENCIES = 1_000_000
 # Most declarations have no other key, and then nothing else needs a look.
 _SIMPLE_KEYS = frozenset({"name", "description", "owner", "sql"})
 _TOPIC_SHAPE = "a mapping such as {name: my-topic}"
@@ -69,15 +68,22 @@ class Model:
         return self.inputs_node.place(self.header.place.file)
 
 
+def limit_dependencies(count: int, model: Model) -> None:
+    """Refuse the model that takes the project's count of dependencies over the limit."""
+    if count > MOST_DEPENDENCIES:
+        problem = f"the project's models have more than {MOST_DEPENDENCIES:,} dependencies in all"
+        raise error_at(model.header.location, problem, model.inputs_place)
+
+
 def read_source(fields: Fields) -> Source:
     header = _read_header(fields, keys.SOURCE)
-    misplaced.check_source(fields)
+    lint.check_source(fields)
     cluster = fields.text("cluster") if fields.holds_text("cluster") else None
     return Source(header, fields.name("topic"), cluster)
 
 
 def read_exposure(fields: Fields) -> str:
-    misplaced.check_entry(fields, fields.node, "exposures")
+    lint.check_entry(fields, fields.node, "exposures")
     return fields.name("name")
 
 
@@ -86,7 +92,7 @@ def read_model(
 ) -> Model:
     header = _read_header(fields, keys.MODEL)
     if sql := fields.text("sql"):
-        check_text(fields, "sql", sql, keys.MODEL)
+        lint.check_text(fields, "sql", sql, keys.MODEL)
         if _SIMPLE_KEYS.issuperset(fields.members):
             return Model(header, sql, "sql", fields.members["sql"], ())
 
@@ -104,7 +110,7 @@ def read_model(
     elif materialized is None and from_entries:
         materialized = "sink"
     is_sink = materialized == "sink"
-    misplaced.check_model(fields, is_sink)
+    lint.check_model(fields, is_sink)
 
     advanced = fields.mapping("advanced", keys.ADVANCED)
     gateway = fields.mapping("gateway", keys.GATEWAY)
@@ -124,7 +130,7 @@ def read_model(
         _optional_name(virtual),
         fields.has("sink") or fields.has("connector") or has_old_connector,
         None if is_sink else _read_contract(fields),
-        configured_topics(fields, connections) if is_sink else (),
+        lint.configured_topics(fields, connections) if is_sink else (),
         bool(sql and value_at(fields.members, "from") and "FROM" in sql.upper()),
     )
 
@@ -139,7 +145,7 @@ def _read_header(fields: Fields, known: Keys) -> Header:
     has_owner = "owner" in members and bool((fields.text("owner") or "").strip())
     has_tags = "tags" in members and _has_tags(fields)
     if description := fields.description():
-        check_text(fields, "description", description, known)
+        lint.check_text(fields, "description", description, known)
     place = fields.node.place(fields.file)
     return Header(name, description, has_owner, has_tags, fields.location, place)
 
@@ -190,7 +196,7 @@ def _optional_name(topic: Fields | None) -> str | None:
         return None
     if topic.text("name"):
         return topic.name("name")
-    misplaced.check_unnamed_topic(topic)
+    lint.check_unnamed_topic(topic)
     return None
 
 

@@ -1,4 +1,4 @@
-"""Finds the files that make up a project.
+"""Finds the files that make up a project, and selects its environment.
 
 Names are matched against folder listings, so a file system that ignores case gives the same answer.
 """
@@ -6,11 +6,12 @@ Names are matched against folder listings, so a file system that ignores case gi
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from streamt_datahub.base.errors import Diagnostic, ExportError, Place, error_at, general_warning
-from streamt_datahub.base.system import os_cause
+from streamt_datahub.base.system import as_typed, os_cause
+from streamt_datahub.base.text import quote, some_names
 from streamt_datahub.documents.fields import intended_key
 from streamt_datahub.project.keys import SECTIONS
 
@@ -25,11 +26,11 @@ _SQL_FILE = ".sql files are skipped, as streamt skips them; SQL belongs under a 
 _FOLDER_CASE = "a folder with this name in another case is skipped; name it in lower case"
 _OTHER_SUFFIX = "a file that looks like YAML is skipped; its name must end in .yml or .yaml"
 # What a copy, or a file switched off on purpose, has after its .yml.
-_SET_ASIDE = r"bak|backup|old|orig|rej|save|sw.|te?mp|disabled|off|example|sample|dist|\d+"
+_UNUSED_COPY = r"bak|backup|old|orig|rej|save|sw.|te?mp|disabled|off|example|sample|dist|\d+"
 
 
 class Layout(NamedTuple):
-    """File names are relative to the project, with forward slashes."""
+    """A project's files. Their names are relative to the project, with forward slashes."""
 
     project_file: str
     sections_by_file: dict[str, str]
@@ -132,7 +133,7 @@ def _skipped(folder: Path, section: str, entries: list[tuple[str, bool]]) -> Ite
 def _is_meant_as_yaml(name: str, neighbours: set[str]) -> bool:
     stem, suffix = os.path.splitext(name)
     if stem.lower().endswith(_YAML):  # Beside the file that it generates, a template is in order.
-        return stem not in neighbours and not re.fullmatch(_SET_ASIDE, suffix[1:], re.IGNORECASE)
+        return stem not in neighbours and not re.fullmatch(_UNUSED_COPY, suffix[1:], re.IGNORECASE)
     is_other_format = suffix.lower() in _OTHER_FORMATS or suffix.endswith(("~", "#"))
     return not is_other_format and intended_key(suffix, _YAML) is not None
 
@@ -143,3 +144,32 @@ def _files_below(folder: Path, top: str) -> Iterator[str]:
         for name in sorted(files):
             if not name.startswith(_NEVER_OPENED):
                 yield Path(parent, name).relative_to(folder).as_posix()
+
+
+def select_environment(files: list[str] | None, env: str | None) -> str | None:
+    """The selected environment's file, or None for a project without environments."""
+    if files is None:
+        if env is not None:
+            raise ExportError(
+                "env", "--env needs an environments folder, and this project has none"
+            )
+        return None
+    by_name: dict[str, str] = {}
+    for file in files:
+        name = as_typed(PurePosixPath(file).stem)
+        if by_name.setdefault(name, file) != file:
+            problem = f"the environment {quote(name)} has a .yml and a .yaml file; keep one"
+            raise ExportError("env", problem, (Place(by_name[name]), Place(file)))
+    if not by_name:
+        raise ExportError("env", "the environments folder holds no .yml or .yaml file to select")
+
+    selected = as_typed(os.environ.get("STREAMT_ENV", "")) if env is None else env
+    if selected in by_name:
+        return by_name[selected]
+    if env is not None:
+        problem = f"there is no environment named {quote(env)}"
+    elif selected:
+        problem = "STREAMT_ENV names no environment"  # A variable's value is never echoed.
+    else:
+        problem = "no environment is selected"
+    raise ExportError("env", f"{problem}; give --env one of: {some_names(sorted(by_name))}")

@@ -29,7 +29,6 @@ _STATEFUL = re.compile(
 )
 _SELECTS_ALL = re.compile(r"\s*SELECT\s+\*\s+FROM\s")
 _FILTERS = re.compile(r"\b(?:WHERE|LIMIT)\b")
-# These are compiled when first used, which most projects never do.
 _COMMENT_OR_LITERAL = r"""--.*|/\*(?s:.*?)(?:\*/|\Z)|'[^']*'|"[^"]*"|`[^`]*`"""
 _LOOKALIKE = (
     r"(?i)\{\s*[{%]|\{[\s-]*(?:source\b|ref\b|\w+\s*\()"
@@ -60,7 +59,7 @@ class Scan:
     dependencies: tuple[Dependency, ...]
     kind: SqlKind
     # What is probably not meant, as the text of a warning.
-    doubt: str | None = None
+    warning: str | None = None
 
 
 class BadCallError(ValueError):
@@ -84,11 +83,11 @@ def scan(sql: str) -> Scan:
     if ("-" in sql and ("{-" in sql or "-}" in sql)) or _CONFLICT_MARKER in sql:
         is_plain = False
     dependencies = tuple(dict.fromkeys(found) if len(found) > 1 else found)
-    return Scan(dependencies, classify(sql), None if is_plain else _doubt(sql, bool(found)))
+    return Scan(dependencies, classify(sql), None if is_plain else _warning(sql, bool(found)))
 
 
 def find_placeholders(sql: str) -> tuple[Placeholder, ...]:
-    """For SQL that scan has accepted."""
+    """Find each source() and ref() in SQL that scan has accepted."""
     return tuple(Placeholder(*call.span(), call[2] or call[3]) for call in _CALL.finditer(sql))
 
 
@@ -104,7 +103,7 @@ def without_comments_and_literals(sql: str) -> str:
     return re.sub(_COMMENT_OR_LITERAL, " ", sql)
 
 
-def _doubt(sql: str, has_inputs: bool) -> str | None:
+def _warning(sql: str, has_inputs: bool) -> str | None:
     rest = _CALL.sub("x", sql)
     code = without_comments_and_literals(rest)
     if _CONFLICT_MARKER in code:
@@ -124,7 +123,7 @@ def classify(sql: str) -> SqlKind:
 
 
 def _mask_characters_after_unicode_3_2(text: str) -> str:
-    """Whether a recent character is a letter depends on the Python, and a word boundary may not."""
+    """Replace newer characters, since whether one is a letter depends on the Python."""
     return text.translate(
         {ord(char): "?" for char in set(text) if ucd_3_2_0.category(char) == "Cn"}
     )

@@ -15,7 +15,7 @@ from streamt_datahub.catalog import Catalog
 from streamt_datahub.datahub import ids, urns
 from streamt_datahub.datahub.identities import datasets_by_urn, jobs_by_urn, namespaces_by_name
 from streamt_datahub.details import Details
-from streamt_datahub.documents.fields import hiding_folded_names
+from streamt_datahub.documents.fields import errors_without_folded_names
 from streamt_datahub.model import DatasetId, JobId, ProjectId, Record
 from streamt_datahub.project.details import environment_names, load_details
 from streamt_datahub.workspace.avro import read_schemas
@@ -139,7 +139,7 @@ def _load(
     warnings: list[Diagnostic],
 ) -> Project:
     catalog, details, found = load_details(Path(folder), env, reads_all)
-    with hiding_folded_names(found):
+    with errors_without_folded_names(found):
         settings = given or default_settings(catalog.name)
         _check_named_declarations(details, settings)
         homes = _homes(catalog, details, settings, given is not None, warnings)

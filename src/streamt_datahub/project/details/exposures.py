@@ -10,7 +10,7 @@ from streamt_datahub.documents.fields import Fields, find_nested, keys_of
 from streamt_datahub.documents.yaml_reader import Node
 from streamt_datahub.model import ExposureKind
 from streamt_datahub.project.details.labels import optional_label
-from streamt_datahub.project.lint.text import check_text
+from streamt_datahub.project.lint import check_text
 
 _KINDS: tuple[ExposureKind, ...] = get_args(ExposureKind)
 _EDGES = keys_of("consumes depends_on produces")

@@ -7,7 +7,7 @@ from streamt_datahub.base.errors import Diagnostic, merge_repeats
 from streamt_datahub.base.system import as_typed
 from streamt_datahub.catalog import Catalog
 from streamt_datahub.details import Declaration, Details, Query
-from streamt_datahub.documents.fields import Fields, hiding_folded_names
+from streamt_datahub.documents.fields import Fields, errors_without_folded_names
 from streamt_datahub.project.compile import compile_project
 from streamt_datahub.project.details.columns import read_columns
 from streamt_datahub.project.details.exposures import read_exposures
@@ -15,7 +15,7 @@ from streamt_datahub.project.details.labels import optional_label, read_tags
 from streamt_datahub.project.details.repeats import check_repeats
 from streamt_datahub.project.details.sinks import sink_reader
 from streamt_datahub.project.layout import find_layout
-from streamt_datahub.project.load import Project, load_project
+from streamt_datahub.project.reader import Project, load_project
 from streamt_datahub.project.sql import find_placeholders
 
 
@@ -31,7 +31,7 @@ def load_details(
     """Without `reads_all`, the keys that format 1 has no use for are not looked at."""
     project = load_project(folder, env, for_build=True)
     catalog, warnings = compile_project(project)
-    with hiding_folded_names(warnings):
+    with errors_without_folded_names(warnings):
         details = _read_details(project, warnings)
     return catalog, details, merge_repeats(warnings)
 

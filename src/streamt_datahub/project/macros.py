@@ -1,8 +1,13 @@
-"""Compiles templates with a meter in every loop and around every expression, and runs them."""
+"""Renders the macro that a model names, and reports its faults against that model.
 
+Templates are compiled with a meter in every loop and around every expression.
+"""
+
+import os
 import traceback
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from jinja2 import (
@@ -17,12 +22,27 @@ from jinja2 import (
 )
 from jinja2.visitor import NodeTransformer
 
-from streamt_datahub.base.errors import ExportError
-from streamt_datahub.base.system import conflict_line
-from streamt_datahub.documents.content import MIB
-from streamt_datahub.project.macros import language
-from streamt_datahub.project.macros.meter import OUTPUT_BYTES, MacroError, Meter
-from streamt_datahub.project.macros.sandbox import Sandbox
+from streamt_datahub.base.errors import ExportError, Place, error_at
+from streamt_datahub.base.system import as_typed, conflict_line, os_cause, real_path
+from streamt_datahub.base.text import did_you_mean, quote
+from streamt_datahub.documents.content import MIB, OVER_BUDGET, Budget, read_utf8
+from streamt_datahub.documents.fields import Fields, shape_problem
+from streamt_datahub.project.lint import check_params
+from streamt_datahub.project.sandbox import (
+    FILTERS,
+    OUTPUT_BYTES,
+    STATEMENTS,
+    TESTS,
+    MacroError,
+    Meter,
+    Sandbox,
+)
+from streamt_datahub.project.sql import looks_like_query
+
+_SUFFIX = ".sql.j2"
+_NO_SQL = "the macro yields no SQL; a template is the query itself, not only {% macro %} blocks"
+
+Params = tuple[tuple[str, str], ...]
 
 _TEMPLATE_CHARACTERS = 4 * MIB
 _STEPS_PER_TOKEN = 100
@@ -40,15 +60,109 @@ _SYNTAX_HINTS = {
 _VALUE, _TEXT, _BODY = "metered value", "metered text", "metered body"
 
 
-class _Compiled(NamedTuple):
-    template: Template
-    statements: int
+class Rendering(NamedTuple):
+    sql: str
+    size: int
+    # Each variable that the macro's templates mention, on any branch.
     variables: frozenset[str]
 
 
-class Rendering(NamedTuple):
-    sql: str
-    # Each variable that the macro's templates mention, on any branch.
+class MacroLibrary:
+    """One project's macros. Each is rendered once for each set of params."""
+
+    def __init__(self, project_dir: Path, budget: Budget) -> None:
+        self.folder = project_dir / "macros"
+        self.budget = budget
+        self.templates = Templates(self.read, Meter())
+        self.rendered: dict[tuple[str, Params], Rendering] = {}
+        # The model that is being read, and its macro's name.
+        self.model: Fields
+        self.name: str
+
+    def render(self, model: Fields) -> str:
+        self.model, self.name = model, model.name("macro")
+        if looks_like_query(self.name) and not os.path.isfile(self.folder / (self.name + _SUFFIX)):
+            raise model.error("macro", "macro must name a template; write a query under sql")
+        key = self.name, _read_params(model)
+        if key not in self.rendered:
+            self.rendered[key] = self.render_anew(dict(key[1]))
+        sql, size, variables = self.rendered[key]
+        if not self.budget.spend(size):
+            raise model.error("macro", OVER_BUDGET)
+        check_params(model, variables)
+        if not sql or sql.isspace():
+            model.warn(_NO_SQL, model.members["macro"])
+        return sql
+
+    def render_anew(self, params: dict[str, str]) -> Rendering:
+        try:
+            rendering = self.templates.render(self.name + _SUFFIX, params)
+        except MacroError as error:
+            file = error.file or self.name + _SUFFIX
+            template = "its template" if file == self.name + _SUFFIX else "a template that it uses"
+            where = f", on line {error.line} of {template}," if error.line else ""
+            problem = f"the macro {quote(self.name)}{where} {error}"
+            places = self.model.place_of("macro"), Place(f"macros/{file}", error.line)
+            raise error_at(self.model.path("macro"), problem, *places) from None
+        if rendering is None:
+            raise self.no_such_macro()
+        return rendering
+
+    def read(self, file: str) -> str | None:
+        """The text of a template, or None if there is no such file."""
+        name = quote(self.name)
+        is_own = file == self.name + _SUFFIX
+        subject = f"the template of {name}" if is_own else f"a template that {name} uses"
+        path = self.folder / os.fsdecode(file.encode())
+        is_plain = not file.startswith("/") and "\\" not in file and ":" not in file
+        if not is_plain or not self.is_inside(path):
+            subject = f"the macro {name}" if is_own else subject
+            raise self.model.error("macro", f"{subject} leads out of the macros folder")
+        try:
+            os.lstat(path)
+        except PermissionError as error:
+            problem = f"cannot open the macros folder: {os_cause(error)}"
+            raise self.model.error("macro", problem) from None
+        except OSError:
+            return None
+        location = self.model.path("macro")
+        return read_utf8(path, f"macros/{file}", location, self.budget, subject).decode()
+
+    def is_inside(self, path: Path) -> bool:
+        return real_path(self.folder, "project_dir") in real_path(path, "project_dir").parents
+
+    def no_such_macro(self) -> ExportError:
+        name = quote(self.name)
+        if self.name.endswith(_SUFFIX):
+            return self.model.error("macro", f"name the macro {name} without its {_SUFFIX}")
+        try:
+            files = os.listdir(self.folder)
+        except OSError:
+            files = []
+        names = [as_typed(file).removesuffix(_SUFFIX) for file in files if file.endswith(_SUFFIX)]
+        problem = f"the macros folder has no {_SUFFIX} file for the macro {name}"
+        return self.model.error("macro", problem + did_you_mean(self.name, names))
+
+
+def _read_params(model: Fields) -> Params:
+    params = []
+    for key, node in (model.get("params", dict) or {}).items():
+        if key in ("source", "ref"):
+            problem = f"a param named {key} would hide the function {key}(); rename it"
+        elif node.value is None:
+            continue
+        elif type(node.value) is not str:
+            problem = shape_problem("each param", node, "text")
+        else:
+            params.append((key, node.value))
+            continue
+        raise error_at(model.path("params"), problem, node.place(model.file))
+    return tuple(params)
+
+
+class _Compiled(NamedTuple):
+    template: Template
+    statements: int
     variables: frozenset[str]
 
 
@@ -74,7 +188,7 @@ class Templates(BaseLoader):
         }
 
     def render(self, file: str, params: dict[str, str]) -> Rendering | None:
-        """None if there is no such file."""
+        """Render a template, or return None if there is no such file."""
         if file not in self.compiled:
             self.meter.restart()
             if not self.compile(file):
@@ -95,10 +209,10 @@ class Templates(BaseLoader):
             raise self.located(error) from None
         imported = [each.variables for each in self.imported.values()]
         variables = macro.variables.union(*imported) if imported else macro.variables
-        return Rendering("".join(pieces), variables)
+        return Rendering("".join(pieces), size, variables)
 
     def load(self, environment: Environment, name: Any, globals: Any = None) -> Template:
-        """Jinja calls this for each import and include."""
+        """Give Jinja the template of an import or an include."""
         self.meter.charge(_STEPS_PER_IMPORT + self.param_count)
         if type(self.sandbox.admit_data(name)) is not str or len(name) > _LONGEST_PATH:
             raise TemplateNotFound("")
@@ -106,7 +220,7 @@ class Templates(BaseLoader):
         if ".." in file.split("/"):
             raise MacroError("imports or includes a file outside the macros folder")
         if file not in self.compiled:
-            with self.meter.set_aside():
+            with self.meter.separate_allowance():
                 self.meter.charge(_STEPS_PER_FILE)
                 if not self.compile(file):
                     raise TemplateNotFound("")
@@ -200,8 +314,8 @@ class _Metering(NodeTransformer):
             node.call = node.call.node  # type: ignore[assignment]  # Jinja needs the bare call.
         if isinstance(node, (nodes.For, nodes.Macro, nodes.CallBlock)):
             steps = 1 + sum(1 for _ in node.find_all(nodes.Stmt))
-            toll = _through(_BODY, nodes.Const(steps, lineno=node.lineno))
-            node.body.insert(0, nodes.ExprStmt(toll, lineno=node.lineno))
+            charge = _through(_BODY, nodes.Const(steps, lineno=node.lineno))
+            node.body.insert(0, nodes.ExprStmt(charge, lineno=node.lineno))
         if isinstance(node, (nodes.Output, nodes.Concat)):
             node.nodes = [_through(_TEXT, child) for child in node.nodes]
         return _through(_VALUE, node) if _is_value(node) else node
@@ -218,11 +332,11 @@ def _through(name: str, node: Any) -> nodes.Filter:
 
 
 def _refuse_unlisted(node: nodes.Node) -> None:
-    if isinstance(node, nodes.Stmt) and not isinstance(node, language.STATEMENTS):
+    if isinstance(node, nodes.Stmt) and not isinstance(node, STATEMENTS):
         problem = "uses extends, block or autoescape, which are not available"
-    elif isinstance(node, nodes.Filter) and node.name not in language.FILTERS:
-        problem = f"uses a filter that is not available; use {', '.join(sorted(language.FILTERS))}"
-    elif isinstance(node, nodes.Test) and node.name not in language.TESTS:
+    elif isinstance(node, nodes.Filter) and node.name not in FILTERS:
+        problem = f"uses a filter that is not available; use {', '.join(sorted(FILTERS))}"
+    elif isinstance(node, nodes.Test) and node.name not in TESTS:
         problem = "uses a test that is not available"
     else:
         return

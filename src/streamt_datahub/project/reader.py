@@ -1,5 +1,7 @@
 """Reads a project's files into one set of declarations."""
 
+import re
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,27 +10,25 @@ from streamt_datahub.documents.content import Budget, check_total_size, read_utf
 from streamt_datahub.documents.fields import (
     Fields,
     Keys,
-    hiding_folded_names,
+    Nested,
+    errors_without_folded_names,
+    find_nested,
     root_fields,
     value_at,
 )
 from streamt_datahub.documents.yaml_reader import read_yaml
-from streamt_datahub.project import graph, keys
+from streamt_datahub.project import keys, lint
 from streamt_datahub.project.declarations import (
+    MacroRenderer,
     Model,
     Source,
+    limit_dependencies,
     read_exposure,
     read_model,
     read_source,
 )
-from streamt_datahub.project.environments import has_gateway, select_environment
 from streamt_datahub.project.keys import SECTIONS
-from streamt_datahub.project.layout import find_layout
-from streamt_datahub.project.lint import misplaced
-from streamt_datahub.project.lint.gateway import warn_of_lost_gateway
-from streamt_datahub.project.lint.text import check_text
-from streamt_datahub.project.lint.topics import cluster_warnings
-from streamt_datahub.project.macros import MacroLibrary
+from streamt_datahub.project.layout import find_layout, select_environment
 
 _API_VERSION = "streamt.dev/v1alpha1"
 _ENTRY = "name: NAME"
@@ -36,6 +36,15 @@ _NO_RUNTIME = (
     "the environment's file has no runtime at its top level, and so no Gateway, which turns "
     "virtual topics into Flink jobs; put the environment's settings under 'runtime:'"
 )
+
+_MISPLACED_GATEWAY = (
+    "a Gateway seems to be declared outside runtime.conduktor.gateway, and is ignored, so virtual "
+    "topics become Flink jobs; check the indentation and spelling of these three keys"
+)
+_PROJECT_FILE_BLOCKS = keys.TOP.known - {*keys.SECTIONS, "project", "environments"}
+_JOINED = ("conduktor.gateway", "conduktor_gateway", "conduktor-gateway")
+# A far misspelling of gateway, or one of its settings that stands beside it.
+_GATEWAY_WORDS = r"(?i)^g|gateway|admin|proxy|virtual"
 
 
 class Project(NamedTuple):
@@ -55,7 +64,7 @@ class Project(NamedTuple):
 
 def load_project(folder: Path, env: str | None, for_build: bool = False) -> Project:
     warnings: list[Diagnostic] = []
-    with hiding_folded_names(warnings):
+    with errors_without_folded_names(warnings):
         return _load(folder, env, for_build, warnings)
 
 
@@ -65,7 +74,6 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
     environment_file = select_environment(layout.environment_files, env)
     check_total_size(folder, {layout.project_file: "project"} | layout.sections_by_file)
     budget = Budget()
-    macros = MacroLibrary(folder, budget)
     sources: list[Source] = []
     models: list[Model] = []
     exposures: list[str] = []
@@ -77,16 +85,21 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
         root = read_yaml(content, file, location, budget, keys.EVERY_KEY)
         return root_fields(root, file, location, warnings)
 
+    @cache
+    def macros() -> MacroRenderer:
+        from streamt_datahub.project.macros import MacroLibrary  # Jinja is slow to import.
+
+        return MacroLibrary(folder, budget).render
+
     def collect(top: Fields) -> None:
         nonlocal from_entries
-        misplaced.check_top(top)
+        lint.check_top(top)
         sources.extend(map(read_source, top.entries("sources", _ENTRY)))
         for entry in top.entries("models", _ENTRY):
-            model = read_model(entry, macros.render, connections, for_build)
+            model = read_model(entry, lambda model: macros()(model), connections, for_build)
             models.append(model)
             from_entries += len(model.from_entries)
-            if from_entries > graph.MOST_DEPENDENCIES:
-                raise graph.too_many_dependencies(model)
+            limit_dependencies(from_entries, model)
         exposures.extend(map(read_exposure, top.entries("exposures", _ENTRY)))
         if for_build:
             files.append(top)
@@ -97,7 +110,7 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
         raise top.error("project", "a project block with a name is required")
     name, description = project.name("name"), project.description()
     if description:
-        check_text(project, "description", description, keys.PROJECT)
+        lint.check_text(project, "description", description, keys.PROJECT)
     gateway, no_runtime = _read_runtime(read(environment_file, "env") if environment_file else top)
 
     connections = value_at(top.members, "connections")
@@ -105,7 +118,7 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
     for file, section in layout.sections_by_file.items():
         collect(_section_file(read(file, section), section))
     if not for_build:
-        warnings += cluster_warnings({s.cluster: s.header.place for s in sources if s.cluster})
+        warnings += lint.cluster_warnings({s.cluster: s.header.place for s in sources if s.cluster})
     return Project(
         name,
         description,
@@ -123,10 +136,10 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
 def _read_runtime(top: Fields) -> tuple[bool, Diagnostic | None]:
     """Whether there is a Gateway, and the warning for an environment that lacks a runtime."""
     if is_environment := top.declaration == "env":
-        misplaced.check_environment(top)
-    if has_gateway(top):
+        lint.check_environment(top)
+    if _has_gateway(top):
         return True, None
-    if warn_of_lost_gateway(top, is_environment) or top.has("runtime") or not is_environment:
+    if _warn_of_misplaced_gateway(top, is_environment) or top.has("runtime") or not is_environment:
         return False, None
     return False, general_warning("env", _NO_RUNTIME, top.place)
 
@@ -151,3 +164,46 @@ def _section_file(top: Fields, section: str) -> Fields:
         problem = f"a file holds a bare declaration; put it in a list under '{section}:'"
         raise error_at(section, problem, top.place)
     return _checked_top(top, Keys(keys.TOP.read, frozenset({section, "apiVersion"})))
+
+
+def _has_gateway(top: Fields) -> bool:
+    """Say whether the runtime has a Gateway. Its addresses and secrets are never looked at."""
+    runtime = _checked_for(top, "runtime").mapping("runtime", None)
+    conduktor = runtime and _checked_for(runtime, "conduktor").mapping("conduktor", None)
+    return conduktor is not None and _checked_for(conduktor, "gateway").has("gateway")
+
+
+def _checked_for(fields: Fields, wanted: str) -> Fields:
+    """Refuse a misspelling of the one key that is read here. The others concern no export."""
+    if wanted not in fields.members:
+        for key in fields.members:
+            fields.refuse_misspelling(key, (wanted,))
+    return fields
+
+
+def _warn_of_misplaced_gateway(top: Fields, is_environment: bool) -> bool:
+    """Warn of a Gateway outside runtime.conduktor.gateway, and say whether there was one."""
+    wanted = {"conduktor", "gateway", *_JOINED}
+    blocks = {key for key in top.members if not key.startswith("x-")}
+    if is_environment:  # In the project file, unknown keys have their own warning.
+        nested = [Nested(key, top.members[key], top.members, ()) for key in sorted(wanted & blocks)]
+    else:
+        nested, blocks = [], blocks & _PROJECT_FILE_BLOCKS
+    misplaced = [
+        each for each in nested + find_nested(top.members, blocks, wanted) if _is_misplaced(each)
+    ]
+    for each in misplaced:
+        top.warn(_MISPLACED_GATEWAY, each.node)
+    return bool(misplaced)
+
+
+def _is_misplaced(found: Nested) -> bool:
+    value, path = found.node.value, found.path
+    if found.key != "conduktor":  # Flink has an SQL gateway, and a cluster may have any name.
+        is_near = path[:1] in ((), ("runtime",)) and not {"flink", "clusters"} & {*path}
+        return value is not None and is_near and (type(value) is dict or path == ("runtime",))
+    if type(value) is not dict:  # Indented alone, its line leaves what it held beside it.
+        return value is None and "gateway" in found.siblings
+    if path == ("runtime",):
+        return any(key != "gateway" and re.search(_GATEWAY_WORDS, key) for key in value)
+    return "gateway" in value
