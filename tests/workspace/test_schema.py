@@ -1,6 +1,7 @@
 """The JSON Schema of datahub.yml says what the reader says."""
 
 import json
+import os
 from importlib.resources import files
 
 import pytest
@@ -20,7 +21,7 @@ KEYS = {
     "catalog_id": "shop",
     "fabric": "PROD",
     "kafka": {"instance": "main", "clusters": {"us": "east"}},
-    "gateway": {"platform": "conduktor", "instance": "edge"},
+    "gateway": {"platform": "conduktor", "instance": "edge", "sources": ["a"]},
     "owners": {"default": "user", "map": {"a": "urn:li:corpuser:a"}},
     "tags": {"default": "omit", "map": {"a": "urn:li:tag:a"}},
     "platforms": {"s3": {"instance": "a", "fabric": "DEV", "lowercase": True}},
@@ -28,6 +29,14 @@ KEYS = {
     "descriptions": "all",
     "schemas": "models",
     "column_lineage": False,
+    "avro_dir": "x",
+    "variables": {"DB": "shop"},
+    "domain": "urn:li:domain:shop",
+    "openlineage": {
+        "namespace": "shop",
+        "platforms": {"mysql": "mysql://db:3306"},
+        "events": "run",
+    },
 }
 
 
@@ -55,7 +64,7 @@ def reads(folder, config):
 def test_it_is_a_schema_of_the_readers_keys():
     Draft202012Validator.check_schema(SCHEMA)
     keys = SCHEMA["properties"]
-    assert list(keys) == [*READERS, "environments"] == [*KEYS, "environments"]
+    assert list(keys) == ["format", *READERS, "environments"] == ["format", *KEYS, "environments"]
     assert list(keys["environments"]["additionalProperties"]["properties"]) == list(READERS)
     assert list(keys["platforms"]["properties"]) == list(PLATFORMS)
     assert SCHEMA["$defs"]["fabric"]["enum"] == [*FABRICS, None]
@@ -63,7 +72,9 @@ def test_it_is_a_schema_of_the_readers_keys():
 
 @pytest.mark.parametrize("in_environment", [False, True])
 def test_the_schema_and_the_reader_accept_the_same_edits(tmp_path, in_environment):
-    configs = [KEYS, *edits(KEYS)]
+    for name in "x", "urn:x", "No", "7":  # A schema cannot tell whether avro_dir exists.
+        (tmp_path / name.replace(":", ":" if os.name == "posix" else "_")).mkdir()
+    configs = [KEYS, *edits(KEYS), *({**KEYS, "format": each} for each in (1, 2, 3, "two", []))]
     if in_environment:
         configs = [{**KEYS, "environments": {"dev": config}} for config in configs]
     verdicts = [(reads(tmp_path, config), VALIDATOR.is_valid(config), config) for config in configs]

@@ -46,14 +46,15 @@ def first_config(
         _gateway(identity, catalog),
         _owners(details),
         _sinks(details),
-        _topics(),
+        _topics(details),
         _environments(environment, environments),
     ]
     return "\n".join(filter(None, ("".join(f"{line}\n" for line in lines) for lines in sections)))
 
 
 def _head(identity: Identity) -> Iterator[str]:
-    yield "## Settings of `streamt datahub build`. To use a line, remove its '# ' and complete it."
+    yield "## Settings of streamt-datahub. To use a line, remove its '# ' and complete it."
+    yield "format: 2"
     yield f"catalog_id: {_scalar(identity.catalog_id)}"
     yield f"fabric: {identity.fabric}"
 
@@ -106,10 +107,13 @@ def _sinks(details: Details) -> Iterator[str]:
         yield from (f'#   {sink}: [""]' for sink in _scalars(details.sinks))
 
 
-def _topics() -> Iterator[str]:
+def _topics(details: Details) -> Iterator[str]:
     yield "## Which topics get our description and our schema: none, models or all."
     yield "## Each replaces the one that DataHub has."
     yield from ("# descriptions: models", "# schemas: none")
+    if any(each.is_source for each in details.declarations.values()):
+        yield "## A folder with each source's Avro schema, as SUBJECT.avsc."
+        yield '# avro_dir: ""'
 
 
 def _environments(selected: str | None, others: Sequence[str]) -> Iterator[str]:

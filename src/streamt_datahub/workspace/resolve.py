@@ -157,7 +157,7 @@ def _pipeline(project: Project, traced: Traced, origin: Origin) -> Pipeline:
         {job.id: job for job in jobs},
         tuple(_assertions(project)),
         {level: project.labels.tags[level] for level in CLASSIFICATIONS},
-        settings.domain,
+        None if origin == "format 1" else settings.domain,
         project.has_settings,
         tuple(warnings),
     )

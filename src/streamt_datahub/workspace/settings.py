@@ -35,6 +35,7 @@ _VARIABLE = (
     "a value in datahub.yml holds ${...}, which is never expanded and becomes part of a URN; "
     "write the value itself, under environments if it varies"
 )
+_NEEDS_FORMAT_2 = "has no effect on a build of format 1; add `format: 2` to datahub.yml"
 _LABELS = Labels(
     Label("config/catalog_id", "catalog_id"),
     Label("config/fabric", "fabric"),
@@ -87,7 +88,8 @@ def read_settings(
     among_others: bool = False,
 ) -> tuple[Settings, str | None, list[Diagnostic]]:
     """The settings, the environment that they are for, and warnings."""
-    top = _read_top(_find_config(folder) if config is None else Path(config), config is None)
+    path = _find_config(folder) if config is None else Path(config)
+    top = _read_top(path, config is None)
     values = {key: read(top, key) for key, read in READERS.items()}
     environments = _read_environments(top)
     all_sinks = [
@@ -98,23 +100,40 @@ def read_settings(
     selected = _select(sorted(environments), env, project_has_environments)
     if selected is not None:
         values |= environments[selected]
-    fabric, kafka, (platform, instance) = map(values.pop, ("fabric", "kafka", "gateway"))
+    fabric, kafka, gateway, avro_dir = map(values.pop, ("fabric", "kafka", "gateway", "avro_dir"))
     options = check_options(
-        values["catalog_id"], fabric, kafka.instance, platform, instance, _LABELS
+        values["catalog_id"], fabric, kafka.instance, gateway.platform, gateway.instance, _LABELS
     )
-    choices = Choices(*map(values.pop, Choices._fields))
     settings = Settings(
-        1,
+        format=_read_format(top),
         options=options,
         clusters=kafka.clusters,
-        gateway_sources={},
+        gateway_sources=gateway.sources,
         all_sinks=all_sinks,
-        choices=choices,
+        choices=Choices(*map(values.pop, Choices._fields)),
+        avro_dir=avro_dir and path.parent / avro_dir,
         **values,
     )
+    if settings.avro_dir and not os.path.isdir(settings.avro_dir):
+        problem = "avro_dir names no folder; its path starts at the folder of datahub.yml"
+        raise top.error("avro_dir", problem)
     variables = _variables(top.members.values())
-    warnings = (general_warning("config", _VARIABLE, node.place(top.file)) for node in variables)
+    warnings = [general_warning("config", _VARIABLE, node.place(top.file)) for node in variables]
+    if settings.format == 1:
+        warnings += (
+            general_warning(top.path(key), f"{key} {_NEEDS_FORMAT_2}", top.place_of(key))
+            for key in ("avro_dir", "variables", "domain")
+            if getattr(settings, key)
+        )
     return settings, selected, merge_repeats(warnings)
+
+
+def _read_format(top: Fields) -> int:
+    text = top.get("format", str, "1 or 2")
+    if text not in (None, "1", "2"):
+        problem = "format must be 1 or 2; a later one needs a newer streamt-datahub"
+        raise top.error("format", problem)
+    return int(text or 1)
 
 
 def _variables(nodes: Iterable[Node]) -> Iterator[Node]:
@@ -140,7 +159,7 @@ def _read_top(path: Path, is_default: bool) -> Fields:
     # As in a project, a key that starts with x- may hold anchors.
     members = {key: node for key, node in top.members.items() if not key.startswith("x-")}
     top = replace(top, members=members, location="config")
-    refuse_unknown_keys(top, (*READERS, "environments"))
+    refuse_unknown_keys(top, (*READERS, "environments", "format"))
     return top
 
 

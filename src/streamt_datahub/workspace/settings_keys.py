@@ -1,5 +1,6 @@
 """Reads and checks each top-level key of datahub.yml on its own."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -7,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from streamt_datahub.base.errors import ExportError, Place, error_at
-from streamt_datahub.base.text import did_you_mean
+from streamt_datahub.base.text import did_you_mean, name_flaw
 from streamt_datahub.connect.connectors import PLATFORMS
-from streamt_datahub.datahub import urns
+from streamt_datahub.datahub import ids, urns
 from streamt_datahub.datahub.build import Choices, Coverage
 from streamt_datahub.datahub.identities import Label, Options, checked_fabric, reported_at
 from streamt_datahub.datahub.validate.built.grammar import parse_owner, parse_tag
@@ -24,6 +25,8 @@ _OWNER_DEFAULTS: dict[str, LabelKind | None] = {
     "user": "corpuser",
 }
 _TAG_DEFAULTS: dict[str, LabelKind | None] = {"keep": "tag", "omit": None}
+_DOMAIN = re.compile(r"urn:li:domain:(?!urn:)[^,()\u241f\s][^,()\u241f]{0,99}")
+_CREDENTIAL = re.compile(r"[@?;=\s]")
 _IN_NAME = "in NAME, write , ( ) as %2C %28 %29"
 _URN_ADVICE: dict[object, str] = {
     parse_owner: f"write urn:li:corpGroup:NAME, urn:li:corpuser:NAME or null; {_IN_NAME}",
@@ -92,6 +95,12 @@ class Kafka(NamedTuple):
     clusters: dict[str, urns.Namespace] | None = None
 
 
+class Gateway(NamedTuple):
+    platform: str | None
+    instance: str | None
+    sources: dict[str, Place]
+
+
 def refuse_unknown_keys(fields: Fields, known: tuple[str, ...], advice: str = "") -> None:
     """An unknown key is never quoted: it may be a pasted secret."""
     for key in fields.members:
@@ -150,8 +159,8 @@ def _kafka(top: Fields, key: str) -> Kafka:
     return Kafka(instance, clusters)
 
 
-def _gateway(top: Fields, key: str) -> tuple[str | None, str | None]:
-    gateway = block(top, key, ("platform", "instance"))
+def _gateway(top: Fields, key: str) -> Gateway:
+    gateway = block(top, key, ("platform", "instance", "sources"))
     platform, instance = gateway.text("platform"), gateway.text("instance")
     if (platform is None) != (instance is None):
         problem = "gateway.platform and gateway.instance go together; give both or neither"
@@ -160,7 +169,18 @@ def _gateway(top: Fields, key: str) -> tuple[str | None, str | None]:
         with reported_at(_label(gateway, "platform")):
             urns.platform_urn(platform)
         _namespace(platform, gateway)
-    return platform, instance
+    sources = {}
+    for node in gateway.get("sources", list, "a list of sources' names") or ():
+        place = node.place(gateway.file)
+        if type(node.value) is not str:
+            problem = shape_problem("each entry of sources", node, "a source's name")
+            raise error_at(gateway.path("sources"), problem, place)
+        sources[node.value] = place
+    if sources and platform is None:
+        raise gateway.error(
+            "sources", "gateway.sources needs gateway.platform and gateway.instance"
+        )
+    return Gateway(platform, instance, sources)
 
 
 def _label_rules(
@@ -236,6 +256,43 @@ def _sink_entry(sinks: Fields, name: str) -> SinkEntry:
     return SinkEntry(name, tuple(found), location, sinks.place_of(name))
 
 
+def _optional_name(fields: Fields, key: str) -> str | None:
+    return fields.name(key) if fields.has(key) else None
+
+
+def _variables(top: Fields, key: str) -> dict[str, str]:
+    return {name: text for name, text, _ in _entries(top, key, "text") if text is not None}
+
+
+def _domain(top: Fields, key: str) -> str | None:
+    urn = top.text(key)
+    if urn is not None and (name_flaw(urn) or not _DOMAIN.fullmatch(urn)):
+        raise top.error(key, f"domain must be urn:li:domain:NAME, as DataHub shows it; {_IN_NAME}")
+    return urn and ids.bare_id(urn)
+
+
+def _openlineage(top: Fields, key: str) -> OpenLineage:
+    fields = block(top, key, OpenLineage._fields)
+    listed = fields.mapping("platforms", None, "a mapping such as {snowflake: snowflake://acme-eu}")
+    platforms = {name: _address(listed, name) for name in listed.members} if listed else {}
+    return OpenLineage(
+        _address(fields, "namespace"),
+        _address(fields, "kafka"),
+        _address(fields, "gateway"),
+        {name: address for name, address in platforms.items() if address},
+        fields.choice("events", ("static", "run")) or "static",
+    )
+
+
+def _address(fields: Fields, key: str) -> str | None:
+    """A namespace, which is published, so it may hold nothing that could be a credential."""
+    address = _optional_name(fields, key)
+    if address and _CREDENTIAL.search(address):
+        problem = "a namespace is published, so it may hold no user, password, parameter or space"
+        raise error_at(fields.location, problem, fields.place_of(key))
+    return address
+
+
 # Each gives the key's default if the key is absent.
 READERS: dict[str, Callable[[Fields, str], Any]] = {
     "catalog_id": _catalog_id,
@@ -249,4 +306,8 @@ READERS: dict[str, Callable[[Fields, str], Any]] = {
     "descriptions": lambda top, key: top.choice(key, _COVERAGES) or "models",
     "schemas": lambda top, key: top.choice(key, _COVERAGES) or "none",
     "column_lineage": lambda top, key: top.boolean(key) is not False,
+    "avro_dir": _optional_name,
+    "variables": _variables,
+    "domain": _domain,
+    "openlineage": _openlineage,
 }
