@@ -10,7 +10,7 @@ import pytest
 
 import streamt_datahub
 from streamt_conformance import workspace
-from streamt_conformance.corpus import Subcommand
+from streamt_conformance.corpus import Subcommand, is_judged
 from streamt_datahub import ExportError, api, build, export
 from tests.support import CORPUS, SHOP, api_cases, api_options, exported, refusal, write
 
@@ -44,7 +44,11 @@ def assert_agrees(case, folder):
         assert result.content == case.golden
         # Compared as text, so that the order of keys counts.
         assert repr(result.proposals) == repr(json.loads(case.golden))
-        warnings = [{"code": each.code, "location": each.location} for each in result.warnings]
+        warnings = [
+            {"code": each.code, "location": each.location}
+            for each in result.warnings
+            if is_judged(case, each.code)
+        ]
         assert warnings == case.claims.get("warnings", [])
         problems = result.warnings
     else:

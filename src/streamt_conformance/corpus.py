@@ -26,6 +26,15 @@ class SuiteError(Exception):
         return "\n".join(self.args)
 
 
+# Cases of level `build` are older than this warning, so they neither claim it nor forbid it.
+_LATER_WARNING = "W902_NOT_DEPLOYED_AS_WRITTEN"
+
+
+def is_judged(case: "Case", warning_code: str) -> bool:
+    """Whether a case's claims say if this warning is given."""
+    return case.level is not Level.BUILD or warning_code != _LATER_WARNING
+
+
 class Level(str, Enum):
     CONTRACT = "contract"
     READER = "reader"

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from streamt_conformance.corpus import Case, Level, Refusal, without_repeated_keys
+from streamt_conformance.corpus import Case, Level, Refusal, is_judged, without_repeated_keys
 from streamt_conformance.explain import (
     brief,
     field_differences,
@@ -115,7 +115,8 @@ def _error_problems(refusal: Refusal | None, errors: list[Any], level: Level) ->
 def _warning_problems(case: Case, warnings: list[Any], level: Level) -> Iterator[Problem]:
     claimed = case.claims.get("warnings", [])
     if level is not Level.CONTRACT:
-        expected, actual = _codes_with_locations(claimed), _codes_with_locations(warnings)
+        judged = [each for each in warnings if is_judged(case, each["code"])]
+        expected, actual = _codes_with_locations(claimed), _codes_with_locations(judged)
         if not all(isinstance(each.get("message"), str) and each["message"] for each in warnings):
             yield Problem.of("a warning has no message")
     elif case.valid:

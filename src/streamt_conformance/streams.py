@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from streamt_conformance.corpus import Case, Level, Refusal, Subcommand
+from streamt_conformance.corpus import Case, Level, Refusal, Subcommand, is_judged
 from streamt_conformance.envelope import specified_codes
 from streamt_conformance.explain import brief
 from streamt_conformance.exporter import Outcome
@@ -59,6 +59,8 @@ def stderr_problems(case: Case, level: Level, stderr: bytes, *, warns: bool) -> 
     if case.error:
         yield from _error_line_problems(case.error, lines)
         return
+    if warns:
+        lines = [line for line in lines if is_judged(case, "".join(line.split(" ", 2)[1:2]))]
     starts = list(_warning_starts(warnings, collapse=case.command is Subcommand.BUILD))
     if len(lines) != len(starts) or not all(map(str.startswith, lines, starts)):
         text = f"stderr should have lines that start {starts}, not {[line[:400] for line in lines]}"

@@ -4,7 +4,7 @@ Both import what they need when they are called, so that no command pays for ano
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
@@ -55,7 +55,7 @@ def export(
     """
     gateway = gateway_platform_id, gateway_platform_instance
     options = check_options(catalog_id, fabric, kafka_platform_instance, *gateway, FLAGS)
-    return _checked_export(lambda: _render_plain(Path(project_dir), options, env), validate)
+    return _export(lambda: _render_plain(Path(project_dir), options, env))
 
 
 def build(
@@ -63,24 +63,24 @@ def build(
     *,
     env: str | None = None,
     config: str | os.PathLike[str] | None = None,
+    neighbours: Iterable[str | os.PathLike[str]] = (),
 ) -> Export:
     """Build the streamt project in `project_dir`, or raise ExportError. Writes nothing.
 
-    The arguments are the options of `streamt datahub build`. `config` is the path of a file to read
-    in place of the project's datahub.yml.
+    The arguments are the options of `streamt-datahub build`. `config` is the path of a file to read
+    in place of the project's datahub.yml. Each of `neighbours` is a folder of projects, or a build.
     """
-    from streamt_datahub.datahub.validate.built import validate_build
+    from streamt_datahub.workspace.builds import build_project
 
-    return _checked_export(lambda: _render_build(Path(project_dir), env, config), validate_build)
+    if isinstance(neighbours, (str, os.PathLike)):
+        raise TypeError("neighbours must be a list of paths, not one path")
+    paths = [os.fspath(each) for each in neighbours]
+    return _export(lambda: build_project(project_dir, env, config, paths)[1:])
 
 
-def _checked_export(
-    make: Callable[[], _Rendering], find_faults: Callable[[object], list[Diagnostic]]
-) -> Export:
+def _export(make: Callable[[], _Rendering]) -> Export:
     def run() -> Export:
         proposals, warnings = make()
-        if findings := find_faults(proposals):
-            raise internal_error(findings)
         return Export(proposals, sorted(warnings, key=_ORDER), canonical_bytes(proposals))
 
     try:
@@ -97,21 +97,7 @@ def _render_plain(folder: Path, options: Options, env: str | None) -> _Rendering
 
     catalog, warnings = compile_project(load_project(folder, env))
     with errors_without_folded_names(warnings):
-        return render(catalog, options), [*warnings, *omissions(catalog)]
-
-
-def _render_build(
-    folder: Path, env: str | None, config: str | os.PathLike[str] | None
-) -> _Rendering:
-    from streamt_datahub.datahub.build import build_proposals
-    from streamt_datahub.documents.fields import errors_without_folded_names
-    from streamt_datahub.workspace.load import load_for_build
-    from streamt_datahub.workspace.resolve import resolve
-
-    project = load_for_build(folder, env, config)
-    with errors_without_folded_names(project.warnings):
-        [pipeline] = resolve(
-            [project], [], "format 1" if project.settings.format == 1 else "format 2"
-        )
-    proposals, warnings = build_proposals(pipeline, project.settings.choices)
-    return proposals, [*pipeline.warnings, *warnings]
+        proposals = render(catalog, options)
+    if findings := validate(proposals):
+        raise internal_error(findings)
+    return proposals, [*warnings, *omissions(catalog)]

@@ -36,6 +36,8 @@ class Schema(NamedTuple):
 
     subject: str | None
     definition: str | None
+    # Whether the source says that it has one, so that a missing file deserves a warning.
+    is_expected: bool
     place: Place
 
 

@@ -25,7 +25,7 @@ def test_init_writes_a_file_once_and_says_what_comes_next(tmp_path):
     first = streamt(write(tmp_path, SHOP), *INIT, "-e", "my env")
     assert (
         first.stdout
-        == b"Wrote datahub.yml. Complete it, then run `streamt datahub build --env 'my env'`.\n"
+        == b"Wrote datahub.yml. Complete it, then run `streamt-datahub build --env 'my env'`.\n"
     )
     assert streamt(tmp_path, *BUILD, "--env", "my env").status == 0
     written = (tmp_path / "datahub.yml").read_bytes()

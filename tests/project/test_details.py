@@ -3,7 +3,8 @@
 import pytest
 
 from streamt_datahub.model import Column
-from streamt_datahub.project.details import load_details, repeats
+from streamt_datahub.project import details as details_reader
+from streamt_datahub.project.details import load_details
 from tests.support import HEADER, build_refusal, built, write
 
 SOURCE = HEADER + "sources:\n- name: a\n  topic: a\n  "
@@ -147,7 +148,8 @@ OTHER = "{name: c, type: DATE, description: Two., required: false}"
 def test_a_sources_second_list_says_only_what_the_first_leaves_out(tmp_path, first, second):
     write(tmp_path, SOURCE + f"columns: [{first}]\n  schema: {{fields: [{second}]}}")
     _, details, _ = load_details(tmp_path, None)
-    assert details.declarations["a"].columns == (Column("c", "INT", "One.", False, True),)
+    [column] = details.declarations["a"].columns
+    assert column._replace(place=None) == Column("c", "INT", "One.", False, True)
 
 
 @pytest.mark.parametrize(
@@ -162,9 +164,9 @@ def test_a_sources_second_list_says_only_what_the_first_leaves_out(tmp_path, fir
 def test_a_build_limits_the_long_lists_that_aliases_repeat(tmp_path, monkeypatch, anchor, use):
     models = ", ".join(f"{{name: m{n}, {use}}}" for n in range(3))
     project = f"{HEADER}x-a: &a {anchor}\nmodels: [{models}]"
-    monkeypatch.setattr(repeats, "MOST_REPEATED", 10)
+    monkeypatch.setattr(details_reader, "MOST_REPEATED", 10)
     assert built(tmp_path, project).warnings == []
-    monkeypatch.setattr(repeats, "MOST_REPEATED", 9)
+    monkeypatch.setattr(details_reader, "MOST_REPEATED", 9)
     error = build_refusal(tmp_path, project)
     assert error.location == f"models/m2/{use.partition(':')[0]}"
     assert error.message.startswith("aliases repeat more than 9 entries")

@@ -45,8 +45,19 @@ def refusal(folder, env=None):
 
 def test_a_small_project_gets_a_small_file_that_builds(tmp_path):
     text, environment = created(write(tmp_path, SHOP))
-    assert (yaml.safe_load(text), environment) == ({"catalog_id": "shop", "fabric": "PROD"}, None)
-    assert list(uncommented(text)) == ["catalog_id", "fabric", "kafka", "descriptions", "schemas"]
+    assert (yaml.safe_load(text), environment) == (
+        {"format": 2, "catalog_id": "shop", "fabric": "PROD"},
+        None,
+    )
+    assert list(uncommented(text)) == [
+        "format",
+        "catalog_id",
+        "fabric",
+        "kafka",
+        "descriptions",
+        "schemas",
+        "avro_dir",
+    ]
     assert "\n\n\n" not in text
     assert build(tmp_path).warnings == []
 
@@ -54,11 +65,13 @@ def test_a_small_project_gets_a_small_file_that_builds(tmp_path):
 def test_the_comments_list_what_the_project_has(tmp_path):
     text, _ = created(write(tmp_path, PROJECT, ENVIRONMENTS), env="prod")
     assert yaml.safe_load(text) == {
+        "format": 2,
         "catalog_id": "shop",
         "fabric": "PROD",
         "environments": {"prod": {}},
     }
     assert uncommented(text) == {
+        "format": 2,
         "catalog_id": "shop",
         "fabric": "PROD",
         "kafka": {"instance": "", "clusters": {"no": "", "paris": ""}},
@@ -71,6 +84,7 @@ def test_the_comments_list_what_the_project_has(tmp_path):
         "sinks": {"lake": [""], "search": [""]},
         "descriptions": "models",
         "schemas": "none",
+        "avro_dir": "",
         "environments": {"prod": {}, "dev": {"fabric": ""}},
     }
 
@@ -105,6 +119,7 @@ def test_any_text_reads_back_as_it_was(tmp_path, text):
     write(tmp_path, yaml.safe_dump(project))
     config, _ = created(tmp_path, Identity(text, "PROD", text, text, f"{text}2"), env=text)
     assert yaml.safe_load(config) == {
+        "format": 2,
         "catalog_id": text,
         "fabric": "PROD",
         "kafka": {"instance": text},

@@ -1,7 +1,6 @@
 """The JSON Schema of datahub.yml says what the reader says."""
 
 import json
-import os
 from importlib.resources import files
 
 import pytest
@@ -71,9 +70,9 @@ def test_it_is_a_schema_of_the_readers_keys():
 
 
 @pytest.mark.parametrize("in_environment", [False, True])
-def test_the_schema_and_the_reader_accept_the_same_edits(tmp_path, in_environment):
-    for name in "x", "urn:x", "No", "7":  # A schema cannot tell whether avro_dir exists.
-        (tmp_path / name.replace(":", ":" if os.name == "posix" else "_")).mkdir()
+def test_the_schema_and_the_reader_accept_the_same_edits(tmp_path, monkeypatch, in_environment):
+    # A schema cannot tell whether avro_dir exists.
+    monkeypatch.setattr("os.path.isdir", lambda _: True)
     configs = [KEYS, *edits(KEYS), *({**KEYS, "format": each} for each in (1, 2, 3, "two", []))]
     if in_environment:
         configs = [{**KEYS, "environments": {"dev": config}} for config in configs]

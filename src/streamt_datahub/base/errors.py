@@ -36,6 +36,11 @@ def general_warning(location: str, message: str, place: Place) -> Diagnostic:
     return Diagnostic(location, "W000_WARNING", message, (place,))
 
 
+def deployment_warning(location: str, message: str, place: Place) -> Diagnostic:
+    """The warning for input that streamt deploys otherwise than it reads."""
+    return Diagnostic(location, "W902_NOT_DEPLOYED_AS_WRITTEN", message, (place,))
+
+
 def merge_repeats(warnings: Iterable[Diagnostic]) -> list[Diagnostic]:
     """One warning for each location and cause, with every place where it arose."""
     places: dict[Diagnostic, list[Place]] = {}

@@ -53,6 +53,7 @@ ReviewCode = Literal[
     "unknown-focus",
     "shared-catalog-id",
     "too-much-retired",
+    "no-base",
 ]
 
 

@@ -1,4 +1,4 @@
-"""`streamt datahub init` and `build`."""
+"""`streamt-datahub init` and `build`."""
 
 import os
 import shlex
@@ -45,7 +45,7 @@ def init(
 
     \b
     Example:
-      streamt datahub init --catalog-id payments --fabric PROD
+      streamt-datahub init --catalog-id payments --fabric PROD
 
     Exit status: 0 written; 1 refused (E508); 2 wrong usage.
     """
@@ -60,7 +60,7 @@ def init(
         check_options(*identity, api.FLAGS)
         path, environment = create_config(project_dir, identity, env)
         option = "" if environment is None else f" --env {shlex.quote(environment)}"
-        text = f"Wrote {as_typed(path)}. Complete it, then run `streamt datahub build{option}`."
+        text = f"Wrote {as_typed(path)}. Complete it, then run `streamt-datahub build{option}`."
         return Outcome(f"{escape(text)}\n".encode(), lambda: {"config_file": as_typed(path)})
 
     settings = merge_global_options(context, output, quiet, verbose)
@@ -75,6 +75,14 @@ def build(
     config: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="Read this in place of the project's datahub.yml."),
+    ] = None,
+    neighbours: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--with",
+            metavar="PATH",
+            help="A folder of other projects, or another project's build. May be repeated.",
+        ),
     ] = None,
     output_file: options.OutputFileOption = None,
     check: Annotated[
@@ -91,7 +99,7 @@ def build(
 
     \b
     Example:
-      streamt datahub build --output-file catalog.json
+      streamt-datahub build --output-file catalog.json
 
     Exit status: 0 built or up to date; 1 refused or out of date (E508); 2 wrong usage.
     """
@@ -99,7 +107,7 @@ def build(
         context.fail("--check needs --output-file.")
 
     def run() -> Outcome:
-        result = api.build(project_dir, env=env, config=config)
+        result = api.build(project_dir, env=env, config=config, neighbours=neighbours or ())
         options.refuse_project_file(output_file, project_dir, config)
         written = None if check else output_file
         outcome = proposals_outcome(result.proposals, result.content, result.warnings, written)

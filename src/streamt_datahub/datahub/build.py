@@ -1,4 +1,4 @@
-"""Writes a Pipeline as the proposals of `streamt datahub build`, in the order of the file."""
+"""Writes a Pipeline as the proposals of `streamt-datahub build`, in the order of the file."""
 
 import hashlib
 import json
@@ -24,6 +24,9 @@ from streamt_datahub.model import (
 
 # Which topics get a description or a schema from us.
 Coverage = Literal["none", "models", "all"]
+
+# The most that our own commands read.
+MOST_BYTES = 512 * 2**20
 
 SUBTYPES = {
     "flink": "Flink Job",
@@ -94,6 +97,32 @@ def build_proposals(pipeline: Pipeline, choices: Choices) -> tuple[list[Json], l
     return [*_flow(build), *tags, *entities], build.warnings
 
 
+def estimated_size(pipeline: Pipeline, choices: Choices) -> int:
+    """The bytes of a build, a little too high, by a count that is far cheaper than writing it."""
+    lengths = {key: len(ids.urn_of(key).encode()) for key in pipeline.datasets}
+    flow = len(ids.urn_of(pipeline.id).encode())
+    size = 1_500 * len(pipeline.assertions)
+    for key, dataset in pipeline.datasets.items():
+        size += 2_000 + 7 * lengths[key] + _common_size(dataset, flow)
+        if covers(choices.schemas, dataset.is_source):
+            for column in dataset.record.columns.values():
+                size += 480 + len(f"{column.name}{column.type}{column.description}".encode())
+    for job in pipeline.jobs.values():
+        size += 3_000 + 10 * len(ids.urn_of(job.id).encode()) + _common_size(job, flow)
+        size += sum(70 + lengths[key] for key in job.inputs + job.outputs)
+        if job.columns and choices.column_lineage:
+            edges, reads = job.columns.edges, job.columns.reads
+            size += 300 * len(edges) + (400 * len(reads) if job.id.is_dashboard else 0)
+            for columns in (reads, edges, edges, *edges.values()):
+                size += sum(40 + lengths[key] + len(path.encode()) for key, path in columns)
+    return size
+
+
+def _common_size(node: Dataset | Job, flow: int) -> int:
+    labels = sum(250 + flow + 12 * len(each.name) for each in node.tags + node.owners)
+    return 2 * flow + labels + 2 * len((node.description or "").encode())
+
+
 def covers(coverage: Coverage, is_source: bool | None) -> bool:
     return coverage == "all" or (coverage == "models" and not is_source)
 
@@ -150,7 +179,9 @@ def _schema(dataset: Dataset, platform_urn: str, build: _Build) -> Json:
     class_tags, fields = build.pipeline.class_tags, []
     for name, column in dataset.record.columns.items():
         held = dataset.classified.get(name)
-        is_tagged = held and held.is_certain and not held.is_masked
+        is_tagged = name in dataset.classifications or (
+            held and held.is_certain and not held.is_masked
+        )
         tags = _tag_urns([class_tags[held.level]], build) if held and is_tagged else ()
         fields.append(_field(column, tags))
     return {

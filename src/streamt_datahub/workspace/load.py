@@ -8,7 +8,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from streamt_datahub.base.errors import Diagnostic, ExportError, error_at, general_warning
+from streamt_datahub.base.errors import (
+    Diagnostic,
+    ExportError,
+    deployment_warning,
+    error_at,
+    general_warning,
+)
 from streamt_datahub.base.system import os_cause, real_path
 from streamt_datahub.base.text import did_you_mean, quote
 from streamt_datahub.catalog import Catalog
@@ -37,6 +43,11 @@ _INSTANCE_NAMED_NONE = (
     "the platform instance of this source's cluster is the text 'none'; "
     "for no instance, write null in kafka.clusters of datahub.yml"
 )
+_OTHER_CLUSTER = (
+    "this source is on another instance than the models, but streamt's jobs read it from "
+    "runtime.kafka, whatever its cluster; check that the topic is mirrored there"
+)
+_NO_QUERY = "this Flink model has from and no SQL, so its job cannot run; add sql or macro"
 
 
 class Home(NamedTuple):
@@ -143,6 +154,11 @@ def _load(
         settings = given or default_settings(catalog.name)
         _check_named_declarations(details, settings)
         homes = _homes(catalog, details, settings, given is not None, warnings)
+        warnings += (
+            deployment_warning(job.location, _NO_QUERY, job.place)
+            for job in catalog.processes
+            if job.kind == "flink" and job.name not in details.queries
+        )
         labels = resolve_labels(details, settings, warnings)
         project_id = ProjectId(urns.encode(settings.catalog_id), settings.options.fabric)
         job_ids = {
@@ -196,7 +212,7 @@ def _homes(
     ]
     namespaces = namespaces_by_name(datasets, options)
     if has_clusters:
-        namespaces |= _cluster_namespaces(details, settings, warnings)
+        namespaces |= _cluster_namespaces(catalog, details, settings, warnings)
     return {
         each.name: Home(
             ids.dataset_id(urn), namespaces[each.name].name_prefix[:-1], each.transport != "kafka"
@@ -206,7 +222,7 @@ def _homes(
 
 
 def _cluster_namespaces(
-    details: Details, settings: Settings, warnings: list[Diagnostic]
+    catalog: Catalog, details: Details, settings: Settings, warnings: list[Diagnostic]
 ) -> dict[str, urns.Namespace]:
     """The namespace of each source whose cluster the settings list."""
     # Sorted, so that the same source is reported whatever the order of declarations.
@@ -215,6 +231,7 @@ def _cluster_namespaces(
         for name, each in details.declarations.items()
         if each.cluster and name not in settings.gateway_sources
     )
+    read_by_jobs = {name for job in catalog.processes for name in job.inputs} if named else ()
     namespaces = {}
     for name, cluster in named:
         source = details.declarations[name]
@@ -230,6 +247,8 @@ def _cluster_namespaces(
         # Other keys of datahub.yml take the word `none`, and here it is a name.
         if namespace.name_prefix.lower() == "none.":
             warnings.append(general_warning(location, _INSTANCE_NAMED_NONE, source.place))
+        elif namespace != settings.options.kafka and name in read_by_jobs:
+            warnings.append(deployment_warning(location, _OTHER_CLUSTER, source.place))
     return namespaces
 
 

@@ -1,21 +1,33 @@
 """Reads exposures, and checks that what they refer to exists."""
 
+import re
 from collections.abc import Container, Iterable, Iterator
 from typing import get_args
 
 from streamt_datahub.base.errors import error_at
-from streamt_datahub.base.text import did_you_mean, quote
+from streamt_datahub.base.text import did_you_mean, name_flaw, quote
 from streamt_datahub.details import Declaration, Exposure
 from streamt_datahub.documents.fields import Fields, find_nested, keys_of
 from streamt_datahub.documents.yaml_reader import Node
-from streamt_datahub.model import ExposureKind
-from streamt_datahub.project.details.labels import optional_label
+from streamt_datahub.model import Column, ExposureKind
+from streamt_datahub.project.declared_columns import (
+    column_entries,
+    ignored_if_faulty,
+    optional_label,
+    read_column,
+    refuse_misspellings,
+)
 from streamt_datahub.project.lint import check_text
 
 _KINDS: tuple[ExposureKind, ...] = get_args(ExposureKind)
 _EDGES = keys_of("consumes depends_on produces")
 _READ_KEYS = ("type", "description", "owner", "owners", *_EDGES.read)
 _TARGET_KEYS = ("source", "ref")
+# A host and a port, then anything but spaces. In `user:1/2@host`, a password holds the slash.
+_PLAIN_URL = re.compile(
+    r"(?i)https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::[0-9]+(?!.*@))?(?:[/?#][^\s\\]*)?"
+)
+_SECRET_PARAMETER = re.compile(r"(?i)[?&#;][\w-]*(?:password|pwd|secret|token|api_?key)=")
 _IGNORED_TARGETS = (
     "a list of sources or models is ignored; its key must be consumes, depends_on or produces"
 )
@@ -25,21 +37,20 @@ def read_exposures(
     entries: Iterable[tuple[str, Fields]],
     declarations: dict[str, Declaration],
     sinks: Container[str],
+    reads_all: bool,
 ) -> tuple[Exposure, ...]:
     exposures: dict[str, Exposure] = {}
     for name, fields in entries:
         if name in exposures:
             problem = f"two exposures are named {quote(name)}; rename one"
             raise error_at(fields.location, problem, fields.place, exposures[name].place)
-        _refuse_misspellings(fields, _READ_KEYS)
+        refuse_misspellings(fields, _READ_KEYS)
         _warn_of_ignored_targets(fields)
         kind = fields.choice("type", _KINDS)
         if kind is None:
             raise fields.error("type", f"type is required: one of {', '.join(_KINDS)}")
-        inputs = [
-            *_targets(fields, "consumes", declarations),
-            *_targets(fields, "depends_on", declarations),
-        ]
+        consumed = tuple(_targets(fields, "consumes", declarations))
+        inputs = (*consumed, *_targets(fields, "depends_on", declarations))
         outputs = tuple(_targets(fields, "produces", declarations))
         for output in outputs:
             if output in sinks:
@@ -50,19 +61,38 @@ def read_exposures(
             kind,
             fields.description(),
             tuple(filter(None, [_owner(fields)])),
-            tuple(inputs),
+            inputs,
             outputs,
             fields.location,
             fields.place,
         )
+        if reads_all:
+            exposures[name] = _with_other_keys(exposures[name], fields, consumed)
     return tuple(exposures.values())
 
 
-def _refuse_misspellings(fields: Fields, read: tuple[str, ...]) -> None:
-    """streamt knows more keys here than we read, so only a near miss can be told."""
-    for key in fields.members:
-        if key not in read:
-            fields.refuse_misspelling(key, read)
+def _with_other_keys(exposure: Exposure, fields: Fields, consumed: tuple[str, ...]) -> Exposure:
+    """Add what format 1 does not read: every owner, the columns and the link."""
+    owners, columns = list(exposure.owners), tuple[Column, ...]()
+    with ignored_if_faulty(fields, "owners"):
+        entries = fields.entries("owners", "name: NAME")
+        owners += filter(None, [optional_label(entry, "name") for entry in entries])
+    with ignored_if_faulty(fields, "columns"):
+        refuse_misspellings(fields, ("columns",))
+        columns = tuple(read_column(*entry) for entry in column_entries(fields, "columns"))
+    url = None
+    with ignored_if_faulty(fields, "url"):
+        url = _link(fields)
+    return exposure._replace(
+        owners=tuple(dict.fromkeys(owners)), consumed=consumed, columns=columns, url=url
+    )
+
+
+def _link(fields: Fields) -> str | None:
+    url = (fields.text("url") or "").strip()
+    if url and (name_flaw(url) or not _PLAIN_URL.fullmatch(url) or _SECRET_PARAMETER.search(url)):
+        raise fields.error("url", "it must be http or https, and hold no user, password or token")
+    return url or None
 
 
 def _warn_of_ignored_targets(fields: Fields) -> None:
@@ -92,7 +122,7 @@ def _owner(fields: Fields) -> str | None:
 
 def _targets(fields: Fields, key: str, declarations: dict[str, Declaration]) -> Iterator[str]:
     for entry in fields.entries(key, "ref: NAME"):
-        _refuse_misspellings(entry, _TARGET_KEYS)
+        refuse_misspellings(entry, _TARGET_KEYS)
         is_source = entry.has("source")
         if is_source == entry.has("ref"):
             problem = f"each entry of {key} needs exactly one of source and ref"

@@ -1,0 +1,185 @@
+"""Loads a project's Catalog, and the Details beside it, which the plain export never reads."""
+
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from streamt_datahub.base.errors import Diagnostic, error_at, merge_repeats
+from streamt_datahub.base.system import as_typed
+from streamt_datahub.base.text import FLAW_WORDING, did_you_mean, name_flaw
+from streamt_datahub.catalog import Catalog
+from streamt_datahub.details import Declaration, Details, Query, Sink
+from streamt_datahub.documents.fields import (
+    Fields,
+    errors_without_folded_names,
+    shape_problem,
+    value_at,
+)
+from streamt_datahub.project.assertions import read_assertions
+from streamt_datahub.project.compile import compile_project
+from streamt_datahub.project.declared_columns import (
+    optional_label,
+    read_columns,
+    read_event_time,
+    read_masks,
+    read_schema,
+)
+from streamt_datahub.project.exposures import read_exposures
+from streamt_datahub.project.keys import CONNECTOR, SINK
+from streamt_datahub.project.layout import find_layout
+from streamt_datahub.project.reader import Project, load_project
+from streamt_datahub.project.sql import find_placeholders
+
+MOST_REPEATED = 500_000
+# Short lists cost no more than a fixed multiple of the text that repeats them.
+_FREE_ENTRIES = 50
+_LISTS = [
+    *(("columns",), ("contract", "columns"), ("schema", "fields"), ("security", "classification")),
+    *(("tags",), ("consumes",), ("depends_on",), ("produces",)),
+]
+
+Config = dict[str, str | None]
+
+
+def environment_names(folder: Path) -> list[str] | None:
+    """None for a project without environments."""
+    files = find_layout(folder).environment_files
+    return None if files is None else [as_typed(PurePosixPath(file).stem) for file in files]
+
+
+def load_details(
+    folder: Path, env: str | None, reads_all: bool = False
+) -> tuple[Catalog, Details, list[Diagnostic]]:
+    """Without `reads_all`, the keys that format 1 has no use for are not looked at."""
+    project = load_project(folder, env, for_build=True)
+    catalog, warnings = compile_project(project)
+    with errors_without_folded_names(warnings):
+        details = _read_details(folder, project, reads_all, warnings)
+    return catalog, details, merge_repeats(warnings)
+
+
+def _read_details(
+    folder: Path, project: Project, reads_all: bool, warnings: list[Diagnostic]
+) -> Details:
+    sources = dict(_named(project, "sources", warnings))
+    models = dict(_named(project, "models", warnings))
+    exposures = list(_named(project, "exposures", warnings))
+    _check_repeats([*sources.values(), *models.values(), *(fields for _, fields in exposures)])
+    read_sink = _sink_reader(project.files[0])
+    sinks, queries = {}, {}
+    for model in project.models:
+        name = model.header.name
+        if model.materialized == "sink":
+            sinks[name] = read_sink(models[name])
+        elif model.sql:
+            queries[name] = Query(model.sql, find_placeholders(model.sql))
+    declarations = {
+        name: _declaration(fields, name in sources, name in sinks, reads_all)
+        for name, fields in (sources | models).items()
+    }
+    details = Details(
+        declarations, sinks, queries, read_exposures(exposures, declarations, sinks, reads_all)
+    )
+    if not reads_all:
+        return details
+    top = replace(project.files[0], warnings=warnings)
+    return details._replace(assertions=read_assertions(folder, top, sources, details))
+
+
+def _named(
+    project: Project, section: str, warnings: list[Diagnostic]
+) -> Iterator[tuple[str, Fields]]:
+    for top in project.files:
+        for entry in top.entries(section, "name: NAME"):
+            name = entry.name("name")
+            location = f"{section}/{name}"
+            yield name, Fields(entry.members, entry.node, entry.file, location, location, warnings)
+
+
+def _declaration(fields: Fields, is_source: bool, is_sink: bool, reads_all: bool) -> Declaration:
+    columns, listed, classifications = ((), (), {}) if is_sink else read_columns(fields, is_source)
+    return Declaration(
+        is_source,
+        optional_label(fields, "owner"),
+        _read_tags(fields),
+        optional_label(fields, "cluster") if is_source else None,
+        columns,
+        classifications,
+        fields.location,
+        fields.place,
+        listed,
+        () if is_source else read_masks(fields),
+        read_event_time(fields) if is_source and reads_all else None,
+        read_schema(fields) if is_source and reads_all else None,
+    )
+
+
+def _read_tags(fields: Fields) -> tuple[str, ...]:
+    if fields.holds_text("tags"):
+        tag = optional_label(fields, "tags")
+        return (tag,) if tag else ()
+    tags = []
+    for node in fields.get("tags", list) or ():
+        if type(node.value) is not str:
+            problem = shape_problem("each tag", node, "text")
+        elif flaw := name_flaw(node.value):
+            problem = f"a tag {FLAW_WORDING[flaw]}; correct or remove it"
+        else:
+            tags.append(node.value)
+            continue
+        raise error_at(fields.path("tags"), problem, node.place(fields.file))
+    return tuple(tags)
+
+
+def _sink_reader(top: Fields) -> Callable[[Fields], Sink]:
+    """A reader of sink models, given the project file. No message quotes a configuration."""
+
+    @cache  # Many sinks may share one connection.
+    def connection_config(name: str) -> Config | None:
+        connections = top.mapping("connections", None)
+        connection = connections and connections.mapping(name, None)
+        return _config(connection) if connection else None
+
+    def read_sink(model: Fields) -> Sink:
+        advanced = model.mapping("advanced", None)
+        holder = advanced if advanced and not model.has("connector") else model
+        if older := holder.mapping("connector", CONNECTOR, "a mapping such as {type: s3-sink}"):
+            return Sink(older.name("type"), _config(older))
+        sink = model.mapping("sink", SINK, "a mapping such as {connector: s3-sink}")
+        assert sink  # A sink without either block does not compile.
+        inherited = connection_config(sink.name("connection")) if sink.has("connection") else {}
+        if inherited is None:
+            # Never quoted: a URL with its password is a likely mistake here.
+            hint = did_you_mean(sink.name("connection"), top.get("connections", dict) or ())
+            fix = hint or "; declare it there, or put its settings under config"
+            raise sink.error("connection", f"connections has no entry of this name{fix}")
+        return Sink(sink.name("connector"), ChainMap(_config(sink), inherited))
+
+    return read_sink
+
+
+def _config(holder: Fields) -> Config:
+    return {
+        key: node.value if type(node.value) is str else None
+        for key, node in (holder.get("config", dict) or {}).items()
+        if node.value is not None
+    }
+
+
+def _check_repeats(declarations: Iterable[Fields]) -> None:
+    """Limit the long lists that aliases repeat, since a build pays for each copy in full."""
+    seen: set[int] = set()
+    repeated = 0
+    for fields in declarations:
+        for path in _LISTS:
+            entries = path[0] in fields.members and value_at(fields.members, *path)
+            if isinstance(entries, (list, dict)) and len(entries) > _FREE_ENTRIES:
+                # A merge makes a new mapping, of the same entries.
+                nodes = set(map(id, entries if isinstance(entries, list) else entries.values()))
+                repeated += max(len(nodes & seen) - _FREE_ENTRIES, 0)
+                seen |= nodes
+                if repeated > MOST_REPEATED:
+                    problem = f"aliases repeat more than {MOST_REPEATED:,} entries of long lists"
+                    raise fields.error(path[0], f"{problem}; list only what each declaration needs")

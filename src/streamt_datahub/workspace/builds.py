@@ -1,0 +1,123 @@
+"""Builds projects beside their neighbours, each in the format that its settings choose."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from streamt_datahub.base.errors import Diagnostic, ExportError, internal_error
+from streamt_datahub.base.system import as_typed, real_path
+from streamt_datahub.base.text import quote
+from streamt_datahub.datahub.build import MOST_BYTES, build_proposals, estimated_size
+from streamt_datahub.datahub.plain import Json
+from streamt_datahub.datahub.validate import validate_build
+from streamt_datahub.documents.fields import errors_without_folded_names
+from streamt_datahub.model import Origin, Pipeline
+from streamt_datahub.workspace.load import Project, find_projects, load_for_build, load_for_review
+from streamt_datahub.workspace.resolve import resolve
+
+_UNUSED_NEIGHBOURS = "--with has no effect on a build of format 1; add `format: 2` to datahub.yml"
+_TOO_LARGE = (
+    f"the build would have more than {MOST_BYTES // 2**20} MiB, which no command could read again; "
+    "split the project, or set column_lineage: false and schemas: none in datahub.yml"
+)
+
+
+class Built(NamedTuple):
+    pipeline: Pipeline
+    # They have passed the validator.
+    proposals: list[Json]
+    warnings: list[Diagnostic]
+
+
+def build_projects(paths: Sequence[str], neighbours: Sequence[str], env: str | None) -> list[Built]:
+    """Build every project in or beneath these folders. An error names the project's folder."""
+    projects = []
+    for folder in _found_projects(paths, "path"):
+        with _reported_in(folder):
+            projects.append(load_for_build(folder, env, among_others=True))
+    return _build(projects, neighbours, env)
+
+
+def build_project(
+    folder: str | os.PathLike[str],
+    env: str | None,
+    config: str | os.PathLike[str] | None,
+    neighbours: Sequence[str],
+) -> Built:
+    project = load_for_build(folder, env, config)
+    [built] = _build([project], neighbours, env)
+    if neighbours and project.settings.format == 1:
+        built.warnings.append(Diagnostic("with", "W000_WARNING", _UNUSED_NEIGHBOURS))
+    return built
+
+
+def resolve_beside(
+    projects: Sequence[Project], neighbours: Sequence[str], env: str | None, origin: Origin
+) -> list[Pipeline]:
+    """Resolve these projects with their neighbours, among which they may be themselves."""
+    own_ids = {each.id for each in projects}
+    own_folders = {real_path(each.path, "project_dir") for each in projects}
+    others: list[Project] = []
+    for folder in _found_projects(filter(os.path.isdir, neighbours), "with"):
+        if real_path(folder, "with") not in own_folders:
+            with _reported_in(folder):
+                others.append(load_for_review(folder, env))
+    others = [each for each in others if each.id not in own_ids]
+    files = {each.id: each for each in _read_files(neighbours)}
+    for key in files.keys() & {*own_ids, *(each.id for each in others)}:
+        del files[key]  # A project knows more than its build does.
+    with errors_without_folded_names([warning for each in projects for warning in each.warnings]):
+        return resolve([*projects, *others], list(files.values()), origin)[: len(projects)]
+
+
+def _build(projects: Sequence[Project], neighbours: Sequence[str], env: str | None) -> list[Built]:
+    has_format_2 = any(project.settings.format > 1 for project in projects)
+    older = [project.path for project in projects if project.settings.format == 1]
+    newer = [project for project in projects if project.settings.format > 1]
+    # As a neighbour, a project of format 1 is read again, whole.
+    together = iter(
+        resolve_beside(newer, [*older, *neighbours], env, "format 2") if has_format_2 else ()
+    )
+    built = []
+    for project in projects:
+        is_format_1 = project.settings.format == 1
+        pipeline = (
+            resolve_beside([project], (), env, "format 1")[0] if is_format_1 else next(together)
+        )
+        if not is_format_1 and estimated_size(pipeline, project.settings.choices) > MOST_BYTES:
+            raise ExportError("project", _TOO_LARGE)
+        proposals, warnings = build_proposals(pipeline, project.settings.choices)
+        if findings := validate_build(proposals):
+            raise internal_error(findings)
+        built.append(Built(pipeline, proposals, [*pipeline.warnings, *warnings]))
+    return built
+
+
+def _read_files(paths: Sequence[str]) -> Iterator[Pipeline]:
+    for path in paths:
+        if not os.path.isdir(path):
+            from streamt_datahub.datahub.read import read_pipeline  # type: ignore  # PENDING
+
+            try:
+                yield read_pipeline(path)
+            except ExportError as error:
+                raise ExportError("with", f"{quote(as_typed(path))}: {error.message}") from None
+
+
+def _found_projects(folders: Iterable[str], location: str) -> list[str]:
+    folders = list(folders)
+    for folder in folders:
+        if not find_projects([folder]):
+            problem = f"{quote(as_typed(folder))} holds no folder with a stream_project.yml"
+            raise ExportError(location, problem)
+    return find_projects(folders)
+
+
+@contextmanager
+def _reported_in(folder: str) -> Iterator[None]:
+    try:
+        yield
+    except ExportError as error:
+        message = f"in the project {quote(as_typed(folder))}, {error.message}"
+        raise ExportError(error.location, message, error._places) from None
