@@ -1,6 +1,6 @@
 """The virtual environments that nox sessions share, each built again only when its recipe changes.
 
-It runs on nox's own interpreter, so it imports only the standard library and nox.
+It runs on nox's own interpreter, so it imports only the standard library and what nox has.
 """
 
 import hashlib
@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import nox
+from filelock import FileLock  # nox requires it, through virtualenv.
 
 from tools.release import interpreters
 
@@ -60,11 +61,10 @@ def _build(session: nox.Session, name: str, arguments: list[str], recipe: object
     python = str(folder / _SCRIPTS / ("python.exe" if sys.platform == "win32" else "python"))
     stamp = folder / "recipe.sha256"
     digest = hashlib.sha256(repr([base.resolve(), folder, arguments, recipe]).encode()).hexdigest()
-    if stamp.is_file() and stamp.read_text() == digest:
-        return python
-    session.run_install(
-        base, "-m", "venv", "--clear", *(["--without-pip"] if shutil.which("uv") else []), folder
-    )
-    install(session, python, *arguments)
-    stamp.write_text(digest)  # Last, so that an interrupted install is not taken for a whole one.
+    with FileLock(f"{folder}.lock"):  # Sessions that share it may start at the same time.
+        if not stamp.is_file() or stamp.read_text() != digest:
+            without_pip = ["--without-pip"] if shutil.which("uv") else []
+            session.run_install(base, "-m", "venv", "--clear", *without_pip, folder)
+            install(session, python, *arguments)
+            stamp.write_text(digest)  # Last, so that an interrupted install does not count.
     return python

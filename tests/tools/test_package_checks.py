@@ -29,6 +29,7 @@ def zipped(files):
 WHEEL = {
     "streamt_datahub-1.dist-info/METADATA": METADATA,
     "streamt_datahub/api.py": "import json",
+    "streamt_datahub/datahub/urns.py": "",
     PACKED: zipped(CORPUS),
 }
 SDIST = {

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -10,15 +11,15 @@ import pytest
 from tests.conformance.small_corpus import write
 from tools.release import interpreters
 from tools.release.evidence import EvidenceError, folder_digest, read_evidence
-from tools.release.gate import STEPS, Step, release
+from tools.release.gate import ROOT, Step, ci, release, release_steps
 
 THIS_PYTHON = "{}.{}".format(*sys.version_info)
 NOXFILE = """
-import os, pathlib, sys, nox
+import os, pathlib, sys, time, nox
 
 nox.options.default_venv_backend = "none"
 
-@nox.session
+@nox.session(tags=["ci"])
 def works(session):
     evidence = pathlib.Path(os.environ["RELEASE_EVIDENCE"], "work.json")
     evidence.write_text('{"counts": {"things": 1234}}')
@@ -34,7 +35,19 @@ def fails(session):
 
 @nox.session
 def idles(session):
-    pass
+    pathlib.Path(os.environ["RELEASE_EVIDENCE"], "work.json").touch()
+
+@nox.session(tags=["release"])
+def waits(session):
+    for _ in range(600):
+        if os.path.exists("arrived"):
+            return
+        time.sleep(0.1)
+    raise TimeoutError
+
+@nox.session(tags=["ci"])
+def arrives(session):
+    pathlib.Path("arrived").touch()
 
 @nox.session
 def skips_a_test(session):
@@ -42,7 +55,7 @@ def skips_a_test(session):
     pathlib.Path("test_a.py").write_text(
         "import pytest\\ndef test_a(): pass\\ndef test_b(): pytest.skip('no Graphviz')"
     )
-    report = pathlib.Path(os.environ["RELEASE_EVIDENCE"], "pytest.xml")
+    report = pathlib.Path(os.environ["RELEASE_EVIDENCE"], "tests.xml")
     session.run(sys.executable, "-m", "pytest", "test_a.py", f"--junitxml={report}")
 
 @nox.session
@@ -63,7 +76,7 @@ def project(tmp_path, monkeypatch):
 
 
 def step(session, python=THIS_PYTHON):
-    return Step(session, python, ("work.json",))
+    return Step(session, python)
 
 
 @pytest.mark.slow
@@ -84,7 +97,7 @@ def test_a_green_release_writes_its_evidence(project, capsys):
         ([step("fails")], "FAILED: exit status 1"),
         ([step("idles")], "FAILED: left no work.json"),
         (
-            [Step("skips_a_test", THIS_PYTHON, ("pytest.xml",))],
+            [step("skips_a_test")],
             "test_b skipped itself: no Graphviz",
         ),
         ([step("blesses")], "the corpus changed"),
@@ -97,33 +110,42 @@ def test_a_red_release_leaves_no_evidence(project, capsys, steps, reason):
     assert not (project / "dist/release-evidence.json").exists()
 
 
-def test_the_gate_holds_every_step_that_the_specification_asks_for():
-    pythons = {}
-    for each in STEPS:
-        pythons.setdefault(each.session, []).append(each.python)
-    assert pythons == {
-        "lint": ["3.11"],
-        "tests": ["3.10", "3.11", "3.12", "3.13", "3.14"],
-        "oracle": ["3.10", "3.11", "3.12"],
-        "oracle-cli": ["3.11"],
-        "package": ["3.11"],
-    }
-    in_full = {each.session: each.arguments for each in STEPS if each.python == "3.11"}
-    assert in_full["tests"] == ("-m", "")
-    assert in_full["oracle"] == ()
-    assert in_full["package"] == ("--runner",)
+@pytest.mark.slow
+def test_steps_run_side_by_side(project, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    assert release(project, [step("waits"), step("arrives")]) == 0
+
+
+@pytest.mark.slow
+def test_a_session_joins_ci_and_a_release_by_its_tag(project, capsys):
+    assert ci(project) == 0
+    table = capsys.readouterr().out.partition("Seconds  Result\n")[2]
+    assert [row.split()[0] for row in table.splitlines()] == ["works", "arrives"]
+    assert {"works", "waits", "arrives"} <= {each.session for each in release_steps(project)}
+    with open(project / "noxfile.py", "a") as noxfile:
+        noxfile.write('@nox.session(tags=["ci"])\ndef new(session):\n    session.error()\n')
+    assert ci(project) == 1
+
+
+def test_a_release_has_a_session_for_every_folder_of_oracle_tests():
+    sessions = " ".join(each.session for each in release_steps(ROOT))
+    folders = {path.parent.name for path in ROOT.glob("tests/oracle/*/test_*.py")} - {"sdk"}
+    assert folders
+    assert {name for name in folders if name not in sessions} == set()
 
 
 def read(folder, name, text):
-    (folder / "nox.json").write_text('{"sessions": [{"result": "success"}]}')
-    (folder / name).write_text(text)
+    evidence = folder / "evidence"
+    evidence.mkdir()
+    (evidence / "nox.json").write_text('{"sessions": [{"result": "success"}]}')
+    (evidence / name).write_text(text)
     for case, keys in {
         "valid/a/b": {},
         "invalid/a/b": {},
         "valid/a/c": {"command": "build"},
     }.items():
         write(folder / case / "case.json", keys)
-    return read_evidence(folder, [name], folder)
+    return read_evidence(evidence, folder)
 
 
 def junit(*bodies):
@@ -133,7 +155,7 @@ def junit(*bodies):
 
 def test_a_test_for_another_system_is_named_and_not_counted(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
-    evidence = read(tmp_path, "pytest.xml", junit("", '<skipped message="needs Linux"/>'))
+    evidence = read(tmp_path, "tests.xml", junit("", '<skipped message="needs Linux"/>'))
     assert evidence["counts"] == {"tests": 1}
     assert evidence["skipped_tests"] == {"c::t1": "needs Linux"}
 
@@ -144,14 +166,14 @@ def test_a_test_for_another_system_is_named_and_not_counted(tmp_path, monkeypatc
 def test_any_other_skipped_test_fails_a_release(tmp_path, monkeypatch, system, need):
     monkeypatch.setattr(sys, "platform", system)
     with pytest.raises(EvidenceError, match=f"c::t1 skipped itself: needs {need}"):
-        read(tmp_path, "pytest.xml", junit("", f'<skipped message="needs {need}"/>'))
+        read(tmp_path, "tests.xml", junit("", f'<skipped message="needs {need}"/>'))
 
 
 @pytest.mark.parametrize(
     ("name", "text", "reason"),
     [
-        ("pytest.xml", junit(), "counted 0 tests"),
-        ("pytest.xml", junit("", "<failure/>"), "c::t1 failed"),
+        ("tests.xml", junit(), "counted 0 tests"),
+        ("tests.xml", junit("", "<failure/>"), "c::t1 failed"),
         ("oracle.json", '{"counts": {"exports": 0}}', "counted 0 exports"),
         (
             "conformance.json",

@@ -54,7 +54,9 @@ def _corpus_problems(files: dict[PurePosixPath, bytes], corpus: Path) -> Iterato
 def _contents(files: dict[PurePosixPath, bytes], *, is_wheel: bool) -> Iterator[str]:
     for path, content in files.items():
         ours = any(package in path.parts for package in _PACKAGES)
-        if any(part == "datahub" or part.startswith("acryl") for part in path.parts):
+        # Our own folder of that name writes DataHub's formats.
+        parts = str(path).replace("streamt_datahub/datahub/", "").split("/")
+        if any(part == "datahub" or part.startswith("acryl") for part in parts):
             yield f"ships {path}"
         elif is_wheel and not ours and not path.parts[0].endswith(".dist-info"):
             yield f"installs {path}, which is outside our packages"

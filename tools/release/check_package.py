@@ -34,9 +34,10 @@ def _installation_problems() -> Iterator[str]:
     installed, source = Path(sysconfig.get_path("purelib")), CORPUS.parent / "src"
     if not Path(streamt_datahub.__file__).is_relative_to(installed):
         yield f"this is not the installed wheel: {streamt_datahub.__file__}"
-    for schema in (path.relative_to(source) for path in source.rglob("*.json")):
-        if not (installed / schema).is_file():
-            yield f"the wheel lacks {schema}"
+    for pattern in "*.json", "*.html", "*.css", "*.js":
+        for data_file in (path.relative_to(source) for path in source.rglob(pattern)):
+            if not (installed / data_file).is_file():
+                yield f"the wheel lacks {data_file}"
     if importlib.util.find_spec("datahub"):
         yield "installing the wheel brought DataHub's SDK"
 

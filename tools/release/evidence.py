@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -16,18 +15,20 @@ class EvidenceError(Exception):
     """The step did not do all of its work, whatever its exit status."""
 
 
-def read_evidence(folder: Path, names: Sequence[str], corpus: Path) -> Json:
-    """The counts, versions and skipped tests in nox's report and the step's own files."""
+def read_evidence(folder: Path, corpus: Path) -> Json:
+    """Collect the counts, versions and skipped tests from a step's files.
+
+    A session creates each of its files empty before the work that is to fill it.
+    """
+    results = [session["result"] for session in _json(folder / "nox.json")["sessions"]]
+    if results != ["success"]:
+        raise EvidenceError(f"nox reports {', '.join(results) or 'no session'}")
     evidence: Json = {"counts": {}, "versions": {}, "skipped_tests": {}}
-    try:
-        results = [session["result"] for session in _json(folder / "nox.json")["sessions"]]
-        if results != ["success"]:
-            raise EvidenceError(f"nox reports {', '.join(results) or 'no session'}")
-        for name in names:
-            for key, values in _read_one(folder / name, corpus).items():
-                evidence[key] |= values
-    except FileNotFoundError as error:
-        raise EvidenceError(f"left no {Path(error.filename).name}") from None
+    for path in sorted(set(folder.iterdir()) - {folder / "nox.json"}):
+        if not path.stat().st_size:
+            raise EvidenceError(f"left no {path.name}")
+        for key, values in _read_one(path, corpus).items():
+            evidence[key] |= values
     if nothing := [name for name, count in evidence["counts"].items() if not count]:
         raise EvidenceError(f"counted 0 {nothing[0]}")
     return evidence
@@ -58,7 +59,7 @@ def _pytest_results(junit: Path) -> Json:
                 raise EvidenceError(f"{name} skipped itself: {reason}")
         else:
             passed += 1
-    return {"counts": {"tests": passed}, "skipped_tests": skipped}
+    return {"counts": {junit.stem: passed}, "skipped_tests": skipped}
 
 
 def _is_expected(skip_reason: str) -> bool:

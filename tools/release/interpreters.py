@@ -1,4 +1,4 @@
-"""Finds each supported Python. Run as a script, it installs those that are missing."""
+"""Finds each supported Python. Run as a script, it installs those named, or all, if missing."""
 
 import os
 import shutil
@@ -53,7 +53,7 @@ def _install(version: str) -> None:
 
 
 def main() -> int:
-    for version in PYTHONS:
+    for version in sys.argv[1:] or PYTHONS:
         if find(version) is None:
             _install(version)
         if (python := find(version)) is None:
