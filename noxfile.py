@@ -1,5 +1,10 @@
-"""The project's checks and tools. A bare `nox` runs lint, tests and oracle on this Python."""
+"""The project's checks and tools. A bare `nox` runs lint, tests and oracle on this Python.
 
+A session with the tag "ci" is run by .ci/run and by `release`, and one with "release" by that.
+They start in the order of this file, one on each core, so a long one belongs near the top.
+"""
+
+import itertools
 import os
 import shutil
 import sys
@@ -18,6 +23,7 @@ nox.options.default_venv_backend = "none"  # Sessions share those of tools/envir
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 SDK = "oracle/sdk/requirements.txt"
+_PYTEST_RUNS = itertools.count(1)
 
 
 def scratch(session: nox.Session) -> Path:
@@ -28,12 +34,15 @@ def scratch(session: nox.Session) -> Path:
 
 
 def evidence(session: nox.Session, name: str) -> Path:
-    """Where a session records its counts, for `release` to collect."""
-    return Path(os.environ.get("RELEASE_EVIDENCE", session.cache_dir), name).resolve()
+    """Create the file for a session's counts. CI and a release fail if it stays empty."""
+    path = Path(os.environ.get("RELEASE_EVIDENCE", session.cache_dir), name).resolve()
+    path.write_bytes(b"")
+    return path
 
 
 def pytest(session: nox.Session, *arguments: str, oracle: str | None = None) -> None:
-    options = ["-q", f"--junitxml={evidence(session, 'pytest.xml')}", *arguments]
+    name = "tests.xml" if (run := next(_PYTEST_RUNS)) == 1 else f"tests in run {run}.xml"
+    options = ["-q", f"--junitxml={evidence(session, name)}", *arguments]
     session.run(develop(session), "-m", "pytest", *options, env={"ORACLE_PYTHON": oracle})
 
 
@@ -69,10 +78,11 @@ def oracle(session: nox.Session) -> None:
     files = ["--corpus=fixtures", f"--inputs={inputs}"]
     report = f"--evidence={evidence(session, 'oracle.json')}"
     session.run(sdk, "-m", "oracle.sdk", "verify", *files, report, *session.posargs)
-    pytest(session, "-n", "auto", "--dist=loadfile", "tests/oracle/sdk", oracle=sdk)
+    if "--no-sweeps" not in session.posargs:  # One Python is enough to show that it can fail.
+        pytest(session, "-n", "auto", "--dist=loadfile", "tests/oracle/sdk", oracle=sdk)
 
 
-@nox.session(name="oracle-cli", python="3.11")
+@nox.session(name="oracle-cli", python="3.11", tags=["ci"])
 def oracle_cli(session: nox.Session) -> None:
     """Put every valid case through `datahub ingest run`, offline."""
     sdk, inputs = pinned(session, SDK), scratch(session)
@@ -82,27 +92,33 @@ def oracle_cli(session: nox.Session) -> None:
     pytest(session, "tests/oracle/cli", oracle=sdk)
 
 
-@nox.session(name="oracle-server")
+@nox.session(name="oracle-server", tags=["ci"])
 def oracle_server(session: nox.Session) -> None:
     """Have DataHub's Java classes and patch engine judge our files. Needs a JDK and Maven."""
     pytest(session, "tests/oracle/server", *session.posargs)
 
 
-@nox.session(name="oracle-flink", python="3.11")
+@nox.session(name="oracle-flink", python="3.11", tags=["ci"])
 def oracle_flink(session: nox.Session) -> None:
     """Have Flink's planner judge our column lineage. Needs Java."""
     flink = pinned(session, "oracle/flink/requirements.txt")
     pytest(session, "tests/oracle/flink", *session.posargs, oracle=flink)
 
 
-@nox.session(python="3.11")
+@nox.session(python="3.11", tags=["ci"])
 def interop(session: nox.Session) -> None:
     """Compare with DataHub's Kafka and Kafka Connect sources, REST emitters and Lite."""
     sdk = pinned(session, "oracle/sdk/requirements-interop.txt")
     pytest(session, "tests/oracle/interop", *session.posargs, oracle=sdk)
 
 
-@nox.session
+@nox.session(tags=["ci"])
+def slow(session: nox.Session) -> None:
+    """Run the slow tests, which `tests` leaves out."""
+    pytest(session, "-n", "auto", "-m", "slow", *session.posargs)
+
+
+@nox.session(tags=["ci"])
 def package(session: nox.Session) -> None:
     """Build into dist/ and test the installed wheel; `-- --runner` adds the runner."""
     python, built = fresh(session, "package", "build"), scratch(session)
@@ -113,6 +129,7 @@ def package(session: nox.Session) -> None:
     streamt = f"--command={Path(fresh(session, 'wheel', str(wheel))).with_name('streamt')}"
     report = f"--evidence={evidence(session, 'package.json')}"
     session.run(python, "-m", "tools.release.check_package", wheel, sdist, streamt, report)
+    session.run(fresh(session, "from-git", "pipx", "uv"), "-m", "tools.release.from_git")
     if "--runner" in session.posargs:
         runner = Path(python).with_name("streamt-conformance")
         report = f"--json-report={evidence(session, 'conformance.json')}"
@@ -123,10 +140,18 @@ def package(session: nox.Session) -> None:
     shutil.copytree(built, "dist")
 
 
+@nox.session(tags=["ci"])
+def actionlint(session: nox.Session) -> None:
+    """Lint our GitHub workflow and the examples'. .ci/install installs actionlint."""
+    program = shutil.which("actionlint") or ".nox/actionlint/bin/actionlint"
+    workflows = sorted(Path("examples").rglob("workflows/*.yml"))
+    session.run(program, ".github/workflows/ci.yml", *workflows)
+
+
 @nox.session
 def release(session: nox.Session) -> None:
     """Run every gate in fresh venvs, on Python 3.10 to 3.14; write dist/release-evidence.json."""
-    session.run(sys.executable, "-m", "tools.release.gate")
+    session.run(sys.executable, "-m", "tools.release.gate", "release")
 
 
 @nox.session
