@@ -1,6 +1,5 @@
 """Writes a Pipeline as the proposals of `streamt-datahub build`, in the order of the file."""
 
-import hashlib
 import json
 import re
 from collections import Counter
@@ -312,10 +311,7 @@ def _assertions(build: _Build) -> Iterator[Json]:
         test, kind, _, columns = assertion[:4]
         equals[test, kind, columns] += 1
         number = equals[test, kind, columns]
-        key = {"columns": columns, "flow": build.flow_urn, "kind": kind, "n": number, "test": test}
-        text = json.dumps(key, separators=(",", ":"))
-        digest = hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
-        by_urn[f"urn:li:assertion:{digest}"] = assertion
+        by_urn[ids.assertion_urn(build.flow_urn, test, kind, columns, number)] = assertion
     for urn in sorted(by_urn):
         yield upsert("assertion", urn, "assertionInfo", _assertion_info(by_urn[urn], build))
         yield patches.status("assertion", urn, removed=False)

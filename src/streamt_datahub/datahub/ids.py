@@ -3,7 +3,10 @@
 An ID's parts stay encoded, since decoding is ambiguous.
 """
 
+import hashlib
+import json
 import re
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 from streamt_datahub.datahub.urns import encode, encode_bare_id, within
@@ -33,6 +36,18 @@ def urn_of(key: ProjectId | DatasetId | JobId) -> str:
 
 def field_urn(dataset_urn: str, path: str) -> str:
     return f"urn:li:schemaField:({dataset_urn},{encode(path)})"
+
+
+def assertion_urn(flow_urn: str, test: str, kind: str, columns: Sequence[str], number: int) -> str:
+    """`number` counts from 1 among the assertions that are otherwise equal."""
+    key = {"columns": columns, "flow": flow_urn, "kind": kind, "n": number, "test": test}
+    return f"urn:li:assertion:{guid(key)}"
+
+
+def guid(key: Mapping[str, object]) -> str:
+    """The ID that DataHub's own sources derive from a key."""
+    text = json.dumps(key, separators=(",", ":"), sort_keys=True)
+    return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
 
 
 def label_urn(label: Label) -> str:

@@ -16,9 +16,12 @@ Json = dict[str, Any]
 CONTRACT_STATUS = "streamt.contract.status"
 DESCRIPTION_PATH = "/description"
 CONTRACT_PATH = f"/customProperties/{CONTRACT_STATUS}"
+ROLE = "TECHNICAL_OWNER"
 
 _SOURCE_KEY = "attribution\u241fsource"
-_ROLE = "TECHNICAL_OWNER"
+# The keys of an entry, after its source. DataHub's own transformer keys owners by source and owner
+# alone. That would merge two roles that somebody else gave one person, so the role is a key too.
+_ENTRY_KEYS = {"tags": ["tag"], "owners": ["owner", "type", "typeUrn"]}
 # ASCII, because a payload travels as bytes, and the SDK's emitters corrupt other characters.
 _compact = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 
@@ -42,42 +45,55 @@ def empty_slots(urn: str, entity_type: str, flow_urn: str) -> list[Json]:
 def add_properties(urn: str, values: dict[str, str]) -> Json:
     """`values` is by path."""
     operations = [{"op": "add", "path": path, "value": value} for path, value in values.items()]
-    return _patch("dataset", urn, "datasetProperties", _compact(operations))
+    return plain("dataset", urn, "datasetProperties", operations)
 
 
 def remove_properties(urn: str, paths: Iterable[str]) -> Json:
     operations = [{"op": "remove", "path": path, "value": {}} for path in paths]
-    return _patch("dataset", urn, "datasetProperties", _compact(operations))
+    return plain("dataset", urn, "datasetProperties", operations)
+
+
+def plain(entity_type: str, urn: str, aspect_name: str, operations: list[Json]) -> Json:
+    """A patch that the server applies with its own keys for the aspect."""
+    return _patch(entity_type, urn, aspect_name, _compact(operations))
+
+
+def remove_unattributed(entity_type: str, urn: str, aspect_name: str, urns: Iterable[str]) -> Json:
+    """Take off the tags or owners that plain patches added, and none that is in a slot."""
+    array, role = ("tags", ()) if aspect_name == "globalTags" else ("owners", (ROLE, ""))
+    paths = [pointer(array, "", each, *role) for each in urns]
+    operations = [{"op": "remove", "path": path, "value": {}} for path in paths]
+    return _patch(entity_type, urn, aspect_name, _keyed(array, operations))
+
+
+def pointer(*keys: str) -> str:
+    return "".join(f"/{key.replace('~', '~0').replace('/', '~1')}" for key in keys)
 
 
 @lru_cache(maxsize=4096)  # Most entities share their tags and their owner with many others.
 def _tag_slot(flow_urn: str, tags: tuple[str, ...]) -> str:
     entries = {tag: {"attribution": _attribution(flow_urn), "tag": tag} for tag in tags}
-    return _slot("tags", ["tag"], flow_urn, entries)
+    return _slot("tags", flow_urn, entries)
 
 
 @lru_cache(maxsize=4096)
 def _owner_slot(flow_urn: str, owners: tuple[str, ...]) -> str:
-    # DataHub's own transformer keys owners by source and owner alone. That would merge two roles
-    # that somebody else gave one person, so the role is a key too.
-    entry = {"attribution": _attribution(flow_urn), "type": _ROLE}
-    entries = {owner: {_ROLE: {"": {**entry, "owner": owner}}} for owner in owners}
-    return _slot("owners", ["owner", "type", "typeUrn"], flow_urn, entries)
+    entry = {"attribution": _attribution(flow_urn), "type": ROLE}
+    entries = {owner: {ROLE: {"": {**entry, "owner": owner}}} for owner in owners}
+    return _slot("owners", flow_urn, entries)
 
 
 def _attribution(flow_urn: str) -> Json:
     return {"actor": "urn:li:corpuser:__ingestion", "source": flow_urn, "time": 0}
 
 
-def _slot(array: str, keys: list[str], flow_urn: str, entries: Json) -> str:
-    path = f"/{array}/{flow_urn.replace('~', '~0').replace('/', '~1')}"
-    return _compact(
-        {
-            "arrayPrimaryKeys": {array: [_SOURCE_KEY, *keys]},
-            "forceGenericPatch": True,
-            "patch": [{"op": "add", "path": path, "value": entries}],
-        }
-    )
+def _slot(array: str, flow_urn: str, entries: Json) -> str:
+    return _keyed(array, [{"op": "add", "path": pointer(array, flow_urn), "value": entries}])
+
+
+def _keyed(array: str, operations: list[Json]) -> str:
+    keys = {array: [_SOURCE_KEY, *_ENTRY_KEYS[array]]}
+    return _compact({"arrayPrimaryKeys": keys, "forceGenericPatch": True, "patch": operations})
 
 
 def _patch(entity_type: str, urn: str, aspect_name: str, payload: str) -> Json:
