@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from enum import Enum
 from pathlib import Path
 from typing import Annotated, cast
 
@@ -23,6 +24,11 @@ from streamt_datahub.cli.options import (
 from streamt_datahub.datahub.identities import check_options
 
 commands = typer.Typer()
+
+
+class FileFormat(str, Enum):
+    DATAHUB = "datahub"
+    OPENLINEAGE = "openlineage"
 
 
 @commands.command(short_help="Write a first datahub.yml, the settings of `build`.")
@@ -85,6 +91,18 @@ def build(
         ),
     ] = None,
     output_file: options.OutputFileOption = None,
+    file_format: Annotated[
+        FileFormat,
+        typer.Option("--format", help="openlineage writes JSON Lines, for other catalogs."),
+    ] = FileFormat.DATAHUB,
+    event_time: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help="The time of OpenLineage events, such as 2026-01-31T12:00:00Z. "
+            "[default: $SOURCE_DATE_EPOCH]",
+        ),
+    ] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Write nothing; fail if --output-file is out of date.")
     ] = False,
@@ -105,19 +123,53 @@ def build(
     """
     if check and output_file is None:
         context.fail("--check needs --output-file.")
+    if event_time is not None and file_format is not FileFormat.OPENLINEAGE:
+        context.fail("--event-time needs --format openlineage.")
 
     def run() -> Outcome:
-        result = api.build(project_dir, env=env, config=config, neighbours=neighbours or ())
+        others, written = neighbours or [], None if check else output_file
+        if file_format is FileFormat.OPENLINEAGE:
+            outcome = _events_outcome(project_dir, env, config, others, event_time, written)
+        else:
+            result = api.build(project_dir, env=env, config=config, neighbours=others)
+            outcome = proposals_outcome(result.proposals, result.content, result.warnings, written)
         options.refuse_project_file(output_file, project_dir, config)
-        written = None if check else output_file
-        outcome = proposals_outcome(result.proposals, result.content, result.warnings, written)
         if check:
-            _refuse_outdated(Path(cast(str, output_file)), result.content)
+            _refuse_outdated(Path(cast(str, output_file)), outcome.content)
             outcome = outcome._replace(content=b"")
         return outcome._replace(groups_warnings=True)
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub build", run, settings, EXPORT_CODES)
+
+
+def _events_outcome(
+    folder: str,
+    env: str | None,
+    config: str | None,
+    neighbours: list[str],
+    event_time: str | None,
+    output_file: str | None,
+) -> Outcome:
+    from streamt_datahub import openlineage
+    from streamt_datahub.workspace.builds import resolve_beside
+    from streamt_datahub.workspace.load import load_for_events
+
+    time = openlineage.event_time(event_time, os.environ.get("SOURCE_DATE_EPOCH"))
+    project = load_for_events(folder, env, config)
+    settings = project.settings
+    [pipeline] = resolve_beside([project], neighbours, env, "project")
+    events, warnings = openlineage.build_events(
+        pipeline, settings.openlineage, time, settings.choices.column_lineage
+    )
+    data = {
+        "standard": "OpenLineage",
+        "events": events,
+        "counts": {"events": len(events)},
+        "output_file": output_file and as_typed(output_file),
+    }
+    content, warnings = openlineage.json_lines(events), sorted([*pipeline.warnings, *warnings])
+    return Outcome(content, lambda: data, warnings, output_file=output_file)
 
 
 def _refuse_outdated(path: Path, content: bytes) -> None:

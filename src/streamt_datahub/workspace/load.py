@@ -26,7 +26,12 @@ from streamt_datahub.model import DatasetId, JobId, ProjectId, Record
 from streamt_datahub.project.details import environment_names, load_details
 from streamt_datahub.workspace.avro import read_schemas
 from streamt_datahub.workspace.labels import Labels, resolve_labels
-from streamt_datahub.workspace.settings import default_settings, has_settings, read_settings
+from streamt_datahub.workspace.settings import (
+    DEFAULT_GATEWAY,
+    default_settings,
+    has_settings,
+    read_settings,
+)
 from streamt_datahub.workspace.settings_keys import Settings
 
 _PROJECT_FILES = {"stream_project.yml", "stream_project.yaml"}
@@ -95,6 +100,16 @@ def load_for_build(
         Path(folder), config, env, has_environments, among_others
     )
     return _load(folder, env if has_environments else None, settings, settings.format > 1, warnings)
+
+
+def load_for_events(folder: str, env: str | None, config: str | os.PathLike[str] | None) -> Project:
+    """Load all that a project says. OpenLineage needs settings, but no platform for the Gateway."""
+    has_environments = environment_names(Path(folder)) is not None
+    settings, env, warnings = read_settings(Path(folder), config, env, has_environments)
+    options = settings.options
+    options = options._replace(gateway=options.gateway or DEFAULT_GATEWAY)
+    env = env if has_environments else None
+    return _load(folder, env, settings._replace(options=options), True, warnings)
 
 
 def load_for_review(folder: str, env: str | None) -> Project:

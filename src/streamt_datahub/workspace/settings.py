@@ -30,6 +30,8 @@ from streamt_datahub.workspace.settings_keys import (
 )
 
 FILE_NAMES = ("datahub.yml", "datahub.yaml")
+# Where virtual topics are, if no setting says and no DataHub file is written.
+DEFAULT_GATEWAY = urns.namespace("gateway", None)
 
 _VARIABLE = (
     "a value in datahub.yml holds ${...}, which is never expanded and becomes part of a URN; "
@@ -57,7 +59,7 @@ def default_settings(project_name: str) -> Settings:
     return Settings(
         format=2,
         catalog_id=project_name,
-        options=options._replace(gateway=urns.namespace("gateway", None)),
+        options=options._replace(gateway=DEFAULT_GATEWAY),
         clusters=None,
         gateway_sources={},
         owners=LabelRules(None, {}),

@@ -17,6 +17,7 @@ from streamt_datahub.datahub.validate.built.grammar import parse_owner, parse_ta
 from streamt_datahub.datahub.validate.grammar import MalformedUrnError, parse_dataset
 from streamt_datahub.documents.fields import Fields, shape_problem
 from streamt_datahub.model import LabelKind
+from streamt_datahub.openlineage import OpenLineage
 
 _COVERAGES: tuple[Coverage, ...] = ("none", "models", "all")
 _OWNER_DEFAULTS: dict[str, LabelKind | None] = {
@@ -56,16 +57,6 @@ class SinkEntry(NamedTuple):
     urns: tuple[str, ...]
     location: str
     place: Place
-
-
-class OpenLineage(NamedTuple):
-    """The namespaces of OpenLineage events, and their kind."""
-
-    namespace: str | None = None
-    kafka: str | None = None
-    gateway: str | None = None
-    platforms: Mapping[str, str] = {}
-    events: str = "static"
 
 
 class Settings(NamedTuple):

@@ -1,0 +1,264 @@
+"""Writes a Pipeline as OpenLineage events, for Marquez, OpenMetadata and the cloud catalogs."""
+
+import json
+import re
+import uuid
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timezone
+from typing import Any, NamedTuple
+from urllib.parse import quote as percent_encode
+from urllib.parse import unquote
+
+from streamt_datahub.base.errors import Diagnostic, ExportError
+from streamt_datahub.base.text import quote
+from streamt_datahub.model import PROTECTED, ColumnRef, Dataset, DatasetId, Job, Label, Pipeline
+
+Json = dict[str, Any]
+
+# It has no version, so that an upgrade alone changes no bytes.
+_PRODUCER = "urn:streamt-datahub:openlineage"
+_SPECIFICATION = "https://openlineage.io/spec"
+_FACET_VERSIONS = {
+    "ColumnLineageDataset": "1-2-0",
+    "DatasetTypeDataset": "1-0-1",
+    "DocumentationDataset": "1-1-0",
+    "DocumentationJob": "1-1-0",
+    "JobTypeJob": "2-0-4",
+    "OwnershipDataset": "1-0-1",
+    "OwnershipJob": "1-0-1",
+    "SchemaDataset": "1-2-0",
+    "TagsDataset": "1-0-0",
+    "TagsJob": "1-0-0",
+}
+_OWNER_KINDS = {"corpGroup": "team", "corpuser": "user"}
+_TIME = re.compile(
+    r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d:\d\d)(\.\d{1,6})?([Zz]|[+-]\d\d:\d\d)", re.ASCII
+)
+_SECONDS = re.compile("[0-9]{1,11}")
+
+
+class OpenLineage(NamedTuple):
+    """The settings under `openlineage`. Namespaces hold hosts, so they are never guessed."""
+
+    namespace: str | None = None
+    kafka: str | None = None
+    gateway: str | None = None
+    platforms: Mapping[str, str] = {}
+    events: str = "static"
+
+
+class _Named(NamedTuple):
+    namespace: str
+    name: str
+    dataset: Dataset
+
+
+def event_time(given: str | None, epoch: str | None) -> str:
+    """The time in UTC, from --event-time or else SOURCE_DATE_EPOCH, and never from the clock."""
+    if given is None and epoch:
+        if not _SECONDS.fullmatch(epoch):
+            raise ExportError("event_time", "SOURCE_DATE_EPOCH must be a number of seconds")
+        given = datetime.fromtimestamp(int(epoch), timezone.utc).isoformat()
+    try:
+        if found := _TIME.fullmatch(given or ""):
+            day, clock, fraction, zone = found.groups("")
+            local = datetime.fromisoformat(f"{day}T{clock}{zone.upper().replace('Z', '+00:00')}")
+            return f"{local.astimezone(timezone.utc).isoformat()[:19]}{fraction}Z"
+    except (ValueError, OverflowError):
+        pass
+    problem = "is required" if given is None else "must be a date and a time with its zone"
+    example = 'such as 2026-01-31T12:00:00Z; "$(git log -1 --format=%cI)" gives the last commit\'s'
+    raise ExportError("event_time", f"--event-time {problem}, {example}")
+
+
+def build_events(
+    pipeline: Pipeline, settings: OpenLineage, time: str, has_columns: bool
+) -> tuple[list[Json], list[Diagnostic]]:
+    """Jobs come first, since in Marquez a job blanks what earlier events said of its datasets."""
+    namespace = _required(settings.namespace, "namespace", "the namespace of the jobs")
+    named, warnings = _named_datasets(pipeline, settings)
+    schemas = {key: _schema(each.dataset) for key, each in named.items()}
+    events = []
+    for name, job in sorted((_job_name(job, pipeline), job) for job in pipeline.jobs.values()):
+        event: Json = {"job": {"namespace": namespace, "name": name, "facets": _job_facets(job)}}
+        for side, keys in ("inputs", job.inputs), ("outputs", job.outputs):
+            event[side] = [
+                _reference(named[key], schemas[key])
+                for key in sorted(named.keys() & keys, key=lambda key: named[key][:2])
+            ]
+        if has_columns:
+            _add_column_lineage(event["outputs"], job, named)
+        if settings.events == "run":
+            run_id = uuid.uuid5(uuid.NAMESPACE_URL, f"{namespace} {name} {time}")
+            event |= {"eventType": "COMPLETE", "run": {"runId": str(run_id)}}
+        events.append(_event("RunEvent" if "run" in event else "JobEvent", time, event))
+    for key in sorted(named, key=lambda key: named[key][:2]):
+        facets = schemas[key] | _dataset_facets(named[key].dataset, pipeline)
+        events.append(_event("DatasetEvent", time, {"dataset": _reference(named[key], facets)}))
+    return events, warnings
+
+
+def json_lines(events: Iterable[Json]) -> bytes:
+    # ASCII, because some readers of lines also split at U+2028 and U+0085.
+    encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
+    return "".join(f"{encode(event)}\n" for event in events).encode()
+
+
+def _required(value: str | None, key: str, meaning: str) -> str:
+    if value is None:
+        problem = f"openlineage.{key} is required in datahub.yml: {meaning}"
+        raise ExportError(f"config/openlineage/{key}", problem)
+    return value
+
+
+def _named_datasets(
+    pipeline: Pipeline, settings: OpenLineage
+) -> tuple[dict[DatasetId, _Named], list[Diagnostic]]:
+    named: dict[tuple[str, str], _Named] = {}
+    for _, dataset in sorted(pipeline.datasets.items()):
+        namespace, name = _namespace_and_name(dataset, settings)
+        if namespace is None:
+            continue
+        first = named.setdefault((namespace, name), _Named(namespace, name, dataset)).dataset
+        if first is not dataset:
+            problem = f"two datasets would both be {quote(name)} in one OpenLineage namespace"
+            raise ExportError(max(first.location, dataset.location) or "config/sinks", problem)
+    by_id = {each.dataset.id: each for each in named.values()}
+    warnings = [
+        Diagnostic(
+            job.location,
+            "W115_DATAHUB_SINK_OUTPUT_OMITTED",
+            f"a destination is left out; give {quote(platform)} a namespace under "
+            "openlineage.platforms in datahub.yml",
+            (job.place,) if job.place else (),
+        )
+        for job in pipeline.jobs.values()
+        for platform in {key.platform for key in job.outputs if key not in by_id}
+    ]
+    return by_id, warnings
+
+
+def _namespace_and_name(dataset: Dataset, settings: OpenLineage) -> tuple[str | None, str]:
+    platform, name = dataset.id.platform, dataset.physical_name
+    if dataset.kind == "topic":
+        return _required(settings.kafka, "kafka", "the brokers, as kafka://HOST:PORT"), name
+    if dataset.kind == "virtual topic":
+        return _required(settings.gateway, "gateway", "the Gateway, as kafka://HOST:PORT"), name
+    if platform == "s3":
+        bucket, _, key = name.partition("/")
+        return f"s3://{bucket}", key or "/"
+    return settings.platforms.get(platform, "bigquery" if platform == "bigquery" else None), name
+
+
+def _job_name(job: Job, pipeline: Pipeline) -> str:
+    project, name = (percent_encode(each, safe="") for each in (pipeline.name, job.name))
+    return f"streamt/{project}/{'exposures' if job.is_exposure else 'models'}/{name}"
+
+
+def _event(kind: str, time: str, members: Json) -> Json:
+    schema = f"{_SPECIFICATION}/2-0-2/OpenLineage.json#/$defs/{kind}"
+    return {"eventTime": time, "producer": _PRODUCER, "schemaURL": schema, **members}
+
+
+def _facet(kind: str, **members: Any) -> Json:
+    """The facet under its key, or nothing if it has nothing to say."""
+    if not all(members.values()):
+        return {}
+    key = kind.removesuffix("Dataset").removesuffix("Job")
+    schema = f"{_SPECIFICATION}/facets/{_FACET_VERSIONS[kind]}/{kind}Facet.json#/$defs/{kind}Facet"
+    return {key[0].lower() + key[1:]: {"_producer": _PRODUCER, "_schemaURL": schema, **members}}
+
+
+def _reference(named: _Named, facets: Json) -> Json:
+    return {"namespace": named.namespace, "name": named.name, "facets": dict(facets)}
+
+
+def _job_facets(job: Job) -> Json:
+    kind = "EXPOSURE" if job.is_exposure else "MODEL"
+    tags = [_tag(name) for name in _names(job.tags)]
+    if job.columns:  # No facet has a place for saying that lineage is incomplete.
+        tags.append(_tag("streamt.columns", value=job.columns.state))
+    return (
+        _facet("JobTypeJob", processingType="STREAMING", integration="STREAMT", jobType=kind)
+        | _facet("DocumentationJob", description=job.description)
+        | _facet("OwnershipJob", owners=_owners(job.owners))
+        | _facet("TagsJob", tags=tags)
+    )
+
+
+def _dataset_facets(dataset: Dataset, pipeline: Pipeline) -> Json:
+    held = {p: c.level for p, c in dataset.classified.items() if c.is_certain and not c.is_masked}
+    protected = (pipeline.class_tags[level] for level in held.values() if level in PROTECTED)
+    tags = [_tag(name) for name in _names([*dataset.tags, *protected])]
+    tags += [
+        _tag(name, field=_field_name(dataset, path))
+        for path, level in held.items()
+        for name in _names([pipeline.class_tags[level]])
+    ]
+    return (
+        _facet("DatasetTypeDataset", datasetType=None if dataset.kind == "destination" else "TOPIC")
+        | _facet("DocumentationDataset", description=dataset.description)
+        | _facet("OwnershipDataset", owners=_owners(dataset.owners))
+        | _facet("TagsDataset", tags=tags)
+    )
+
+
+def _schema(dataset: Dataset) -> Json:
+    top: Json = {}
+    by_path: dict[str | None, Json] = {None: top}
+    for path, column in dataset.record.columns.items():
+        name = (
+            path.removeprefix(f"{column.parent}.") if column.parent else _field_name(dataset, path)
+        )
+        facts = {"name": name, "type": column.type, "description": column.description}
+        by_path[path] = {key: value for key, value in facts.items() if value}
+        by_path.get(column.parent, top).setdefault("fields", []).append(by_path[path])
+    return _facet("SchemaDataset", fields=top.get("fields"))
+
+
+def _add_column_lineage(outputs: list[Json], job: Job, named: Mapping[DatasetId, _Named]) -> None:
+    if job.columns is None:
+        return
+    columns = job.columns
+
+    def input_field(origin: ColumnRef, output: ColumnRef) -> Json:
+        namespace, name, dataset = named[origin.dataset]
+        is_copy = output in columns.copied and output not in columns.masked
+        subtype = "IDENTITY" if is_copy else "TRANSFORMATION"
+        how = {"type": "DIRECT", "subtype": subtype, "masking": output in columns.masked}
+        field = _field_name(dataset, origin.path)
+        return {"namespace": namespace, "name": name, "field": field, "transformations": [how]}
+
+    fields: dict[tuple[str, str], Json] = {}
+    for output, origins in columns.edges.items():
+        if origins and (target := named.get(output.dataset)):
+            inputs = [input_field(origin, output) for origin in origins]
+            inputs.sort(key=lambda each: (each["namespace"], each["name"], each["field"]))
+            name = _field_name(target.dataset, output.path)
+            fields.setdefault(target[:2], {})[name] = {"inputFields": inputs}
+    for each in outputs:
+        found = fields.get((each["namespace"], each["name"]))
+        each["facets"] |= _facet("ColumnLineageDataset", fields=found)
+
+
+def _field_name(dataset: Dataset, path: str) -> str:
+    column = dataset.record.columns.get(path)
+    return (column and column.native_name) or path
+
+
+def _owners(labels: Iterable[Label]) -> list[Json]:
+    names = {f"{_OWNER_KINDS[each.kind]}:{_name(each)}" for each in labels if each.kind}
+    return [{"name": name} for name in sorted(names)]
+
+
+def _names(labels: Iterable[Label]) -> list[str]:
+    return sorted({_name(each) for each in labels if each.kind})
+
+
+def _name(label: Label) -> str:
+    """A label's own text, unless the settings give it another name."""
+    return label.text if unquote(label.name) == unquote(label.text) else label.name
+
+
+def _tag(key: str, **others: str) -> Json:
+    return {"key": key, "value": "true", "source": "STREAMT", **others}
