@@ -113,3 +113,21 @@ def test_what_is_no_urn(kind, urn):
 
 def test_a_blank_instance_is_no_instance():
     assert problem("dataPlatformInstance", instance(name=" ")) == "the URN's instance is blank"
+
+
+@pytest.mark.parametrize(
+    ("parse", "form", "limit"),
+    [
+        (grammar.parse_tag, "urn:li:tag:{}", 200),
+        (grammar.parse_owner, "urn:li:corpuser:{}", 200),
+        (grammar.parse_owner, "urn:li:corpGroup:{}", 128),
+        (grammar.parse_domain, "urn:li:domain:{}", 200),
+        (grammar.parse_dashboard, "urn:li:dashboard:(streamt,{})", 200),
+    ],
+)
+def test_a_name_is_refused_with_its_cause(parse, form, limit):
+    assert parse(form.format("a" * limit)) == "a" * limit
+    for name, cause in ("a" * (limit + 1), "length"), ("a,b", "form"), (" ", "blank"):
+        with pytest.raises(grammar.MalformedUrnError) as caught:
+            parse(form.format(name))
+        assert caught.value.cause == cause

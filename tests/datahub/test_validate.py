@@ -5,7 +5,7 @@ import copy
 import pytest
 
 from streamt_datahub.datahub.validate import validate
-from streamt_datahub.datahub.validate.findings import FIXES
+from streamt_datahub.datahub.validate.engine import FIXES
 
 FLOW = "urn:li:dataFlow:(streamt,shop,PROD)"
 JSON = ".aspect.json"

@@ -2,8 +2,7 @@
 
 import pytest
 
-from streamt_datahub.datahub.validate import validate
-from streamt_datahub.datahub.validate.built import validate_build
+from streamt_datahub.datahub.validate import validate, validate_build
 from tests.oracle.build_corruptions import BUILD_CORRUPTIONS
 from tests.oracle.corruptions import CORRUPTIONS
 from tests.oracle.support import PAYMENTS, PAYMENTS_BUILD, ROOT, payments_golden

@@ -8,7 +8,7 @@ import pytest
 from streamt_datahub.artifact import load
 from streamt_datahub.base.system import ReviewCode
 from streamt_datahub.cli.deliver import REVIEW_CODES
-from streamt_datahub.datahub.validate.findings import FIXES
+from streamt_datahub.datahub.validate.engine import FIXES
 from streamt_datahub.review.check.findings import ERROR_FIXES, WARNING_FIXES
 from tests.review.support import HERE, MONOREPO
 from tests.support import CORPUS, SHOP, streamt, write

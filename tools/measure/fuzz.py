@@ -82,10 +82,10 @@ def urn(_: Path, data: bytes) -> None:
         flow, job_id, _fabric = grammar.parse_job(text)
         assert urns.job_urn(flow, job_id) == text
     with suppress(urns.UrnError):
-        assert grammar.spells(grammar.parse_flow(urns.flow_urn(text, "DEV")).flow_id, text)
+        assert grammar.encodes(grammar.parse_flow(urns.flow_urn(text, "DEV")).flow_id, text)
     with suppress(urns.UrnError):
         built = urns.dataset_urn(urns.namespace(text[:8], None), text[8:], "DEV")
-        assert grammar.spells(grammar.parse_dataset(built).name, text[8:])
+        assert grammar.encodes(grammar.parse_dataset(built).name, text[8:])
 
 
 def sql(_: Path, data: bytes) -> None:

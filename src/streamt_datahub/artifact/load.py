@@ -11,8 +11,7 @@ from streamt_datahub.artifact.urns import entity_type
 from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.base.system import ReviewError
 from streamt_datahub.base.text import count
-from streamt_datahub.datahub.validate import validate
-from streamt_datahub.datahub.validate.built import validate_build, validate_retirement
+from streamt_datahub.datahub.validate import validate, validate_build, validate_retirement
 
 FIXES = {
     "json-envelope": "write the file with --output-file; the array here is at data.proposals",

@@ -6,10 +6,10 @@ from streamt_datahub.artifact.records import Json
 from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.base.system import ReviewError
 from streamt_datahub.base.text import quote
-from streamt_datahub.datahub.validate.aspects import ASPECTS
+from streamt_datahub.datahub.validate.formats import PLAIN
 
-_ENTITY_RANKS = {entity_type: rank for rank, entity_type in enumerate(ASPECTS)}
-_ASPECT_RANKS = {name: rank for names in ASPECTS.values() for rank, name in enumerate(names)}
+_ENTITY_RANKS = {entity_type: rank for rank, entity_type in enumerate(PLAIN.aspects)}
+_ASPECT_RANKS = {name: rank for names in PLAIN.aspects.values() for rank, name in enumerate(names)}
 
 
 def select(path: str, jobs_only: bool) -> tuple[list[Json], list[Diagnostic]]:

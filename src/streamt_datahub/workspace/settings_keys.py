@@ -13,8 +13,12 @@ from streamt_datahub.connect.connectors import PLATFORMS
 from streamt_datahub.datahub import ids, urns
 from streamt_datahub.datahub.build import Choices, Coverage
 from streamt_datahub.datahub.identities import Label, Options, checked_fabric, reported_at
-from streamt_datahub.datahub.validate.built.grammar import parse_owner, parse_tag
-from streamt_datahub.datahub.validate.grammar import MalformedUrnError, parse_dataset
+from streamt_datahub.datahub.validate.grammar import (
+    MalformedUrnError,
+    parse_dataset,
+    parse_owner,
+    parse_tag,
+)
 from streamt_datahub.documents.fields import Fields, shape_problem
 from streamt_datahub.model import LabelKind
 from streamt_datahub.openlineage import OpenLineage
@@ -203,7 +207,7 @@ def _urn_problem(urn: str, parse: Callable[[str], object], key: str) -> str | No
     try:
         parse(urn)
     except MalformedUrnError as error:
-        if str(error).startswith("the URN's"):
+        if error.cause != "form":
             return f"a URN in {key} is not valid: {error}"
         return f"a URN in {key} is not valid; {_URN_ADVICE[parse]}"
     return None

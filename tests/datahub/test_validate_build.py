@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from streamt_datahub.datahub import build, patches
-from streamt_datahub.datahub.validate.built import validate_build, validate_retirement
+from streamt_datahub.datahub.validate import validate_build, validate_retirement
 from tests.properties.test_validator import corruptions
 from tests.support import SHOP, build_refusal, built
 
@@ -76,7 +76,7 @@ def found(document, validate=validate_build):
         assert each.message
         assert "None" not in each.message
         assert (
-            f"`streamt datahub {'build' if validate is validate_build else 'retire'}`" in each.fix
+            f"`streamt-datahub {'build' if validate is validate_build else 'retire'}`" in each.fix
         )
     return [f"{each.code} {each.location}" for each in findings]
 
@@ -247,17 +247,10 @@ def test_neither_a_foreign_aspect_nor_the_order_hides_a_missing_one():
     assert found([*rest, flow]) == [f"wrong-order $[{len(rest)}]", f"missing-aspect $[{len(rest)}]"]
 
 
-@pytest.mark.parametrize(
-    ("entity_type", "prefix", "suffix", "limit"),
-    [("tag", "urn:li:tag:", "", 200), ("dashboard", "urn:li:dashboard:(streamt,", ")", 200)],
-)
-def test_the_limit_on_a_name(entity_type, prefix, suffix, limit):
-    def is_valid(length):
-        aspect = "tagKey" if entity_type == "tag" else "status"
-        proposal = patches.upsert(entity_type, prefix + "a" * length + suffix, aspect, {})
-        return found([proposal]) != ["invalid-urn $[0].entityUrn"]
-
-    assert (is_valid(limit), is_valid(limit + 1)) == (True, False)
+def test_a_slot_escapes_the_flow_in_its_path():
+    slots = patches.empty_slots(topic("a"), "dataset", FLOW.replace("shop", "a/b~1"))
+    assert "/tags/urn:li:dataFlow:(streamt,a~1b~01,PROD)" in slots[0]["aspect"]["value"]
+    assert found(slots, validate_retirement) == []
 
 
 def payload_corruptions(text):
