@@ -1,7 +1,7 @@
 import pytest
 
 from streamt_conformance.corpus import load_cases
-from streamt_datahub.review.check.hazards import server_length
+from streamt_datahub.review.check import server_length
 from tests.review.support import (
     SHOP,
     codes,

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from streamt_datahub.artifact import parse
+from streamt_datahub.datahub import read
 from tests.review import builds
 from tests.review.support import SHOP, hostile, proposals, record
 from tests.support import EXPORT, PAYMENTS, linux_only, streamt, streamt_process
@@ -53,7 +53,7 @@ def test_an_unexpected_exception_is_status_2_and_one_line(desk, command, monkeyp
     def fail(*_):
         raise error
 
-    monkeypatch.setattr(parse, "read_entities", fail)
+    monkeypatch.setattr(read, "read_entities", fail)
     outcome = desk.run(*command[0])
     assert (outcome.status, outcome.stdout, outcome.stderr.count(b"\n")) == (2, b"", 1)
     assert outcome.stderr.startswith(b"ERROR: " + code)

@@ -5,11 +5,11 @@ from typing import get_args
 
 import pytest
 
-from streamt_datahub.artifact import load
 from streamt_datahub.base.system import ReviewCode
 from streamt_datahub.cli.deliver import REVIEW_CODES
+from streamt_datahub.datahub import read
 from streamt_datahub.datahub.validate.engine import FIXES
-from streamt_datahub.review.check.findings import ERROR_FIXES, WARNING_FIXES
+from streamt_datahub.reports.check import ERROR_FIXES, WARNING_FIXES
 from tests.review.support import HERE, MONOREPO
 from tests.support import CORPUS, SHOP, streamt, write
 
@@ -25,7 +25,7 @@ def first_column(heading):
 
 
 def test_the_reference_lists_exactly_the_codes():
-    assert first_column("Error") == {*FIXES, *load.FIXES, *ERROR_FIXES}
+    assert first_column("Error") == {*FIXES, *read.FIXES, *ERROR_FIXES}
     assert first_column("Warning") == set(WARNING_FIXES)
     assert first_column("Code") == {*get_args(ReviewCode), *REVIEW_CODES[1:]}
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamt_datahub.artifact import jsonfile
+from streamt_datahub.datahub import jsonfile
 from streamt_datahub.datahub.canonical import canonical_bytes
 from tests.review.support import SHOP, codes, job_urn, proposals, source, topic_urn
 from tests.support import posix_only, streamt_process

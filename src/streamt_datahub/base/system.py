@@ -50,6 +50,7 @@ ReviewCode = Literal[
     "malformed-json",
     "invalid-export",
     "invalid-dump",
+    "invalid-project",
     "unknown-focus",
     "shared-catalog-id",
     "too-much-retired",

@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from streamt_datahub.cli import build, review
+from streamt_datahub.cli import build, explore, review
 from streamt_datahub.cli.options import command_group
 
 # In the order of a user's work. A command that is named in neither follows the everyday ones.
@@ -50,3 +50,4 @@ group = command_group(
 )
 group.add_typer(build.commands)
 group.add_typer(review.commands)
+group.add_typer(explore.commands)

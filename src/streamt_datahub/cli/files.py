@@ -51,7 +51,7 @@ def retire(
 
     Exit status: 0 done; 2 a file is unreadable, invalid or cannot be written, or --force is needed.
     """
-    from streamt_datahub.artifact.jsonfile import is_same_file
+    from streamt_datahub.datahub.jsonfile import is_same_file
 
     def run() -> Outcome:
         proposals = _retirement(old, new, force)
@@ -64,7 +64,7 @@ def retire(
 
 
 def _retirement(old_path: str, new_path: str, force: bool) -> list[Json]:
-    from streamt_datahub.artifact.load import load
+    from streamt_datahub.datahub.read import load
     from streamt_datahub.datahub.retire import footprint, needs_force, retirement
     from streamt_datahub.datahub.validate import validate_retirement
 
@@ -106,7 +106,7 @@ def select(
 
     Exit status: 0 done; 2 a file is unreadable, invalid or cannot be written.
     """
-    from streamt_datahub.review.select import select
+    from streamt_datahub.datahub.select import select
 
     if jobs_only == skip_inputs:
         context.fail("Give exactly one of --jobs-only and --skip-inputs.")

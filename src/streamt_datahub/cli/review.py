@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from streamt_datahub.base.outcome import Outcome
-from streamt_datahub.base.system import as_typed
 from streamt_datahub.cli.deliver import REVIEW_CODES, deliver
 from streamt_datahub.cli.files import NewArgument, OldArgument, writers
 from streamt_datahub.cli.options import (
@@ -19,12 +18,12 @@ from streamt_datahub.cli.options import (
 commands = typer.Typer()
 commands.add_typer(writers)
 
-FilesArgument = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help="A build or a plain export of each project.")
-]
-ColumnOption = Annotated[
-    str | None,
-    typer.Option("--column", metavar="COLUMN", parser=as_typed, help="Follow only this column."),
+PathsArgument = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[PATH]...",
+        help="Folders of projects, builds or plain exports. By default, the current folder.",
+    ),
 ]
 
 
@@ -37,11 +36,6 @@ class FailOn(str, Enum):
     CHANGE = "change"
     REMOVAL = "removal"
     BREAKING = "breaking"
-
-
-class GraphFormat(str, Enum):
-    MERMAID = "mermaid"
-    DOT = "dot"
 
 
 ReportFormatOption = Annotated[
@@ -76,15 +70,18 @@ def check(
 
     \b
     Example:
-      streamt datahub check catalog.json --against kafka.json
+      streamt-datahub check catalog.json --against kafka.json
 
     Exit status: 0 valid; 1 an error or, with --strict, a warning; 2 a file cannot be read.
     """
-    from streamt_datahub.review.check.report import check_outcome
-    from streamt_datahub.review.check.run import check
+    from streamt_datahub.datahub.dump import read_dumps
+    from streamt_datahub.datahub.jsonfile import read_file
+    from streamt_datahub.reports.check import check_file, check_outcome, check_together
 
     def run() -> Outcome:
-        return check_outcome(check(files, subset, against or []), strict)
+        dumped = read_dumps(against) if against else None
+        alone = [check_file(path, read_file(path), subset) for path in files]
+        return check_outcome(list(check_together(alone, dumped)), strict)
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub check", run, settings, REVIEW_CODES)
@@ -117,90 +114,21 @@ def diff(
 
     \b
     Example:
-      streamt datahub diff main.json orders.json catalogs/*.json --fail-on breaking
+      streamt-datahub diff main.json orders.json catalogs/*.json --fail-on breaking
 
     Exit status: 0 the same meaning; 1 different; 2 a file is unreadable or invalid.
     """
-    from streamt_datahub.review.diff.compare import review
-    from streamt_datahub.review.diff.report import diff_outcome
+    from streamt_datahub.reports.diff import diff_outcome
+    from streamt_datahub.review.diff import review
+    from streamt_datahub.review.lineage import Lineage
+    from streamt_datahub.workspace.inputs import load_versions
 
     def run() -> Outcome:
         as_markdown = report_format is ReportFormat.MARKDOWN
-        return diff_outcome(review(old, new, others or []), as_markdown, fail_on.value)
+        before, after, pipelines, warnings = load_versions(old, new, others or [])
+        aspects = list(before.other_aspects | after.other_aspects)
+        found = review(before.pipeline, after.pipeline, Lineage(pipelines), aspects)
+        return diff_outcome(found, as_markdown, fail_on.value)._replace(warnings=warnings)
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub diff", run, settings, REVIEW_CODES)
-
-
-@commands.command(short_help="List what lies downstream of a topic or a column.")
-def impact(
-    context: typer.Context,
-    files: FilesArgument,
-    of: Annotated[
-        str, typer.Option(metavar="NAME", parser=as_typed, help="A model, a topic or a URN.")
-    ],
-    column: ColumnOption = None,
-    report_format: ReportFormatOption = ReportFormat.TEXT,
-    output: OutputOption = None,
-    quiet: QuietOption = False,
-    verbose: VerboseOption = False,
-) -> None:
-    """List the jobs, columns, destinations and exposures downstream, with their owners.
-
-    \b
-    Example:
-      streamt datahub impact catalogs/*.json --of paid_orders --column email
-
-    Exit status: 0 done; 2 a file is unreadable or invalid, or none holds the name.
-    """
-    from streamt_datahub.review.impact import impact
-
-    def run() -> Outcome:
-        return impact(files, of, column, report_format is ReportFormat.MARKDOWN)
-
-    settings = merge_global_options(context, output, quiet, verbose)
-    deliver("datahub impact", run, settings, REVIEW_CODES)
-
-
-@commands.command(short_help="Draw the lineage for Mermaid or Graphviz.")
-def graph(
-    context: typer.Context,
-    files: FilesArgument,
-    graph_format: Annotated[
-        GraphFormat, typer.Option("--format", help="dot is the language of Graphviz.")
-    ] = GraphFormat.MERMAID,
-    focus: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            parser=as_typed,
-            help="Draw only what is upstream and downstream of this source, model, topic or URN.",
-        ),
-    ] = None,
-    column: ColumnOption = None,
-    depth: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=0, help="With --focus, stop after N jobs each way."),
-    ] = None,
-    output: OutputOption = None,
-    quiet: QuietOption = False,
-    verbose: VerboseOption = False,
-) -> None:
-    """Draw topics, jobs, destinations and exposures, with a box for each of several projects.
-
-    \b
-    Example:
-      streamt datahub graph catalog.json --format dot | dot -Tsvg > lineage.svg
-
-    Exit status: 0 done; 2 a file is unreadable or invalid, or none holds the focus.
-    """
-    from streamt_datahub.review.graph.choose import graph
-
-    if focus is None and (depth, column) != (None, None):
-        context.fail(f"{'--column' if depth is None else '--depth'} needs --focus.")
-
-    def run() -> Outcome:
-        return graph(files, graph_format is GraphFormat.DOT, focus, column, depth)
-
-    settings = merge_global_options(context, output, quiet, verbose)
-    deliver("datahub graph", run, settings, REVIEW_CODES)

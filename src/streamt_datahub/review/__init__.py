@@ -1,1 +1,1 @@
-"""`streamt datahub`: check, diff, select and graph. Works on exported files alone."""
+"""Computes answers from Pipelines. Nothing here reads a file or words a result."""

@@ -1,90 +1,142 @@
-"""The files of several projects as one graph, in which equal URNs are one dataset."""
+"""Several Pipelines as one graph, in which equal IDs are one dataset, and walks through a graph."""
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TypeVar
 
-from streamt_datahub.artifact.load import load, load_any
-from streamt_datahub.artifact.model import Artifact, Dataset, Flow, Job, in_file_order
-from streamt_datahub.base.system import ReviewError, as_typed
-from streamt_datahub.base.text import did_you_mean, escape, quote
-from streamt_datahub.datahub.validate.grammar import spells
+from streamt_datahub.datahub.ids import decode, urn_of, without_instance
+from streamt_datahub.model import Dataset, DatasetId, Job, JobColumns, JobId, Pipeline
+
+Node = Dataset | Job
+NodeId = DatasetId | JobId
+# (from, to), the way that data flows.
+Edge = tuple[NodeId, NodeId]
+_Key = TypeVar("_Key", bound=Hashable)
+
+_NO_COLUMNS = JobColumns("unknown")
 
 
 class Lineage:
-    """Nothing here depends on the order in which the files were given."""
+    """Nothing here depends on the order in which the Pipelines were given."""
 
-    def __init__(self, files: Iterable[tuple[str, Artifact]]) -> None:
-        self.artifacts = _one_for_each_flow(files)
-        self.jobs: dict[str, Job] = {}
-        self.readers: dict[str, list[Job]] = {}
-        self.writers: dict[str, list[Job]] = {}
+    def __init__(self, pipelines: Iterable[Pipeline]) -> None:
+        self.pipelines = sorted(pipelines, key=lambda each: urn_of(each.id))
+        self.has_projects = any(each.origin == "project" for each in self.pipelines)
+        self.jobs: dict[JobId, Job] = {}
+        self.readers: dict[DatasetId, list[Job]] = {}
+        self.writers: dict[DatasetId, list[Job]] = {}
         # The project of each job, and of each dataset that belongs to one alone.
-        self.flow_of: dict[str, Flow] = {}
-        mentions: dict[str, list[tuple[Dataset, Flow]]] = {}
-        for artifact in self.artifacts:
-            flow = artifact.flow
-            for urn, job in sorted(artifact.jobs.items()):
-                self.jobs[urn], self.flow_of[urn] = job, flow
+        self.project_of: dict[NodeId, Pipeline] = {}
+        # Each dataset as each project sees it.
+        self.mentions: dict[DatasetId, list[tuple[Dataset, Pipeline]]] = {}
+        for pipeline in self.pipelines:
+            for job in sorted(pipeline.jobs.values(), key=lambda each: urn_of(each.id)):
+                self.jobs[job.id], self.project_of[job.id] = job, pipeline
                 for jobs, ends in (self.readers, job.inputs), (self.writers, job.outputs):
                     for end in ends:
                         jobs.setdefault(end, []).append(job)
-            for urn, dataset in artifact.datasets.items():
-                mentions.setdefault(urn, []).append((dataset, flow))
-        self.datasets = {urn: self._merge(urn, found) for urn, found in mentions.items()}
+            for key, dataset in pipeline.datasets.items():
+                self.mentions.setdefault(key, []).append((dataset, pipeline))
+        self.datasets = {key: self._as_its_writer_sees_it(key) for key in self.mentions}
 
-    def _merge(self, urn: str, mentions: list[tuple[Dataset, Flow]]) -> Dataset:
-        """A dataset is what its writer says that it is."""
-        writing = {self.flow_of[job.urn].urn for job in self.writers.get(urn, ())}
-        mentions = [each for each in mentions if each[1].urn in writing] or mentions
-        dataset, flow = max(mentions, key=lambda each: each[0].is_declared)
+    def _as_its_writer_sees_it(self, key: DatasetId) -> Dataset:
+        mentions = self.mentions[key]
+        if len(mentions) > 1:
+            writing = {job.id.project for job in self.writers.get(key, ())}
+            models = [each for each in mentions if each[0].is_source is False]
+            mentions = [each for each in mentions if each[1].id in writing] or models or mentions
+        dataset, pipeline = min(mentions, key=lambda each: each[0].is_edge_only)
         if len(mentions) == 1:
-            self.flow_of[urn] = flow
+            self.project_of[key] = pipeline
         return dataset
 
-    def nodes(self) -> list[Dataset | Job]:
-        nodes: list[Dataset | Job] = [*self.datasets.values(), *self.jobs.values()]
+    def nodes(self) -> list[Node]:
+        nodes: list[Node] = [*self.datasets.values(), *self.jobs.values()]
         return sorted(nodes, key=in_file_order)
 
-    def edges(self) -> list[tuple[str, str]]:
-        return sorted(edge for artifact in self.artifacts for edge in artifact.edges())
+    def edges(self) -> list[Edge]:
+        return sorted(edges_of(self.jobs.values()), key=edge_order)
 
-    def is_closed(self, urn: str) -> bool:
+    def is_closed(self, key: DatasetId) -> bool:
         """Whether the dataset has no other columns than those that its jobs name."""
-        return urn in self.writers and all(job.columns.is_complete for job in self.writers[urn])
+        return key in self.writers and all(map(is_complete, self.writers[key]))
 
-    def find(self, name: str, option: str) -> set[str]:
-        """A model's name stands for its job and its dataset. Names go before topics."""
-        datasets = [each for artifact in self.artifacts for each in artifact.datasets.values()]
-        named: list[Dataset | Job] = [*datasets, *self.jobs.values()]
-        found = {node.urn for node in named if name in (node.name, node.urn)}
-        if found := found or {each.urn for each in datasets if _has_topic(each, name)}:
-            return found
-        hint = did_you_mean(name, {node.name for node in named} | {each.topic for each in datasets})
-        where = "the file has" if len(self.artifacts) == 1 else "the files have"
-        message = f"{where} no source, model, topic or URN {quote(name)}"
-        if any(artifact.is_build for artifact in self.artifacts):
-            message += "; a build knows a source, or a model with no SQL, by its topic alone"
-        raise ReviewError("unknown-focus", option, message + hint)
+    def find(self, name: str) -> set[NodeId]:
+        """What has this name or URN, or else this topic. A model is its job and its dataset."""
+        datasets = [each for pipeline in self.pipelines for each in pipeline.datasets.values()]
+        named: list[Node] = [*datasets, *self.jobs.values()]
+        found = {node.id for node in named if name in (name_of(node), urn_of(node.id))}
+        return found or {
+            each.id
+            for each in datasets
+            if decode(name) in map(decode, [each.id.name, *possible_topics(each).values()])
+        }
 
 
-def load_lineage(paths: Sequence[str]) -> Lineage:
-    """Files of `retire` are passed over beside others, so that a glob works."""
-    read = load_any if len(paths) > 1 else load
-    lineage = Lineage((path, read(path)) for path in paths)
-    return lineage if lineage.artifacts else load_lineage(paths[:1])
+def name_of(node: Node | Pipeline) -> str:
+    """The name of a source or a model. A dataset for which a file has none goes by its topic."""
+    return node.name or (node.physical_name if isinstance(node, Dataset) else "")
 
 
-def _has_topic(dataset: Dataset, topic: str) -> bool:
-    spellings = [dataset.parts.name, *dataset.possible_topics.values()]
-    return any(spelling and spells(spelling, topic) for spelling in spellings)
+def instance_of(dataset: Dataset) -> str | None:
+    """Its instance, where "" is none, or None if its file does not record it."""
+    return dataset.instances[0] if len(dataset.instances) == 1 else None
 
 
-def _one_for_each_flow(files: Iterable[tuple[str, Artifact]]) -> Sequence[Artifact]:
-    """A file that is given twice counts once, and one with no flow not at all."""
-    by_flow: dict[str, tuple[str, Artifact]] = {}
-    for path, artifact in files:
-        for urn in artifact.flows:
-            first_path, first = by_flow.setdefault(urn, (path, artifact))
-            if first is not artifact and first.proposals != artifact.proposals:
-                problem = f"{escape(as_typed(first_path))} has the same catalog ID and fabric"
-                raise ReviewError("shared-catalog-id", path, f"{problem}; give only one of them")
-    return [artifact for _, (_, artifact) in sorted(by_flow.items())]
+def possible_topics(dataset: Dataset) -> dict[str, str]:
+    """The topic under each instance that it may have."""
+    return {each: without_instance(each, dataset.id.name) for each in dataset.instances}
+
+
+def is_build(pipeline: Pipeline) -> bool:
+    return pipeline.origin in ("format 1", "format 2")
+
+
+def columns_of(job: Job) -> JobColumns:
+    return job.columns or _NO_COLUMNS
+
+
+def is_complete(job: Job) -> bool:
+    return columns_of(job).state == "complete"
+
+
+def edges_of(jobs: Iterable[Job]) -> list[Edge]:
+    edges: list[Edge] = []
+    for job in jobs:
+        edges += [(key, job.id) for key in job.inputs] + [(job.id, key) for key in job.outputs]
+    return edges
+
+
+def edge_order(edge: Edge) -> tuple[str, str]:
+    return urn_of(edge[0]), urn_of(edge[1])
+
+
+def in_file_order(node: Node | Pipeline) -> tuple[int, bool, str]:
+    is_dashboard = isinstance(node, Job) and node.id.is_dashboard
+    return (Pipeline, Dataset, Job).index(type(node)), is_dashboard, urn_of(node.id)
+
+
+def reachable(edges: Iterable[tuple[_Key, _Key]], starts: Iterable[_Key]) -> set[_Key]:
+    return set(distances_from(edges, dict.fromkeys(starts, 0)))
+
+
+def distances_from(
+    edges: Iterable[tuple[_Key, _Key]], starts: Mapping[_Key, int], limit: float = float("inf")
+) -> dict[_Key, int]:
+    """The starts, and what is at most `limit` edges away. A start counts from its 0 or 1.
+
+    There is no recursion, since lineage may hold a cycle or a very long chain.
+    """
+    following: dict[_Key, list[_Key]] = {}
+    for origin, target in edges:
+        following.setdefault(origin, []).append(target)
+    distances = dict(starts)
+    queue = deque(sorted(starts, key=starts.__getitem__))
+    while queue:
+        origin = queue.popleft()
+        if distances[origin] < limit:
+            for target in following.get(origin, ()):
+                if target not in distances:
+                    distances[target] = distances[origin] + 1
+                    queue.append(target)
+    return distances

@@ -97,7 +97,7 @@ def _build(projects: Sequence[Project], neighbours: Sequence[str], env: str | No
 def _read_files(paths: Sequence[str]) -> Iterator[Pipeline]:
     for path in paths:
         if not os.path.isdir(path):
-            from streamt_datahub.datahub.read import read_pipeline  # type: ignore  # PENDING
+            from streamt_datahub.datahub.read import read_pipeline
 
             try:
                 yield read_pipeline(path)

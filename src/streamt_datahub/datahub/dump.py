@@ -1,18 +1,35 @@
 """Reads what one of DataHub's sources wrote to a file sink."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from streamt_datahub.artifact import urns
-from streamt_datahub.artifact.jsonfile import MalformedJsonError, parse_json, read_file
-from streamt_datahub.artifact.model import Dataset
-from streamt_datahub.artifact.parse import recorded_instance, schema_of
-from streamt_datahub.artifact.records import Entity, Json, member, read_entities, texts
 from streamt_datahub.base.system import ReviewError
+from streamt_datahub.datahub.entities import (
+    Entity,
+    Json,
+    dataset_on,
+    member,
+    possible_instances,
+    read_entities,
+    recorded_instance,
+    schema_fields,
+    texts,
+)
+from streamt_datahub.datahub.ids import parse_dataset
+from streamt_datahub.datahub.jsonfile import MalformedJsonError, parse_json, read_file
+from streamt_datahub.model import Dataset, DatasetId
 
 
-def read_dumps(paths: Sequence[str]) -> dict[str, Dataset]:
-    """The topics and tables, by URN, that ingesting these dumps in turn would leave."""
+class Dumped(NamedTuple):
+    """A topic or a table, with its datasetProperties and the fields of its schemaMetadata."""
+
+    dataset: Dataset
+    properties: Json
+    schema: list[Any]
+
+
+def read_dumps(paths: Sequence[str]) -> dict[DatasetId, Dumped]:
+    """The topics and tables that ingesting these dumps in turn would leave."""
     document: list[Any] = []
     entities: dict[str, Entity] = {}
     for path in paths:
@@ -23,18 +40,13 @@ def read_dumps(paths: Sequence[str]) -> dict[str, Dataset]:
     # A subject may have a topic's name, and then the source gives that URN both subtypes in turn.
     subtypes = [record for record in document if record.get("aspectName") == "subTypes"]
     first_subtypes, _ = read_entities(subtypes[::-1])
-    datasets = {}
+    dumped = {}
     for urn, entity in entities.items():
-        if (parts := urns.parse_dataset(urn)) and _holds_data(
-            entity, first_subtypes.get(urn, entity)
-        ):
+        if (key := parse_dataset(urn)) and _holds_data(entity, first_subtypes.get(urn, entity)):
             properties = entity.aspects.get("datasetProperties", {})
-            instances = recorded_instance(entity, parts.name) or _instances(parts, properties)
-            schema = schema_of(entity)
-            datasets[urn] = Dataset(
-                urn, entity.position, parts, instances, properties, schema=schema
-            )
-    return datasets
+            instances = recorded_instance(entity, key.name) or _instances(key, properties)
+            dumped[key] = Dumped(dataset_on(instances, key), properties, schema_fields(entity))
+    return dumped
 
 
 def _read_dump(path: str) -> tuple[list[Any], dict[str, Entity]]:
@@ -58,9 +70,9 @@ def _holds_data(entity: Entity, earlier: Entity) -> bool:
     return not is_subject and not member(entity.aspects.get("status"), "removed", bool)
 
 
-def _instances(parts: urns.DatasetUrn, properties: Json) -> tuple[str, ...]:
+def _instances(key: DatasetId, properties: Json) -> tuple[str, ...]:
     """Older Kafka sources record no instance, but their `name` is the bare topic."""
-    topic = member(properties, "name", str) if parts.platform == "kafka" else ""
-    if topic and f".{parts.name}".lower().endswith(f".{topic}".lower()):
-        return (parts.name[: -len(topic) - 1],)
-    return urns.possible_instances([parts.name])
+    topic = member(properties, "name", str) if key.platform == "kafka" else ""
+    if topic and f".{key.name}".lower().endswith(f".{topic}".lower()):
+        return (key.name[: -len(topic) - 1],)
+    return possible_instances([key.name])

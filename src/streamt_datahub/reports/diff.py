@@ -4,17 +4,26 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import zip_longest
 
-from streamt_datahub.artifact.model import Job, Node
-from streamt_datahub.artifact.records import Json
-from streamt_datahub.artifact.urns import entity_type
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.text import count
-from streamt_datahub.review import reports
-from streamt_datahub.review.diff.breaks import Break
-from streamt_datahub.review.diff.changes import Change
-from streamt_datahub.review.diff.compare import Edge, Review
-from streamt_datahub.review.diff.moves import Move
-from streamt_datahub.review.reports import Mark, Report, few_names, label
+from streamt_datahub.datahub.ids import entity_type, urn_of
+from streamt_datahub.model import Job
+from streamt_datahub.reports.layout import (
+    Json,
+    Mark,
+    Names,
+    Report,
+    few_names,
+    in_quotes,
+    node_data,
+    render,
+    the_columns,
+)
+from streamt_datahub.review.breaks import Break
+from streamt_datahub.review.changes import Change, Entity, JobEdge
+from streamt_datahub.review.diff import Review
+from streamt_datahub.review.lineage import columns_of, is_build, is_complete, name_of
+from streamt_datahub.review.pairing import Move
 
 _EXCERPT_LENGTH = 160
 _EXCERPT_LEAD = 40
@@ -28,58 +37,62 @@ _KEYS_OF_A_BUILD = {
 
 
 def diff_outcome(review: Review, as_markdown: bool, fail_on: str) -> Outcome:
-    text = reports.render(partial(_report, review), as_markdown)
+    text = render(partial(_report, review), as_markdown)
     fails = {
         "change": review.difference.is_different,
         "removal": review.difference.has_removal,
         "breaking": any(each.is_certain for each in review.breaks),
     }[fail_on]
     data = partial(_data, review, text)
-    return Outcome(text.encode(), data, review.warnings, exit_status=int(fails))
+    return Outcome(text.encode(), data, exit_status=int(fails))
 
 
 def _report(review: Review, mark: Mark) -> Report:
-    difference, flow_of = review.difference, review.after.flow_of
+    difference, project_of = review.difference, review.after.project_of
+    names = Names([difference.old, *review.after.pipelines], mark)
     sections = {
-        "Breaks": [_break(each, review, mark) for each in review.breaks if each.is_certain],
-        "May break": [_break(each, review, mark) for each in review.breaks if not each.is_certain],
+        "Breaks": [_break(each, review, names) for each in review.breaks if each.is_certain],
+        "May break": [_break(each, review, names) for each in review.breaks if not each.is_certain],
         "Settings that move URNs": [_move(move, review, mark) for move in difference.moves],
         "Moved to another project": [
-            f"{label(dataset, mark)} is now written by "
-            + reports.label_with_owners(job, flow_of[job.urn], mark)
+            f"{names.label(dataset)} is now written by "
+            + names.with_owners(job, project_of[job.id])
             for dataset, job in review.taken_over
         ],
         "Likely renames": [
-            f"{label(old, mark)} is now {label(new, mark)}: {reason}"
+            f"{names.label(old)} is now {names.label(new)}: {reason}"
             for old, new, reason in difference.renames
         ],
-        "Added": [label(node, mark) for node in difference.added],
-        "Removed": [label(node, mark) for node in difference.removed],
-        "Changed": [f"{label(c.entity, mark)}: {_change(c, mark)}" for c in difference.changed],
-        "Edges added": [_edge(edge, mark) for edge in difference.added_edges],
-        "Edges removed": [_edge(edge, mark) for edge in difference.removed_edges],
-        "Downstream of a change": [label(node, mark) for node in difference.downstream],
+        "Added": [names.label(node) for node in difference.added],
+        "Removed": [names.label(node) for node in difference.removed],
+        "Changed": [f"{names.label(c.entity)}: {_change(c, mark)}" for c in difference.changed],
+        "Edges added": [_edge(edge, names) for edge in difference.added_edges],
+        "Edges removed": [_edge(edge, names) for edge in difference.removed_edges],
+        "Downstream of a change": [names.label(node) for node in difference.downstream],
         "Left behind in DataHub, since an ingest never deletes": [
-            mark(node.urn) for node in review.left_behind
+            mark(urn_of(node.id)) for node in review.left_behind
         ],
     }
     title = "DataHub changes"
-    for flow in (review.new.flows or review.old.flows).values():
-        title += f" of {mark(flow.parts.catalog_id)} in {flow.parts.fabric}"
+    if key := next(
+        (each.id for each in (difference.new, difference.old) if each.id.catalog_id), None
+    ):
+        title += f" of {mark(key.catalog_id)} in {key.fabric}"
     same = "No change: both files mean the same."
     return Report(title, sections, same, list(_limits(review, mark)))
 
 
-def _break(found: Break, review: Review, mark: Mark) -> str:
+def _break(found: Break, review: Review, names: Names) -> str:
+    mark = names.mark
     dataset, columns, reader, is_gone, is_read = found
-    subject, is_plural = label(dataset, mark), columns is None or len(columns) > 1
+    subject, is_plural = names.label(dataset), columns is None or len(columns) > 1
     if columns != []:
-        which = reports.the_columns(columns, mark) if columns else "columns that OLD does not name"
+        which = the_columns(columns, mark) if columns else "columns that OLD does not name"
         subject = f"{which} of {subject}"
     state = f"{'are' if is_plural else 'is'} no longer" if is_gone else "may no longer be"
-    who = reports.label_with_owners(reader, review.after.flow_of[reader.urn], mark)
+    who = names.with_owners(reader, review.after.project_of[reader.id])
     use = f"{'reads' if is_read else 'may read'} {'them' if is_plural else 'it'}"
-    if columns and is_read and not reader.columns.is_listed:
+    if columns and is_read and columns_of(reader).state == "unknown":
         use = (
             f"read {'them' if is_plural else 'it'} in OLD, and has SQL that is no longer understood"
         )
@@ -87,15 +100,17 @@ def _break(found: Break, review: Review, mark: Mark) -> str:
 
 
 def _move(move: Move, review: Review, mark: Mark) -> str:
-    setting = _KEYS_OF_A_BUILD[move.option] if review.new.is_build else f"--{move.option}"
+    setting = (
+        _KEYS_OF_A_BUILD[move.option] if is_build(review.difference.new) else f"--{move.option}"
+    )
     old, new = (mark(value) if value else "none" for value in (move.old, move.new))
     doubt = " (or every topic's prefix did)" if move.inferred else ""
     return f"{setting} went from {old} to {new}{doubt}"
 
 
-def _edge(edge: Edge, mark: Mark) -> str:
+def _edge(edge: JobEdge, names: Names) -> str:
     verb = "reads" if edge.direction == "input" else "writes"
-    return f"{label(edge.job, mark)} {verb} {label(edge.dataset, mark)}"
+    return f"{names.label(edge.job)} {verb} {names.label(edge.dataset)}"
 
 
 def _change(change: Change, mark: Mark) -> str:
@@ -106,9 +121,7 @@ def _change(change: Change, mark: Mark) -> str:
         return f"column {mark(column)} of the schema {_from_to(old, new, mark)}"
     verb = "read" if field == "read" else "write"
     if new is None:
-        gone = (
-            f"no longer {verb}s" if entity.columns.is_complete else f"is no longer known to {verb}"
-        )
+        gone = f"no longer {verb}s" if is_complete(entity) else f"is no longer known to {verb}"
         return f"{gone} the column {mark(column)}"
     if old is None:
         return f"{verb}s the column {mark(column)}"
@@ -131,42 +144,46 @@ def _excerpt(text: str, same: int) -> str:
 
 
 def _limits(review: Review, mark: Mark) -> Iterator[str]:
-    old, new, after = review.old, review.new, review.after
-    if plain := [name for name, each in (("OLD", old), ("NEW", new)) if each.format == "export"]:
+    old, new, after = review.difference.old, review.difference.new, review.after
+    if plain := [
+        name
+        for name, each in (("OLD", old), ("NEW", new))
+        if each.id.catalog_id and not is_build(each)
+    ]:
         which = f"{plain[0]} is a plain export" if len(plain) == 1 else "both are plain exports"
         yield f"changes to owners, tags, destinations, exposures and columns, since {which}"
-    neighbours = [each for each in after.artifacts if each is not new]
-    if names := [each.flow.parts.catalog_id for each in neighbours if not each.is_build]:
+    neighbours = [each for each in after.pipelines if each is not new]
+    if names := [each.id.catalog_id for each in neighbours if not is_build(each)]:
         yield f"the exposures of {few_names(names, mark)}, since a plain export has none"
-    if new.is_build and (
+    if is_build(new) and (
         names := [
             job.name
             for job in new.jobs.values()
-            if job.own_topic in after.readers and not job.columns.is_complete
+            if job.own_topic in after.readers and not is_complete(job)
         ]
     ):
         jobs = f"{count(len(names), 'job')} whose columns are not fully known"
         yield f"other columns dropped by {jobs}: {few_names(names, mark)}"
-    jobless = after.readers.keys() - after.writers.keys() if new.is_build else set()
-    contracts = [each for urn, each in new.datasets.items() if each.contract and urn in jobless]
-    if names := [each.topic for each in contracts if not each.schema]:
+    jobless = after.readers.keys() - after.writers.keys() if is_build(new) else set()
+    contracts = [each for key, each in new.datasets.items() if each.contract and key in jobless]
+    if names := [each.physical_name for each in contracts if not each.record.columns]:
         yield (
             f"columns dropped from the contract of {few_names(names, mark)}, since a model with "
             "no SQL has columns only with `schemas` in datahub.yml"
         )
-    if names := sorted(old.other_aspects | new.other_aspects):
+    if names := review.other_aspects:
         yield f"changes to aspects that streamt does not write: {few_names(names, mark)}"
 
 
 def _data(review: Review, text: str) -> Json:
-    difference, flow_of = review.difference, review.after.flow_of
+    difference, project_of = review.difference, review.after.project_of
     return {
         "different": difference.is_different,
         "breaks": [_break_data(each, review) for each in review.breaks if each.is_certain],
         "may_break": [_break_data(each, review) for each in review.breaks if not each.is_certain],
         "moves": [move._asdict() for move in difference.moves],
         "taken_over": [
-            {"dataset": dataset.urn, "writer": reports.node_data(job, flow_of[job.urn])}
+            {"dataset": urn_of(dataset.id), "writer": node_data(job, project_of[job.id])}
             for dataset, job in review.taken_over
         ],
         "added": [_entity(node) for node in difference.added],
@@ -178,24 +195,33 @@ def _data(review: Review, text: str) -> Json:
         "added_edges": [_edge_data(edge) for edge in difference.added_edges],
         "removed_edges": [_edge_data(edge) for edge in difference.removed_edges],
         "renames": [
-            {"type": entity_type(old.urn), "old": old.urn, "new": new.urn, "reason": reason}
+            {
+                "type": entity_type(urn_of(old.id)),
+                "old": urn_of(old.id),
+                "new": urn_of(new.id),
+                "reason": reason,
+            }
             for old, new, reason in difference.renames
         ],
-        "downstream": [node.urn for node in difference.downstream],
-        "left_behind": [node.urn for node in review.left_behind],
-        "limits": list(_limits(review, reports.in_quotes)),
+        "downstream": [urn_of(node.id) for node in difference.downstream],
+        "left_behind": [urn_of(node.id) for node in review.left_behind],
+        "limits": list(_limits(review, in_quotes)),
         "text": text,
     }
 
 
 def _break_data(found: Break, review: Review) -> Json:
-    reader = reports.node_data(found.reader, review.after.flow_of[found.reader.urn])
-    return {"dataset": found.dataset.urn, "columns": found.columns, "reader": reader}
+    reader = node_data(found.reader, review.after.project_of[found.reader.id])
+    return {"dataset": urn_of(found.dataset.id), "columns": found.columns, "reader": reader}
 
 
-def _entity(node: Node) -> Json:
-    return {"type": entity_type(node.urn), "urn": node.urn, "name": node.name}
+def _entity(node: Entity) -> Json:
+    return {"type": entity_type(urn_of(node.id)), "urn": urn_of(node.id), "name": name_of(node)}
 
 
-def _edge_data(edge: Edge) -> Json:
-    return {"job": edge.job.urn, "direction": edge.direction, "dataset": edge.dataset.urn}
+def _edge_data(edge: JobEdge) -> Json:
+    return {
+        "job": urn_of(edge.job.id),
+        "direction": edge.direction,
+        "dataset": urn_of(edge.dataset.id),
+    }

@@ -1,9 +1,11 @@
 """Gathers a metadata file's aspects by entity, from MCPs, simplified or wire, and from MCEs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from streamt_datahub.artifact.jsonfile import MalformedJsonError, parse_text
+from streamt_datahub.datahub.ids import without_instance
+from streamt_datahub.datahub.jsonfile import MalformedJsonError, parse_text
+from streamt_datahub.model import Dataset, DatasetId, DatasetKind
 
 Json = dict[str, Any]
 _Kind = TypeVar("_Kind")
@@ -11,7 +13,10 @@ _Kind = TypeVar("_Kind")
 _READ_ASPECTS = {
     *("dataFlowInfo", "dataJobInfo", "dataJobInputOutput", "dashboardInfo", "status", "subTypes"),
     *("datasetKey", "datasetProperties", "dataPlatformInstance", "schemaMetadata"),
+    *("assertionInfo", "domains", "inputFields"),
 }
+# An instance that a file does not record is looked for among this many leading segments.
+_INSTANCE_SEGMENTS = 4
 
 
 class Entity(NamedTuple):
@@ -49,6 +54,34 @@ def member(parent: object, key: str, kind: type[_Kind]) -> _Kind:
 
 def texts(parent: object, key: str) -> list[str]:
     return [each for each in member(parent, key, list) if type(each) is str]
+
+
+def schema_fields(entity: Entity) -> list[Any]:
+    return member(entity.aspects.get("schemaMetadata"), "fields", list)
+
+
+def dataset_on(instances: tuple[str, ...], key: DatasetId, kind: DatasetKind = "topic") -> Dataset:
+    """A dataset on one of these instances. One that is not certain stays in front of its name."""
+    return Dataset(key, kind, without_instance(instances[0], key.name), instances)
+
+
+def recorded_instance(entity: Entity, name: str) -> tuple[str, ...]:
+    """The instance in the aspect dataPlatformInstance, if there is one that fits the name."""
+    aspect = entity.aspects.get("dataPlatformInstance")
+    instance = member(aspect, "instance", str).partition(",")[2][:-1]
+    return (instance,) if aspect is not None and has_instance(instance, name) else ()
+
+
+def has_instance(instance: str, name: str) -> bool:
+    """Whether a name starts with the instance, in any case: a source may lower only the name."""
+    return not instance or name.lower().startswith(f"{instance.lower()}.")
+
+
+def possible_instances(names: Sequence[str]) -> tuple[str, ...]:
+    """Each instance that all these names may share, starting with "" for none."""
+    segments = names[0].split(".")[:-1][:_INSTANCE_SEGMENTS]
+    prefixes = (".".join(segments[:length]) for length in range(1, len(segments) + 1))
+    return "", *(p for p in prefixes if p and all(name.startswith(f"{p}.") for name in names))
 
 
 def _aspects(record: Any) -> Iterator[tuple[Any, str, Any]]:

@@ -1,13 +1,16 @@
-"""What the reports of `diff` and `impact` share: their layout, and how they name things."""
+"""Lays a report out as text or Markdown, and names datasets, jobs and owners in it."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
-from streamt_datahub.artifact.model import Dataset, Flow, Job, Node
-from streamt_datahub.artifact.records import Json
-from streamt_datahub.artifact.urns import bare_id, entity_type
 from streamt_datahub.base.text import escape, listing, shorten
+from streamt_datahub.datahub.ids import decode, label_urn, urn_of
+from streamt_datahub.model import Dataset, DatasetId, Job, Pipeline
+from streamt_datahub.review.lineage import Node, instance_of, name_of
+
+Json = dict[str, Any]
 
 # GitHub takes 65,536 characters in a comment. Counting bytes satisfies any way to count those,
 # and the rest is for the headings and for what a workflow adds.
@@ -43,34 +46,56 @@ def render(write: Callable[[Mark], Report], as_markdown: bool) -> str:
     return "\n\n".join([report.title, *opening, *blocks]) + "\n"
 
 
-def label(node: Node, mark: Mark) -> str:
-    if isinstance(node, Flow):
-        return f"flow {mark(node.parts.catalog_id)}"
-    if isinstance(node, Job):
-        return f"{node.kind if node.is_exposure else f'{node.kind} job'} {mark(node.name)}"
-    if node.kind == "destination":
-        return f"destination {mark(node.parts.name)} on {mark(node.parts.platform)}"
-    logical_name = "" if node.is_named_for_topic else f" ({mark(node.name)})"
-    instance = f" on {mark(node.shown_instance)}" if node.shown_instance else ""
-    return f"{node.kind} {mark(node.topic)}{instance}{logical_name}"
+class Names:
+    """Names the nodes of some Pipelines."""
+
+    def __init__(self, pipelines: Iterable[Pipeline], mark: Mark) -> None:
+        self.mark = mark
+        self._instances = shown_instances(pipelines)
+
+    def label(self, node: Node | Pipeline) -> str:
+        mark = self.mark
+        if isinstance(node, Pipeline):
+            return f"{'project' if node.origin == 'project' else 'flow'} {mark(node.id.catalog_id)}"
+        if isinstance(node, Job):
+            return f"{node.kind if node.is_exposure else f'{node.kind} job'} {mark(node.name)}"
+        if node.kind == "destination":
+            return f"destination {mark(node.id.name)} on {mark(node.id.platform)}"
+        name = "" if is_named_for_topic(node) else f" ({mark(name_of(node))})"
+        instance = f" on {mark(self._instances[node.id])}" if node.id in self._instances else ""
+        return f"{node.kind} {mark(node.physical_name)}{instance}{name}"
+
+    def with_owners(self, node: Node, project: Pipeline | None) -> str:
+        """A project's owners go by their labels, and a file's by what DataHub calls them."""
+        of = f" of {self.mark(project.id.catalog_id)}" if project else ""
+        kinds = {} if node.place else {"corpGroup": "group ", "corpuser": "user "}
+        owners = [kinds.get(each.kind or "", "") + self.mark(each.text) for each in node.owners]
+        return f"{self.label(node)}{of}" + (f" [owner: {listing(owners)}]" if owners else "")
 
 
-def label_with_owners(node: Dataset | Job, flow: Flow | None, mark: Mark) -> str:
-    project = f" of {mark(flow.parts.catalog_id)}" if flow else ""
-    owners = [
-        f"{'group' if entity_type(urn) == 'corpGroup' else 'user'} {mark(bare_id(urn))}"
-        for urn in _owners(node)
-    ]
-    return f"{label(node, mark)}{project}" + (f" [owner: {listing(owners)}]" if owners else "")
+def shown_instances(pipelines: Iterable[Pipeline]) -> dict[DatasetId, str]:
+    """The instance of each topic whose project has a topic of that name on another cluster."""
+    shown = {}
+    for pipeline in pipelines:
+        topics = [each for each in pipeline.datasets.values() if each.kind == "topic"]
+        uses = Counter(each.physical_name for each in topics)
+        for each in topics:
+            if uses[each.physical_name] > 1 and (instance := instance_of(each)):
+                shown[each.id] = instance
+    return shown
 
 
-def node_data(node: Dataset | Job, flow: Flow | None) -> Json:
+def is_named_for_topic(dataset: Dataset) -> bool:
+    return decode(name_of(dataset)) == decode(dataset.physical_name)
+
+
+def node_data(node: Node, project: Pipeline | None) -> Json:
     return {
-        "urn": node.urn,
-        "name": node.name,
+        "urn": urn_of(node.id),
+        "name": name_of(node),
         "kind": node.kind,
-        "catalog_id": flow and flow.parts.catalog_id,
-        "owners": list(_owners(node)),
+        "catalog_id": project and project.id.catalog_id,
+        "owners": [label_urn(each) if each.kind else each.text for each in node.owners],
     }
 
 
@@ -81,10 +106,6 @@ def few_names(names: Sequence[str], mark: Mark) -> str:
 
 def the_columns(columns: Sequence[str], mark: Mark) -> str:
     return f"column{'s' if len(columns) > 1 else ''} {few_names(columns, mark)}"
-
-
-def _owners(node: Dataset | Job) -> tuple[str, ...]:
-    return node.slots.owners if node.slots else ()
 
 
 def _markdown(sections: dict[str, list[str]]) -> list[str]:

@@ -1,27 +1,28 @@
 """Writes lineage as Mermaid or DOT. Node IDs are numbers, so a name only ever stands in a label."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from streamt_datahub.artifact.model import Dataset, Flow, Job
+from streamt_datahub.base.errors import Diagnostic
+from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.text import escape, shorten
+from streamt_datahub.datahub.build import SUBTYPES
+from streamt_datahub.datahub.ids import urn_of
+from streamt_datahub.model import Dataset, DatasetId, Job
+from streamt_datahub.reports.layout import Json, is_named_for_topic, node_data, shown_instances
+from streamt_datahub.review.graph import Picture
+from streamt_datahub.review.lineage import Lineage, Node, NodeId, name_of
 
 _LABEL_LENGTH = 250  # Over the longest topic or job ID.
 _LISTED_COLUMNS = 5
 _INK = "#1f2328"
 _GROUP_FILL, _GROUP_STROKE = "#f6f8fa", "#8c959f"
+# Mermaid 11's defaults, maxEdges and maxTextSize, beyond which it draws an error instead.
+_MERMAID_EDGES = 500
+_MERMAID_CHARACTERS = 50_000
 
-
-class Picture(NamedTuple):
-    nodes: list[Dataset | Job]
-    edges: list[tuple[str, str]]
-    focused: set[str]
-    # The project in whose box each node stands, if there are several.
-    groups: dict[str, Flow]
-    # In the path of a column: its names in each dataset, and the edges that it only may take.
-    columns: dict[str, set[str]]
-    doubtful: set[tuple[str, str]]
+_Instances = Mapping[DatasetId, str]
 
 
 class _Look(NamedTuple):
@@ -61,14 +62,51 @@ _NONCHARACTERS = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
 _DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
 
-def mermaid(picture: Picture) -> str:
+def graph_outcome(
+    picture: Picture, lineage: Lineage, as_dot: bool, warnings: list[Diagnostic]
+) -> Outcome:
+    text = (_dot if as_dot else _mermaid)(picture, shown_instances(lineage.pipelines))
+    if not as_dot and (len(picture.edges) > _MERMAID_EDGES or len(text) > _MERMAID_CHARACTERS):
+        message = (
+            f"by default Mermaid 11 draws at most {_MERMAID_EDGES} edges and "
+            f"{_MERMAID_CHARACTERS:,} characters, and this graph has {len(picture.edges):,} and "
+            f"{len(text):,}; use --focus and --depth, or --format dot"
+        )
+        warnings = [*warnings, Diagnostic("format", "large-graph", message)]
+    return Outcome(text.encode(), lambda: _data(picture, lineage, text), warnings)
+
+
+def _data(picture: Picture, lineage: Lineage, text: str) -> Json:
+    return {
+        "nodes": [
+            {
+                **node_data(node, lineage.project_of.get(node.id)),
+                "columns": sorted(picture.columns.get(node.id, ())),
+            }
+            for node in picture.nodes
+        ],
+        "edges": [
+            {
+                "from": urn_of(edge[0]),
+                "to": urn_of(edge[1]),
+                "certain": edge not in picture.possible_edges,
+            }
+            for edge in picture.edges
+        ],
+        "text": text,
+    }
+
+
+def _mermaid(picture: Picture, instances: _Instances) -> str:
     ids, lines = _ids(picture), []
     for number, title, nodes in _groups(picture):
         members = []
         for node in nodes:
-            label = "<br>".join([*map(_mermaid_text, _names(node, picture)), *_caption(node)])
+            label = "<br>".join(
+                [*map(_mermaid_text, _names(node, picture, instances)), *_caption(node)]
+            )
             shape = _LOOKS[node.kind].mermaid_shape.format(f'"{label}"')
-            members.append(f"{ids[node.urn]}{shape}:::{node.kind.split()[0]}")
+            members.append(f"{ids[node.id]}{shape}:::{node.kind.split()[0]}")
         if title:
             opening = f'subgraph g{number}["{_mermaid_text(title)}"]'
             style = f"style g{number} fill:{_GROUP_FILL},stroke:{_GROUP_STROKE},color:{_INK}"
@@ -76,22 +114,22 @@ def mermaid(picture: Picture) -> str:
         lines += members
     for edge in picture.edges:
         lines.append(
-            f"{ids[edge[0]]} {'-.->' if edge in picture.doubtful else '-->'} {ids[edge[1]]}"
+            f"{ids[edge[0]]} {'-.->' if edge in picture.possible_edges else '-->'} {ids[edge[1]]}"
         )
     for kind in sorted({node.kind for node in picture.nodes}):
         look = _LOOKS[kind]
         dashes = ",stroke-dasharray:5 3" if look.is_dashed else ""
         colours = f"fill:{look.fill},stroke:{look.stroke},color:{_INK}"
         lines.append(f"classDef {kind.split()[0]} {colours}{dashes}")
-    lines += [f"style {ids[urn]} stroke-width:4px" for urn in sorted(picture.focused)]
+    lines += [f"style {ids[key]} stroke-width:4px" for key in sorted(picture.focused, key=urn_of)]
     return "\n  ".join(["flowchart LR", *lines]) + "\n"
 
 
-def dot(picture: Picture) -> str:
+def _dot(picture: Picture, instances: _Instances) -> str:
     ids = _ids(picture)
     lines = ["rankdir=LR;", f'node [fontname="Helvetica", fontcolor="{_INK}"];']
     for number, title, nodes in _groups(picture):
-        members = [f"{ids[node.urn]} [{_dot_attributes(node, picture)}];" for node in nodes]
+        members = [f"{ids[n.id]} [{_dot_attributes(n, picture, instances)}];" for n in nodes]
         if title:
             style = (
                 f'graph [label="{title.translate(_DOT_ESCAPES)}", fontname="Helvetica-Bold", '
@@ -101,44 +139,45 @@ def dot(picture: Picture) -> str:
             members = [f"subgraph cluster_{number} {{", *inside, "}"]
         lines += members
     for edge in picture.edges:
-        style = " [style=dashed]" if edge in picture.doubtful else ""
+        style = " [style=dashed]" if edge in picture.possible_edges else ""
         lines.append(f"{ids[edge[0]]} -> {ids[edge[1]]}{style};")
     return "\n  ".join(["digraph lineage {", *lines]) + "\n}\n"
 
 
-def _dot_attributes(node: Dataset | Job, picture: Picture) -> str:
+def _dot_attributes(node: Node, picture: Picture, instances: _Instances) -> str:
     look = _LOOKS[node.kind]
-    lines = [line.translate(_DOT_ESCAPES) for line in _names(node, picture) + _caption(node)]
+    names = _names(node, picture, instances) + _caption(node)
+    lines = [line.translate(_DOT_ESCAPES) for line in names]
     label, style = "\\n".join(lines), "filled,dashed" if look.is_dashed else "filled"
     return (
         f'label="{label}", shape={look.dot_shape}, style="{style}", fillcolor="{look.fill}", '
-        f'color="{look.stroke}"{", penwidth=3" if node.urn in picture.focused else ""}'
+        f'color="{look.stroke}"{", penwidth=3" if node.id in picture.focused else ""}'
     )
 
 
-def _ids(picture: Picture) -> dict[str, str]:
-    return {node.urn: f"n{number}" for number, node in enumerate(picture.nodes, 1)}
+def _ids(picture: Picture) -> dict[NodeId, str]:
+    return {node.id: f"n{number}" for number, node in enumerate(picture.nodes, 1)}
 
 
-def _groups(picture: Picture) -> Iterator[tuple[int, str, list[Dataset | Job]]]:
+def _groups(picture: Picture) -> Iterator[tuple[int, str, list[Node]]]:
     """(number, title, nodes). The nodes that stand in no box have no title."""
-    has_fabrics = len({flow.parts.fabric for flow in picture.groups.values()}) > 1
-    members: dict[tuple[str, ...], list[Dataset | Job]] = {}
+    has_fabrics = len({project.id.fabric for project in picture.groups.values()}) > 1
+    members: dict[tuple[str, ...], list[Node]] = {}
     for node in picture.nodes:
-        flow = picture.groups.get(node.urn)
-        members.setdefault(flow.parts if flow else (), []).append(node)
+        project = picture.groups.get(node.id)
+        members.setdefault(project.id if project else (), []).append(node)
     for number, (parts, nodes) in enumerate(sorted(members.items())):
         yield number, _shown(" in ".join(parts if has_fabrics else parts[:1])), nodes
 
 
-def _names(node: Dataset | Job, picture: Picture) -> list[str]:
-    names = [node.name]
+def _names(node: Node, picture: Picture, instances: _Instances) -> list[str]:
+    names = [name_of(node)]
     if isinstance(node, Dataset):
-        if not node.is_named_for_topic:
-            names.append(node.topic)
-        if home := node.parts.platform if node.kind == "destination" else node.shown_instance:
+        if not is_named_for_topic(node):
+            names.append(node.physical_name)
+        if home := node.id.platform if node.kind == "destination" else instances.get(node.id):
             names.append(home)
-    columns = sorted(picture.columns.get(node.urn, ()))
+    columns = sorted(picture.columns.get(node.id, ()))
     names += [f"column {column}" for column in columns[:_LISTED_COLUMNS]]
     if len(columns) > _LISTED_COLUMNS:
         names.append(f"and {len(columns) - _LISTED_COLUMNS:,} more")
@@ -149,9 +188,8 @@ def _shown(name: str) -> str:
     return escape(shorten(name, _LABEL_LENGTH)).translate(_NONCHARACTERS)
 
 
-def _caption(node: Dataset | Job) -> list[str]:
-    """The validator has held an exposure's subtype to our own five."""
-    caption = node.subtype if isinstance(node, Job) and node.is_exposure else None
+def _caption(node: Node) -> list[str]:
+    caption = SUBTYPES[node.exposure_kind] if isinstance(node, Job) and node.exposure_kind else None
     return [each for each in [caption or _LOOKS[node.kind].caption] if each]
 
 

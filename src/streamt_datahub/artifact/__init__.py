@@ -1,1 +1,0 @@
-"""Any file of ours, or a dump of DataHub's, as one open model."""

@@ -1,0 +1,130 @@
+"""Words the answer of `impact`, and what is wrong with a name or a column that is asked about."""
+
+from collections.abc import Iterator
+
+from streamt_datahub.base.errors import Diagnostic
+from streamt_datahub.base.outcome import Outcome
+from streamt_datahub.base.system import ReviewError
+from streamt_datahub.base.text import did_you_mean, quote
+from streamt_datahub.datahub.ids import urn_of
+from streamt_datahub.datahub.urns import UrnError, encode
+from streamt_datahub.model import ColumnRef, Dataset, Job
+from streamt_datahub.reports.layout import (
+    Json,
+    Mark,
+    Names,
+    Report,
+    few_names,
+    in_quotes,
+    node_data,
+    render,
+    the_columns,
+)
+from streamt_datahub.review.impact import Impact, find_column
+from streamt_datahub.review.lineage import Lineage, Node, NodeId, columns_of, is_build, name_of
+
+_NOTHING = "These files show nothing downstream."
+_REASONS = {
+    "open-columns": "its columns are not fully known",
+    "rows": "it uses the column only to filter, join or group, which may change every row",
+    "unknown-route": "the files do not say which of its inputs goes to which output",
+}
+
+
+def named_nodes(lineage: Lineage, name: str, option: str) -> set[NodeId]:
+    """What has this name, or an error that suggests another."""
+    if found := lineage.find(name):
+        return found
+    datasets = [each for pipeline in lineage.pipelines for each in pipeline.datasets.values()]
+    names = {name_of(node) for node in (*datasets, *lineage.nodes())}
+    hint = did_you_mean(name, names | {each.physical_name for each in datasets})
+    where = "the file has" if len(lineage.pipelines) == 1 else "the files have"
+    message = f"{where} no source, model, topic or URN {quote(name)}"
+    if any(map(is_build, lineage.pipelines)):
+        message += "; a build knows a source, or a model with no SQL, by its topic alone"
+    raise ReviewError("unknown-focus", option, message + hint)
+
+
+def named_columns(
+    lineage: Lineage, found: set[NodeId], column: str | None
+) -> tuple[list[ColumnRef] | None, list[Diagnostic]]:
+    """The column in each of these nodes, with a warning if it is not known to exist."""
+    if column is None:
+        return None, []
+    try:
+        encoded = encode(column)
+    except UrnError as error:
+        raise ReviewError("unknown-focus", "column", f"the column's name {error}") from None
+    match = find_column(lineage, found, column if lineage.has_projects else encoded)
+    if match.known.intersection(match.columns):
+        return match.columns, []
+    hint = did_you_mean(column, {each.path for each in match.known})
+    if not match.columns:
+        what = "its topic has" if match.has_datasets else "it writes no dataset, and so has"
+        raise ReviewError("unknown-focus", "column", f"{what} no column {quote(column)}{hint}")
+    message = f"no file names the column {quote(column)} there{hint}"
+    return match.columns, [Diagnostic("column", "unknown-column", message)]
+
+
+def impact_outcome(
+    impact: Impact, lineage: Lineage, name: str, column: str | None, as_markdown: bool
+) -> Outcome:
+    subjects, certain, possible, trace = impact
+
+    def write(mark: Mark) -> Report:
+        names = Names(lineage.pipelines, mark)
+
+        def label(node: Node) -> str:
+            return names.with_owners(node, lineage.project_of.get(node.id))
+
+        def line(node: Node) -> str:
+            if columns := trace.columns.get(node.id):
+                return f"{label(node)}: {the_columns(sorted(columns), mark)}"
+            reason = trace.uncertain_jobs.get(node.id)
+            return f"{label(node)}: {_REASONS[reason]}" if reason else label(node)
+
+        is_ambiguous = sum(isinstance(node, Dataset) for node in subjects) > 1
+        sections = {
+            "Of": list(map(label, subjects)) if is_ambiguous else [],
+            "Certainly downstream": list(map(line, certain)),
+            "Possibly downstream": list(map(line, possible)),
+        }
+        subject = mark(name) if column is None else f"the column {mark(column)} of {mark(name)}"
+        limits = _limits(lineage, subjects + certain + possible, column is not None, mark)
+        return Report(f"Impact of {subject}", sections, _NOTHING, list(limits))
+
+    def with_columns(node: Node) -> Json:
+        return {
+            **node_data(node, lineage.project_of.get(node.id)),
+            "columns": sorted(trace.columns.get(node.id, ())),
+            "doubt": trace.uncertain_jobs.get(node.id),
+        }
+
+    def data() -> Json:
+        return {
+            "of": [urn_of(node.id) for node in subjects],
+            "column": column,
+            "certain": list(map(with_columns, certain)),
+            "possible": list(map(with_columns, possible)),
+            "limits": write(in_quotes).limits,
+            "text": text,
+        }
+
+    text = render(write, as_markdown)
+    return Outcome(text.encode(), data)
+
+
+def _limits(lineage: Lineage, reached: list[Node], of_column: bool, mark: Mark) -> Iterator[str]:
+    given = [each.id.catalog_id for each in lineage.pipelines]
+    yield f"readers outside {few_names(given, mark)}"
+    if plain := [each.id.catalog_id for each in lineage.pipelines if each.origin == "plain export"]:
+        lacking = "owners, destinations, exposures and columns"
+        yield f"the {lacking} of {few_names(plain, mark)}: a plain export has none"
+    jobs = [node for node in reached if isinstance(node, Job)]
+    if sinks := [job.name for job in jobs if job.kind == "connect" and not job.outputs]:
+        yield f"what is written by {few_names(sinks, mark)}, and who reads that"
+    if of_column and any(columns_of(job).state != "unknown" for job in jobs):
+        yield (
+            "whether a job that passes the column on also filters, joins or groups by it, "
+            "which would change the rows of all its columns"
+        )

@@ -1,0 +1,281 @@
+"""Finds what one project's new Pipeline adds to the old one, removes from it and changes in it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from streamt_datahub.datahub.build import SUBTYPES
+from streamt_datahub.datahub.ids import urn_of
+from streamt_datahub.model import Column, ColumnRef, Dataset, Job, JobColumns, Label, Pipeline
+from streamt_datahub.review.lineage import (
+    Node,
+    columns_of,
+    edges_of,
+    in_file_order,
+    instance_of,
+    is_build,
+    name_of,
+    reachable,
+)
+from streamt_datahub.review.pairing import EntityId, Move, find_moves, find_renames
+
+Entity = Pipeline | Node
+# The keys and the values are public, as `field`, `old` and `new` in JSON.
+_Facts = dict[str, str | None]
+_FORMATS = {"plain export": "export", "format 1": "build", "format 2": "build, format 2"}
+
+
+class Change(NamedTuple):
+    entity: Entity
+    field: str
+    old: str | None
+    new: str | None
+    column: str | None = None
+
+
+class JobEdge(NamedTuple):
+    job: Job
+    direction: str
+    dataset: Dataset
+
+
+class Difference(NamedTuple):
+    """An entity that only moved is in `moved`, and is not added or removed."""
+
+    # Either has an empty ID if it stands for no project.
+    old: Pipeline
+    new: Pipeline
+    # The new ID of each entity that stayed, or only moved.
+    kept: dict[EntityId, EntityId]
+    moves: list[Move]
+    moved: list[Entity]
+    added: list[Entity]
+    removed: list[Entity]
+    changed: list[Change]
+    added_edges: list[JobEdge]
+    removed_edges: list[JobEdge]
+    # (old, new, reason)
+    renames: list[tuple[Entity, Entity, str]]
+    downstream: list[Entity]
+
+    @property
+    def has_removal(self) -> bool:
+        return bool(self.moves or self.moved or self.removed or self.removed_edges)
+
+    @property
+    def is_different(self) -> bool:
+        return self.has_removal or bool(
+            self.added or self.changed or self.added_edges or self.renames
+        )
+
+
+def difference(old: Pipeline, new: Pipeline) -> Difference:
+    before, after = _entities(old), _entities(new)
+    moves, moved_ids = find_moves(old, new)
+    # An ID on both sides is one entity to DataHub, whatever the settings were.
+    kept = {key: key for key in before if key in after}
+    # By the new ID first, so that two datasets never move onto one.
+    arrivals = {
+        target: key
+        for key, target in moved_ids.items()
+        if key not in after and target in after and target not in before
+    }
+    kept |= {key: target for target, key in arrivals.items()}
+    origins = {target: key for key, target in kept.items()}
+    had, has = _written(before), _written(after)
+    staying = {key for key in had if kept.get(key) in has}
+    tests = _tests(old), _tests(new)
+    result = Difference(
+        old,
+        new,
+        kept,
+        moves=moves if any(key != kept[key] for key in kept) else [],
+        moved=[each for key, each in before.items() if key in staying and kept[key] != key],
+        added=[
+            each for key, each in after.items() if key in has and origins.get(key) not in staying
+        ],
+        removed=[each for key, each in before.items() if key in had and key not in staying],
+        changed=[
+            change
+            for key, each in after.items()
+            if origins.get(key) in staying
+            for change in _changes(before[origins[key]], each, old, new, tests)
+        ],
+        added_edges=_edges_missing_from(old, new, origins),
+        removed_edges=_edges_missing_from(new, old, kept),
+        renames=[(before[a], after[b], reason) for a, b, reason in find_renames(old, new, kept)],
+        downstream=[],
+    )
+    affected = _downstream(result)
+    return result._replace(downstream=[each for key, each in after.items() if key in affected])
+
+
+def _entities(pipeline: Pipeline) -> dict[EntityId, Entity]:
+    entities: list[Entity] = [pipeline, *pipeline.datasets.values(), *pipeline.jobs.values()]
+    return {each.id: each for each in sorted(entities, key=in_file_order) if pipeline.id.catalog_id}
+
+
+def _written(entities: Mapping[EntityId, Entity]) -> set[EntityId]:
+    return {key for key, e in entities.items() if not (isinstance(e, Dataset) and e.is_edge_only)}
+
+
+def _edges_missing_from(
+    other: Pipeline, ours: Pipeline, twins: Mapping[EntityId, EntityId]
+) -> list[JobEdge]:
+    others = set[object](edges_of(other.jobs.values()))
+    missing = []
+    for job in sorted(ours.jobs.values(), key=lambda each: urn_of(each.id)):
+        twin = twins.get(job.id)
+        for key in sorted(job.inputs, key=urn_of):
+            if (twins.get(key), twin) not in others:
+                missing.append(JobEdge(job, "input", ours.datasets[key]))
+        for key in job.outputs:
+            if (twin, twins.get(key)) not in others:
+                missing.append(JobEdge(job, "output", ours.datasets[key]))
+    return missing
+
+
+def _downstream(found: Difference) -> set[EntityId | None]:
+    """What the new lineage reaches from any change, leaving out what has changed itself."""
+    touched = {
+        *(entity.id for entity in found.added),
+        *(change.entity.id for change in found.changed),
+        *(edge.job.id for edge in found.added_edges),
+        *(found.kept.get(entity.id) for entity in found.removed),
+        *(found.kept.get(edge.job.id) for edge in found.removed_edges),
+    }
+    lost_their_writer = {
+        found.kept[edge.dataset.id]
+        for edge in found.removed_edges
+        if edge.direction == "output" and edge.dataset.id in found.kept
+    }
+    return reachable(edges_of(found.new.jobs.values()), touched | lost_their_writer) - touched
+
+
+def _changes(
+    before: Entity,
+    after: Entity,
+    old: Pipeline,
+    new: Pipeline,
+    tests: tuple[dict[EntityId, str], ...],
+) -> Iterator[Change]:
+    """What changed besides an ID and edges. Only what both sides can show is compared."""
+    old_facts, new_facts = _facts(before, old, tests[0]), _facts(after, new, tests[1])
+    if is_build(old) != is_build(new) and isinstance(after, Dataset):
+        # A build may leave these to another writer.
+        in_build = old_facts if is_build(old) else new_facts
+        for field in "description", "contract":
+            if in_build[field] is None:
+                del in_build[field]
+    for field, value in new_facts.items():
+        is_the_move = field == "instance" and before.id != after.id
+        if value != old_facts.get(field, value) and not is_the_move:
+            yield Change(after, field, old_facts[field], value)
+    if isinstance(before, Job) and isinstance(after, Job):
+        had, has = columns_of(before), columns_of(after)
+        if (had.edges, had.reads) != (has.edges, has.reads) and "unknown" not in (
+            had.state,
+            has.state,
+        ):
+            olds, news = _column_facts(before, had, old), _column_facts(after, has, new)
+            for field in "output", "read":
+                yield from _by_column(after, field, olds[field], news[field])
+    if (
+        is_build(old) == is_build(new)
+        and isinstance(before, Dataset)
+        and isinstance(after, Dataset)
+    ):
+        yield from _schema_changes(before, after)
+
+
+def _facts(entity: Entity, pipeline: Pipeline, tests: Mapping[EntityId, str]) -> _Facts:
+    facts: _Facts = {"name": name_of(entity), "description": entity.description}
+    if isinstance(entity, Pipeline):
+        return facts | {"format": _FORMATS.get(entity.origin), "domain": entity.domain}
+    more: _Facts
+    if isinstance(entity, Job):
+        facts["kind"] = entity.kind
+        more = {
+            "subtype": SUBTYPES.get(entity.exposure_kind or entity.kind),
+            "contract": entity.contract,
+            "columns": entity.columns and entity.columns.state,
+            "url": entity.url,
+        }
+    else:
+        if is_build(pipeline):
+            del facts["name"]
+        facts |= {"contract": entity.contract, "instance": instance_of(entity) or None}
+        more = {"kind": entity.kind, "tests": tests.get(entity.id)}
+    if pipeline.origin == "plain export":
+        return facts
+    tags = sorted(each.text for each in entity.tags)
+    owners = sorted(_owner(each, pipeline) for each in entity.owners)
+    return facts | more | {"tags": ", ".join(tags) or None, "owners": ", ".join(owners) or None}
+
+
+def _owner(label: Label, pipeline: Pipeline) -> str:
+    return f"{label.kind}:{label.name}" if is_build(pipeline) else label.text
+
+
+def _tests(pipeline: Pipeline) -> dict[EntityId, str]:
+    tests: dict[EntityId, list[str]] = {}
+    for test, kind, key, columns, *_ in pipeline.assertions:
+        tests.setdefault(key, []).append(f"{test}: {kind}({', '.join(columns)})")
+    return {key: "; ".join(sorted(texts)) for key, texts in tests.items()}
+
+
+def _column_facts(job: Job, columns: JobColumns, pipeline: Pipeline) -> dict[str, dict[str, str]]:
+    """A job's outputs and reads. A column goes by its topic, which stays when its ID moves."""
+
+    def names(datasets: list[Dataset]) -> dict[EntityId, str]:
+        uses = Counter(each.physical_name for each in datasets)
+        return {
+            e.id: e.physical_name if uses[e.physical_name] == 1 else e.id.name for e in datasets
+        }
+
+    topics = names([pipeline.datasets[key] for key in job.inputs])
+
+    def name(column: ColumnRef) -> str:
+        return f"{topics.get(column.dataset, column.dataset.name)}.{column.path}"
+
+    def output(column: ColumnRef) -> str:
+        return name(column) if len(job.outputs) > 1 else column.path
+
+    return {
+        "output": {
+            output(each): ", ".join(sorted(map(name, origins)))
+            for each, origins in columns.edges.items()
+        },
+        "read": dict.fromkeys(map(name, columns.reads), "read"),
+    }
+
+
+def _schema_changes(before: Dataset, after: Dataset) -> Iterator[Change]:
+    if list(before.record.columns.values()) == list(after.record.columns.values()):
+        return
+    old, new = (
+        {each.native_name or each.name: _field_text(each) for each in side.record.columns.values()}
+        for side in (before, after)
+    )
+    if (old.keys() == new.keys() and list(old) != list(new)) or bool(old) != bool(new):
+        yield Change(after, "schema", ", ".join(old) or None, ", ".join(new) or None)
+    if old and new:
+        yield from _by_column(after, "schema", old, new)
+
+
+def _field_text(column: Column) -> str:
+    parts = [
+        column.type or "no type",
+        "not null" if column.nullable is False else "",
+        f"tagged {', '.join(each.name for each in column.tags)}" if column.tags else "",
+        column.description,
+    ]
+    return "; ".join(part for part in parts if part)
+
+
+def _by_column(
+    entity: Entity, field: str, old: dict[str, str], new: dict[str, str]
+) -> Iterator[Change]:
+    for column in sorted(old.keys() | new.keys()):
+        if old.get(column) != new.get(column):
+            yield Change(entity, field, old.get(column), new.get(column), column)

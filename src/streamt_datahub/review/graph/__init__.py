@@ -1,1 +1,0 @@
-"""`streamt datahub graph`."""
