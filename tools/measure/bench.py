@@ -1,4 +1,4 @@
-"""Time whole processes side by side: our commands, and DataHub's SDK doing less of the same job.
+"""Time our commands beside DataHub's SDK, beside an earlier commit, and at ten times the size.
 
 Needs POSIX. It prints a table, and exits 1 if a ratio misses its floor.
 """
@@ -7,200 +7,206 @@ import argparse
 import os
 import platform
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from tools.measure import facts, synthetic
+from tools.measure.synthetic import COLUMNS, FORMAT_2, NO_COLUMNS
+from tools.measure.timing import STREAMT, Bench, Command, Cost, Row
 
-Command = Sequence[str | Path]
-
-STREAMT = Path(sys.executable).with_name("streamt")
-PAYMENTS = Path(__file__).resolve().parents[2] / "fixtures/valid/examples/payments/project"
-RSS_UNITS_PER_MB = 1024**2 if sys.platform == "darwin" else 1024
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
-
-
-class Row(NamedTuple):
-    task: str
-    ours: Cost
-    theirs: Cost | None
-    ratio: str
-    floor: str
-    holds: bool
+ROOT = Path(__file__).resolve().parents[2]
+PAYMENTS = ROOT / "fixtures/valid/examples/payments/project"
+_PROJECTS = 20
+# Two runs of the same code differ by about this much.
+_NOISE = 1.05
+# By a project's settings, which the plain export lacks.
+_TASKS = {
+    None: "Export {:,} models",
+    NO_COLUMNS: "Build {:,} models",
+    COLUMNS: "Build {:,} models with columns",
+    FORMAT_2: "Build {:,} models in format 2",
+}
 
 
-def run_once(command: Command, log: Path) -> Cost:
-    environ = {name: value for name, value in os.environ.items() if not name.startswith("DATAHUB_")}
-    environ |= {"DATAHUB_TELEMETRY_ENABLED": "false", "PYTHONUTF8": "1"}
-    environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    with log.open("wb") as stream:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=stream, stderr=stream, env=environ)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{command} failed:\n{log.read_text()[-2000:]}")
-    return Cost(seconds, usage.ru_maxrss / RSS_UNITS_PER_MB)
+def writing(bench: Bench, models: int, settings: str | None) -> Command:
+    """Generate a project, and give the command that writes it. Its last word is the file."""
+    project = Path(tempfile.mkdtemp(dir=bench.scratch))
+    synthetic.write_project(project, models, settings)
+    words = ["docs", "datahub", *synthetic.OPTIONS] if settings is None else ["datahub", "build"]
+    return [STREAMT, *words, "--project-dir", project, "--output-file", f"{project}.json"]
 
 
-def side_by_side(commands: Sequence[Command], rounds: int, log: Path) -> list[Cost]:
-    """The median cost of each command. They take turns, after one round to warm the caches."""
-    turns = [[run_once(command, log) for command in commands] for _ in range(rounds + 1)][1:]
-    return [
-        Cost(*map(statistics.median, zip(*costs, strict=True)))
-        for costs in zip(*turns, strict=True)
-    ]
+def checking(bench: Bench, models: int) -> Command:
+    export = writing(bench, models, None)
+    bench.run_once(export)
+    return [STREAMT, "datahub", "check", export[-1]]
 
 
-class Bench(NamedTuple):
-    """`columns` is None for the plain export. For a build, it turns column lineage on or off."""
-
-    scratch: Path
-    sdk: str
-    rounds: int
-
-    @property
-    def log(self) -> Path:
-        return self.scratch / "log"
-
-    def command(self, models: int, columns: bool | None) -> Command:
-        """Its last word is the file that it writes."""
-        project = self.scratch / f"{models}-{columns}"
-        synthetic.write_project(project, models, columns)
-        words = ["docs", "datahub", *synthetic.OPTIONS] if columns is None else ["datahub", "build"]
-        return [STREAMT, *words, "--project-dir", project, "--output-file", f"{project}.json"]
+def comparing(bench: Bench, models: int) -> Command:
+    """Generate two folders of projects, and give the `diff` that must find a break, so exit 1."""
+    folder = Path(tempfile.mkdtemp(dir=bench.scratch))
+    synthetic.write_workspace(folder / "old", _PROJECTS, models, drops_a_column=False)
+    synthetic.write_workspace(folder / "new", _PROJECTS, models, drops_a_column=True)
+    return [STREAMT, "datahub", "diff", folder / "old", folder / "new", "--fail-on", "breaking"]
 
 
-def task(models: int, columns: bool | None) -> str:
-    verb = "Export" if columns is None else "Build"
-    return f"{verb} {models:,} models{' with columns' if columns else ''}"
-
-
-def against_the_sdk(
-    bench: Bench, models: int, columns: bool | None, speed: float, memory: float | None = None
-) -> Row:
-    command = bench.command(models, columns)
-    ours, ready, theirs = (
-        Path(command[-1]),
-        bench.scratch / "facts.json",
-        bench.scratch / "sdk.json",
-    )
-    run_once(command, bench.log)
+def beside_the_sdk(
+    bench: Bench, models: int, settings: str | None, speed: float, memory: float | None = None
+) -> Iterator[Row]:
+    models = bench.size(models)
+    command = writing(bench, models, settings)
+    ours, ready, theirs = Path(command[-1]), bench.scratch / "facts", bench.scratch / "sdk.json"
+    bench.run_once(command)
     # A child starts from its parent's peak memory, so this process never loads a large file.
     with ProcessPoolExecutor(1) as elsewhere:
         elsewhere.submit(facts.write_facts, ours, ready).result()
         baseline: Command = [bench.sdk, "-m", "tools.measure.sdk_baseline", ready, theirs]
-        rounds = bench.rounds * (5 if models < 100 else 1)
-        our_cost, sdk_cost = side_by_side([command, baseline], rounds, bench.log)
+        our_cost, sdk_cost = bench.side_by_side([command, baseline])
         if not elsewhere.submit(facts.same_proposals, ours, theirs).result():
             sys.exit("the SDK wrote other proposals than we did, so the comparison is void")
-    return compared(task(models, columns), our_cost, sdk_cost, speed, memory)
+    yield _faster(_TASKS[settings].format(models), our_cost, sdk_cost, speed, memory)
 
 
-def against_the_checker(bench: Bench, models: int, speed: float) -> Row:
-    command = bench.command(models, None)
-    run_once(command, bench.log)
-    official: Command = [
-        bench.sdk,
-        "-m",
-        "oracle.sdk",
-        "datahub",
-        "check",
-        "metadata-file",
-        command[-1],
-    ]
-    commands: list[Command] = [[STREAMT, "datahub", "check", command[-1]], official]
-    ours, theirs = side_by_side(commands, bench.rounds, bench.log)
-    if f"{4 * models + 1} " not in bench.log.read_text():
-        sys.exit(f"DataHub's checker did not read the whole file:\n{bench.log.read_text()}")
-    return compared(f"Check {models:,} jobs", ours, theirs, speed, None)
+def beside_the_checker(bench: Bench, models: int, speed: float) -> Iterator[Row]:
+    models = bench.size(models)
+    command = checking(bench, models)
+    official = [bench.sdk, "-m", "oracle.sdk", "datahub", "check", "metadata-file"]
+    bench.run_once([*official, PAYMENTS.parent / "expected.json"])  # Compiles its modules.
+    # Its output is kept apart, since ours may be the last to run.
+    report = bench.scratch / "checker"
+    logged: Command = ["sh", "-c", 'exec "$@" >"$0" 2>&1', report, *official, command[-1]]
+    ours, theirs = bench.side_by_side([command, logged])
+    if f"{4 * models + 1} " not in report.read_text():
+        sys.exit(f"DataHub's checker did not read the whole file:\n{report.read_text()}")
+    yield _faster(f"Check {models:,} jobs", ours, theirs, speed, None)
 
 
-def compared(
-    name: str, ours: Cost, theirs: Cost, least_speed: float, most_memory: float | None
+def _faster(
+    task: str, ours: Cost, theirs: Cost, least_speed: float, most_memory: float | None
 ) -> Row:
     speed, memory = theirs.seconds / ours.seconds, ours.megabytes / theirs.megabytes
-    ratio = f"{speed:.1f} times as fast, in {memory:.2f} of the memory"
+    ratio = f"{speed:.1f} times as fast as DataHub 1.7.0, in {memory:.2f} of the memory"
     floor = f"{least_speed}" + (f", in at most {most_memory}" if most_memory else "")
-    return Row(
-        name, ours, theirs, ratio, floor, speed >= least_speed and memory <= (most_memory or memory)
-    )
+    holds = speed >= least_speed and memory <= (most_memory or memory)
+    return Row(task, ours, theirs, ratio, floor, holds)
 
 
-def scaling(bench: Bench, models: int, columns: bool | None) -> Row:
-    commands = [bench.command(size, columns) for size in (models // 10, models)]
-    small, large = side_by_side(commands, bench.rounds, bench.log)
-    factor = large.seconds / small.seconds
-    ratio = f"{factor:.1f} times our time for {models // 10:,}"
-    return Row(task(models, columns), large, None, ratio, "at most 13", factor <= 13)
+def _at_most(task: str, ours: Cost, beside: Cost, what: str, most: float) -> Row:
+    factor = ours.seconds / beside.seconds
+    return Row(task, ours, beside, f"{factor:.2f} times {what}", f"at most {most}", factor <= most)
 
 
-def cost_of_columns(bench: Bench) -> Row:
-    """What column lineage adds to the example's build, beyond importing sqlglot."""
+def scaling(bench: Bench, models: int, settings: str | None) -> Iterator[Row]:
+    few = bench.size(models // 10)
+    small, large = bench.side_by_side([writing(bench, n, settings) for n in (few, 10 * few)])
+    yield _at_most(_TASKS[settings].format(10 * few), large, small, f"our time for {few:,}", 13)
+
+
+def diff_beside_a_build(bench: Bench, models: int) -> Iterator[Row]:
+    models = _PROJECTS * bench.size(models // _PROJECTS)
+    commands = [comparing(bench, models), writing(bench, models, FORMAT_2)]
+    diff, build = bench.side_by_side(commands, statuses=[1, 0])
+    task = f"Diff {_PROJECTS} projects of {models:,} models in all"
+    yield _at_most(task, diff, build, "one build of as many", 2.5)
+
+
+def diff_scaling(bench: Bench, models: int) -> Iterator[Row]:
+    few = _PROJECTS * bench.size(models // 10 // _PROJECTS)
+    commands = [comparing(bench, each) for each in (few, 10 * few)]
+    small, large = bench.side_by_side(commands, statuses=[1, 1])
+    task = f"Diff {_PROJECTS} projects of {10 * few:,} models in all"
+    yield _at_most(task, large, small, f"our time for {few:,}", 13)
+
+
+def cost_of_columns(bench: Bench) -> Iterator[Row]:
+    """Measure what column lineage adds to the example's build, beyond importing sqlglot."""
     without = shutil.copytree(PAYMENTS, bench.scratch / "payments")
     with open(without / "datahub.yml", "a", encoding="utf-8") as config:
-        config.write("column_lineage: false\n")
+        config.write(NO_COLUMNS)
     commands: list[Command] = [
         [STREAMT, "datahub", "build", "-p", PAYMENTS],
         [STREAMT, "datahub", "build", "-p", without],
         [sys.executable, "-c", "import sqlglot"],
         [sys.executable, "-c", "pass"],
     ]
-    full, plain, importing, starting = side_by_side(commands, 5 * bench.rounds, bench.log)
+    full, plain, importing, starting = bench.side_by_side(commands)
     added = (full.seconds - (importing.seconds - starting.seconds)) / plain.seconds - 1
     ratio = f"columns add sqlglot's import and {added:+.0%}"
-    return Row("Build the payments example", full, None, ratio, "at most +10%", added <= 0.1)
+    yield Row("Build the payments example", full, plain, ratio, "at most +10%", added <= 0.1)
 
 
-def rows(bench: Bench, parts: Sequence[str]) -> Iterator[Row]:
-    if "export" in parts:
-        yield against_the_sdk(bench, 10, None, speed=5)
-        yield against_the_sdk(bench, 10_000, None, speed=9, memory=0.6)
-    if "build" in parts:
-        yield against_the_sdk(bench, 10_000, False, speed=5)
-    if "columns" in parts:
-        yield against_the_sdk(bench, 2_000, True, speed=8)
-        yield cost_of_columns(bench)
-    if "check" in parts:
-        yield against_the_checker(bench, 10_000, speed=5)
-    if "scaling" in parts:
-        yield scaling(bench, 100_000, None)
-        yield scaling(bench, 100_000, False)
-        yield scaling(bench, 20_000, True)
+def beside_a_commit(bench: Bench, ref: str) -> Iterator[Row]:
+    """Install `ref` into a venv of its own, and give both the same projects and commands."""
+    source, venv = bench.scratch / "earlier.tar.gz", bench.scratch / "earlier"
+    archive = ["git", "archive", "--prefix=earlier/", f"--output={source}", "--end-of-options", ref]
+    subprocess.run(archive, cwd=ROOT, check=True)
+    subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+    bench.run_once([venv / "bin/python", "-m", "pip", "install", source])  # pip compiles it too.
+
+    large, medium = bench.size(10_000), bench.size(2_000)
+    sizes = (10, None), (large, None), (large, NO_COLUMNS), (medium, COLUMNS)
+    tasks = {_TASKS[settings].format(n): writing(bench, n, settings) for n, settings in sizes}
+    tasks[f"Check {large:,} jobs"] = checking(bench, large)
+    longer = bench._replace(seconds=2 * bench.seconds)  # Here a few percent decide.
+    for task, command in tasks.items():
+        ours, earlier = longer.side_by_side([command, [venv / "bin/streamt", *command[1:]]])
+        yield _at_most(task, ours, earlier, f"the time of {ref}", _NOISE)
+
+
+MEASUREMENTS: dict[str, Callable[[Bench], Iterable[Row]]] = {
+    "small-export": partial(beside_the_sdk, models=10, settings=None, speed=5),
+    "export": partial(beside_the_sdk, models=10_000, settings=None, speed=9, memory=0.6),
+    "build": partial(beside_the_sdk, models=10_000, settings=NO_COLUMNS, speed=5),
+    "columns": partial(beside_the_sdk, models=2_000, settings=COLUMNS, speed=8),
+    "format-2": partial(beside_the_sdk, models=2_000, settings=FORMAT_2, speed=10),
+    "example": cost_of_columns,
+    "check": partial(beside_the_checker, models=10_000, speed=5),
+    "diff": partial(diff_beside_a_build, models=2_000),
+    "export-scaling": partial(scaling, models=100_000, settings=None),
+    "build-scaling": partial(scaling, models=50_000, settings=NO_COLUMNS),
+    "format-2-scaling": partial(scaling, models=20_000, settings=FORMAT_2),
+    "diff-scaling": partial(diff_scaling, models=20_000),
+}
+
+
+def _compile_modules(bench: Bench) -> None:
+    """Run each program once, so that no timed run pays for writing its bytecode."""
+    tiny = bench._replace(seconds=0)
+    list(beside_the_sdk(tiny, 10, COLUMNS, speed=0))
+    bench.run_once(checking(tiny, 10))
 
 
 def main() -> int:
-    parts = ["export", "build", "columns", "check", "scaling"]
     parser = argparse.ArgumentParser(prog="nox -s bench --", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--oracle-python", required=True, help="the SDK's Python")
-    parser.add_argument("--rounds", type=int, default=3)
+    names = [*MEASUREMENTS, "against"]
+    parser.add_argument("--only", nargs="+", choices=names, metavar="NAME", help=", ".join(names))
+    parser.add_argument("--against", metavar="REF", help="also compare with this commit")
+    parser.add_argument("--seconds", type=float, default=6, help="repeat each command this long")
+    parser.add_argument("--scale", type=float, default=1, help="0.01 only tries the benchmark out")
+    parser.add_argument("--oracle-python", required=True, help="the SDK's Python; nox gives it")
     options = parser.parse_args()
+    measurements = {name: MEASUREMENTS[name] for name in options.only or names if name != "against"}
+    if options.against:
+        measurements["against"] = partial(beside_a_commit, ref=options.against)
+    elif "against" in (options.only or ()):
+        parser.error("--only against needs --against REF")
+
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
-    print("| Task | streamt-datahub | DataHub 1.7.0 | Ratio | Floor |\n|---|---|---|---|---|")
+    print("| Name | Task | streamt-datahub | Beside | Ratio | Floor |\n|---|---|---|---|---|---|")
     missed = []
-    with tempfile.TemporaryDirectory() as name:
-        for row in rows(Bench(Path(name), options.oracle_python, options.rounds), options.only):
-            print(
-                f"| {row.task} | {row.ours} | {row.theirs or ''} | {row.ratio} | {row.floor} |",
-                flush=True,
-            )
-            missed += [] if row.holds else [row.task]
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(Path(scratch), options.oracle_python, options.seconds, options.scale)
+        _compile_modules(bench)
+        for name, measure in measurements.items():
+            for row in measure(bench):
+                cells = name, row.task, row.ours, row.beside or "", row.ratio, row.floor
+                print("|", " | ".join(map(str, cells)), "|", flush=True)
+                missed += [] if row.holds else [f"{name}: {row.task}"]
     if missed:
         print(f"Below the floor: {'; '.join(missed)}")
     return 1 if missed else 0

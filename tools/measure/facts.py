@@ -2,6 +2,7 @@
 
 import json
 import re
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ def write_facts(ours: Path, facts_file: Path) -> None:
     for proposal in decoded(ours):
         entities.setdefault(proposal["entityUrn"], {})[proposal["aspectName"]] = proposal["aspect"]
     numbers: dict[str, int] = {}
-    facts: Json = {"tags": [], "datasets": [], "jobs": []}
+    facts: Json = {"tags": [], "datasets": [], "jobs": [], "others": []}
     for urn, aspects in entities.items():
         if info := aspects.get("dataFlowInfo"):
             keys = "name", "description", "env", "customProperties"
@@ -24,14 +25,17 @@ def write_facts(ours: Path, facts_file: Path) -> None:
             facts["tags"].append(aspects["tagKey"]["name"])
         elif "dataJobInfo" in aspects:
             facts["jobs"].append(_job(aspects, numbers) | _slots(aspects))
-        else:
+        elif urn.startswith("urn:li:dataset:"):
             numbers[urn] = len(numbers)
             facts["datasets"].append(_dataset(urn, aspects) | _slots(aspects))
+        else:
+            facts["others"] += [(urn, name, aspect) for name, aspect in aspects.items()]
     facts_file.write_text(json.dumps(facts))
 
 
 def same_proposals(one: Path, other: Path) -> bool:
-    return decoded(one) == decoded(other)
+    key = itemgetter("entityUrn", "aspectName")
+    return sorted(decoded(one), key=key) == sorted(decoded(other), key=key)
 
 
 def decoded(path: Path) -> list[Json]:
@@ -76,7 +80,9 @@ def _job(aspects: Json, numbers: dict[str, int]) -> Json:
         "edges": [[numbers[urn] for urn in side] for side in (inputs, outputs)],
         "subtypes": aspects.get("subTypes", {}).get("typeNames"),
     }
-    if fields := lineage.get("inputDatasetFields"):
+    if info["type"]["string"] == "connect" and "inputDatasetFields" in lineage:
+        facts["lineage"] = lineage  # A sink has columns, and no SQL to parse.
+    elif fields := lineage.get("inputDatasetFields"):
         facts["reads"] = [
             [each.rpartition(",")[2][:-1] for each in fields if urn in each] for urn in inputs
         ]

@@ -37,6 +37,9 @@ def _proposals(facts: Facts) -> Iterator[Any]:
     for tag in facts["tags"]:
         yield _upsert(str(urns.TagUrn(tag)), aspects.TagKeyClass(tag))
 
+    for urn, aspect_name, aspect in facts["others"]:
+        yield _upsert(urn, aspects.ASPECT_NAME_MAP[aspect_name].from_obj(aspect))
+
     datasets = []
     for dataset in facts["datasets"]:
         platform, instance = dataset["platform"], dataset.get("instance")
@@ -64,6 +67,8 @@ def _proposals(facts: Facts) -> Iterator[Any]:
         )
         if "sql" in job:
             _add_columns(lineage, job, inputs, outputs[0], fabric)
+        elif "lineage" in job:
+            lineage = aspects.DataJobInputOutputClass.from_obj(job["lineage"])
         yield _upsert(urn, lineage)
         if is_build:
             yield from _patches("dataJob", urn, flow, job)
@@ -79,17 +84,18 @@ def _patches(entity_type: str, urn: str, flow: str, entity: Facts) -> Iterator[A
         for key, value in values.items():
             builder.add_custom_property(key, value)
         yield from builder.build()
+    by = aspects.MetadataAttributionClass(0, "urn:li:corpuser:__ingestion", flow)
     if "tags" in entity:
-        by = aspects.MetadataAttributionClass(0, "urn:li:corpuser:__ingestion", flow)
-        role = aspects.OwnershipTypeClass.TECHNICAL_OWNER
         tags = {
             tag: _entry(aspects.TagAssociationClass(tag, attribution=by)) for tag in entity["tags"]
         }
+        yield _slot(entity_type, urn, "globalTags", ("tags", flow), ["tag"], tags)
+    if "owners" in entity:
+        role = aspects.OwnershipTypeClass.TECHNICAL_OWNER
         owners = {
             owner: {role: {"": _entry(aspects.OwnerClass(owner, role, attribution=by))}}
             for owner in entity["owners"]
         }
-        yield _slot(entity_type, urn, "globalTags", ("tags", flow), ["tag"], tags)
         yield _slot(
             entity_type, urn, "ownership", ("owners", flow), ["owner", "type", "typeUrn"], owners
         )

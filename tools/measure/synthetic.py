@@ -1,4 +1,4 @@
-"""A project of any size, for the benchmark and the tests of scale."""
+"""Generates projects of any size, for the benchmark and the tests of scale."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,9 +8,14 @@ OPTIONS = [
     *("--gateway-platform-id", "conduktor", "--gateway-platform-instance", "edge"),
 ]
 
+# Settings of a build.
+NO_COLUMNS = "column_lineage: false\n"
+COLUMNS = "column_lineage: true\n"
+FORMAT_2 = "format: 2\n"
+
 _HEADER = """\
 project:
-  name: bench
+  name: NAME
   description: A generated pipeline.
 runtime:
   kafka:
@@ -19,7 +24,7 @@ runtime:
     gateway: {}
 """
 _CONFIG = """\
-catalog_id: bench
+catalog_id: NAME
 fabric: PROD
 kafka: {instance: main}
 gateway: {platform: conduktor, instance: edge}
@@ -28,22 +33,42 @@ platforms: {postgres: {}}
 """
 
 
-def write_project(folder: Path, models: int, columns: bool | None = None) -> None:
-    """Write one file with a source for every ten models.
+def write_project(folder: Path, models: int, settings: str | None = None) -> None:
+    """Write one file with a source for every ten models, and with `settings` a datahub.yml.
 
-    Of each ten, seven are Flink jobs, two are Gateway virtual topics and one is a sink. With
-    `columns`, it is a project for a build, with or without column lineage.
+    Of each ten, seven are Flink jobs, two are Gateway virtual topics and one is a sink.
     """
-    sources = range((models + 9) // 10)
+    _write(folder, "bench", range(models), settings)
+
+
+def write_workspace(folder: Path, projects: int, models: int, drops_a_column: bool) -> None:
+    """Share the models among projects, each of which reads a topic of the one before it.
+
+    With `drops_a_column`, the first project no longer writes a column that the second reads.
+    """
+    share = models // projects
+    for number in range(projects):
+        name, numbers = f"team_{number}", range(number * share, (number + 1) * share)
+        _write(folder / name, name, numbers, FORMAT_2)
+    if drops_a_column:
+        file = folder / "team_0/stream_project.yml"
+        before, _, after = file.read_text().rpartition(", SUM(amount) AS amount")
+        file.write_text(before + after)
+
+
+def _write(folder: Path, name: str, numbers: range, settings: str | None) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "stream_project.yml", "w", encoding="utf-8") as stream:
-        stream.write(f"{_HEADER}sources:\n")
-        stream.writelines(f"  - name: raw_{n}\n    topic: shop.raw_{n}.v1\n" for n in sources)
+        stream.write(f"{_HEADER.replace('NAME', name)}sources:\n")
+        for first in numbers[::10]:
+            is_neighbours = first == numbers.start > 0
+            topic = f"model_{first - 2}" if is_neighbours else f"shop.raw_{first // 10}.v1"
+            stream.write(f"  - name: raw_{first // 10}\n    topic: {topic}\n")
         stream.write("models:\n")
-        for number in range(models):
-            stream.writelines(f"{line}\n" for line in _model(number, columns is not None))
-    if columns is not None:
-        (folder / "datahub.yml").write_text(f"{_CONFIG}column_lineage: {columns}\n")
+        for number in numbers:
+            stream.writelines(f"{line}\n" for line in _model(number, settings is not None))
+    if settings is not None:
+        (folder / "datahub.yml").write_text(_CONFIG.replace("NAME", name) + settings)
 
 
 def model_sql(number: int) -> str:
