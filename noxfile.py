@@ -120,7 +120,7 @@ def slow(session: nox.Session) -> None:
 
 @nox.session(tags=["ci"])
 def package(session: nox.Session) -> None:
-    """Build into dist/ and test the installed wheel; `-- --runner` adds the runner."""
+    """Build into dist/ and test the installed wheel; `-- --runner` starts it for each case."""
     python, built = fresh(session, "package", "build"), scratch(session)
     session.run(python, "-m", "build", "--outdir", built, silent=True)
     (wheel,), (sdist,) = built.glob("*.whl"), built.glob("*.tar.gz")
@@ -128,7 +128,8 @@ def package(session: nox.Session) -> None:
     # The command under test has the wheel's own requirements, and no extra.
     streamt = f"--command={Path(fresh(session, 'wheel', str(wheel))).with_name('streamt')}"
     report = f"--evidence={evidence(session, 'package.json')}"
-    session.run(python, "-m", "tools.release.check_package", wheel, sdist, streamt, report)
+    arguments = wheel, sdist, streamt, report, *session.posargs
+    session.run(python, "-m", "tools.release.check_package", *arguments)
     session.run(fresh(session, "from-git", "pipx", "uv"), "-m", "tools.release.from_git")
     if "--runner" in session.posargs:
         runner = Path(python).with_name("streamt-conformance")
@@ -174,7 +175,7 @@ def bless(session: nox.Session) -> None:
 
 @nox.session
 def mutants(session: nox.Session) -> None:
-    """Score the tests by mutation."""
+    """Score the tests by mutation: `nox -s mutants -- renderer validator breaks`."""
     session.run(develop(session, "mutants"), "-m", "tools.measure.mutants", *session.posargs)
 
 
@@ -186,7 +187,7 @@ def fuzz(session: nox.Session) -> None:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Time the installed package beside the SDK."""
+    """Time the installed package: `nox -s bench -- [--only NAME...] [--against REF]`."""
     python = fresh(session, "bench", ".[conformance]")
     sdk = pinned(session, "tools/measure/requirements-bench.txt")
     session.run(python, "-m", "tools.measure.bench", "--oracle-python", sdk, *session.posargs)

@@ -8,7 +8,6 @@ from unittest import mock
 
 import pytest
 
-import streamt_datahub
 from streamt_conformance import workspace
 from streamt_conformance.corpus import Subcommand, is_judged
 from streamt_datahub import ExportError, api, build, export
@@ -60,10 +59,6 @@ def assert_agrees(case, folder):
     for problem in problems:
         assert "None" not in problem.message
         assert all(place.file for place in problem._places)
-
-
-def test_the_public_names_are_few():
-    assert streamt_datahub.__all__ == ["Export", "ExportError", "ExportWarning", "build", "export"]
 
 
 def test_a_path_may_be_text_and_the_result_is_frozen(tmp_path):

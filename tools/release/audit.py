@@ -49,7 +49,7 @@ def main() -> int:
     problems = [f"on import: {event}" for event in seen]
     for case in load_cases(CORPUS):
         seen.clear()
-        if failure := check_case(case, run_in_process, Level.BUILD):
+        if failure := check_case(case, run_in_process, list(Level)[-1]):
             problems += [f"{case.id}: {problem}" for problem in failure.problems]
         problems += [f"{case.id}: {event}" for event in seen]
     for problem in problems:

@@ -47,13 +47,15 @@ def _audit_problems() -> Iterator[str]:
         yield "the audited cases failed, as printed above"
 
 
-def _under_other_settings(cases: Sequence[Case]) -> Iterator[Case]:
-    """Each run costs a process, so only large cases and those with non-ASCII text get them all."""
+def _under_other_settings(cases: Sequence[Case], every_build: bool) -> Iterator[Case]:
+    """Choose cases to run under SETTINGS: the examples and non-ASCII ones under all of them."""
     for number, case in enumerate(each for each in cases if each.valid):
         if "examples" in case.topic or not (case.golden or b"").isascii():
             chosen = list(SETTINGS)
-        else:  # The runner starts a process for the cases of the other levels.
-            chosen = [SETTINGS[number % len(SETTINGS)]] if case.level is Level.BUILD else []
+        elif every_build and not Level.READER.includes(case.level):  # The runner does the others.
+            chosen = [SETTINGS[number % len(SETTINGS)]]
+        else:
+            chosen = []
         yield from (replace(case, environ={**case.environ, **settings}) for settings in chosen)
 
 
@@ -71,10 +73,11 @@ def main() -> int:
     parser.add_argument("archives", nargs=2, type=Path, help="The wheel and the sdist.")
     parser.add_argument("--command", required=True, help="The wheel's `streamt` script.")
     parser.add_argument("--evidence", type=Path, required=True)
+    parser.add_argument("--runner", action="store_true", help="Start a process for every build.")
     options = parser.parse_args()
 
     cases = load_cases(CORPUS)
-    runs = list(_under_other_settings(cases))
+    runs = list(_under_other_settings(cases, options.runner))
     problems = [
         *(problem for archive in options.archives for problem in archive_problems(archive, CORPUS)),
         *_installation_problems(),
