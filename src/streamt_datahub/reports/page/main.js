@@ -1,0 +1,206 @@
+// Keeps the selection in the address, shows it, and connects the controls.
+
+import { cameraFor } from "./camera.js";
+import { byId, counted, element } from "./dom.js";
+import { draw } from "./drawing.js";
+import { boundsOf } from "./layout.js";
+import { after, before, cardsByOwner, connect } from "./lineage.js";
+import { panelContent } from "./panel.js";
+import { sceneOf } from "./scene.js";
+import { startSearch } from "./search.js";
+
+const graph = connect(JSON.parse(byId("data").textContent));
+const [stage, world, panel] = [byId("stage"), byId("world"), byId("panel")];
+const camera = cameraFor(stage, world);
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+// The cards that the user has opened or closed. Of the others, only the selected one is open.
+const toggled = new Map();
+let scene;
+let drawn;
+
+const isOpen = (card) => toggled.get(card) ?? card === scene.selection.card;
+
+function addressOf({ card, column, owner, project, classified }) {
+  const values = { node: card?.id, column, owner, project: project?.name };
+  const pairs = Object.entries({ ...values, classified: classified ? "1" : undefined });
+  const query = new URLSearchParams(pairs.filter(([, value]) => value !== undefined));
+  return `#${String(query).replaceAll("%2F", "/")}`;
+}
+
+/** A link may be older than the page, so `lost` names what it asks for and the page lacks. */
+function selectionInAddress() {
+  const query = new URLSearchParams(location.hash.slice(1));
+  const [node, column, owner, name] = ["node", "column", "owner", "project"].map((key) =>
+    query.get(key),
+  );
+  const card = graph.byId.get(node);
+  const project = graph.projects.find((each) => each.name === name);
+  const classified = query.has("classified");
+  if (card && column && (card.byPath.has(column) || card.isOpen)) {
+    return { card, column, classified };
+  }
+  if (card) return { card, classified, lost: column };
+  if (project) return { project, classified };
+  if (cardsByOwner(graph.cards).has(owner)) return { owner, classified };
+  return { classified, lost: node ?? owner ?? name };
+}
+
+/** `anchor` is a card that was clicked, and so must not move under the pointer. */
+function select(target, anchor) {
+  const address = addressOf({ classified: scene.selection.classified, ...target });
+  if (address !== (location.hash || "#")) history.pushState(null, "", address);
+  if (target.card) toggled.delete(target.card);
+  show(anchor);
+}
+
+function link(target, className, ...children) {
+  const href = addressOf({ classified: scene.selection.classified, ...target });
+  const click = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    select(target);
+    panel.focus();
+  };
+  return element(`a.${className}`, { href, click }, children);
+}
+
+const actions = {
+  select: (target) => select(target, target.card),
+  toggle(card) {
+    toggled.set(card, !isOpen(card));
+    redraw(card);
+    camera.reveal(drawn.slots.get(card));
+  },
+  /** Left and right follow an edge to the nearest card. Up and down stay in the layer. */
+  move(event, card) {
+    if (!ARROWS[event.key] || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    const [dx, dy] = ARROWS[event.key];
+    const here = drawn.slots.get(card);
+    const linked = (dx < 0 ? before : after)(card).map((each) => drawn.slots.get(each));
+    const inLayer = drawn.layers[here.layer].filter((slot) => (slot.y - here.y) * dy > 0);
+    const distance = (slot) => Math.hypot(slot.x - here.x, slot.y - here.y);
+    const candidates = (dx ? linked : inLayer).filter((slot) => slot?.card);
+    candidates.sort((one, other) => distance(one) - distance(other));
+    candidates[0]?.element.firstChild.focus();
+  },
+};
+
+function focusOn(key) {
+  const found = world.querySelector(`[data-focus="${CSS.escape(key)}"]`);
+  found?.focus({ preventScroll: true });
+  return found;
+}
+
+function redraw(anchor) {
+  const old = drawn?.slots.get(anchor);
+  const focused = document.activeElement?.dataset.focus;
+  drawn = draw(world, scene, isOpen, actions);
+  if (old && drawn.slots.has(anchor)) camera.follow(old, drawn.slots.get(anchor));
+  if (focused && !focusOn(focused)) focusOn(`card ${focused.split(" ")[1]}`);
+}
+
+function show(anchor) {
+  const isFirst = !drawn;
+  scene = sceneOf(graph, selectionInAddress());
+  const { card, column, classified } = scene.selection;
+  byId("classified").setAttribute("aria-checked", classified);
+  panel.replaceChildren(element("div", {}, panelContent(graph, scene, link)));
+  panel.scrollTop = 0;
+  byId("note").textContent = noteText();
+  byId("legend").replaceChildren(...legendItems());
+  if (!scene.cards.length) return;
+  redraw(anchor);
+
+  const subjects = scene.subjects.map((each) => drawn.slots.get(each)).filter(Boolean);
+  const core = drawn.slots.get(card) ?? subjects[0] ?? drawn.layers[0].find((slot) => slot.card);
+  const wanted = subjects.length ? boundsOf(subjects) : drawn.bounds;
+  if (anchor && (column === undefined || camera.shows(wanted))) camera.reveal(core);
+  else camera.fit(camera.canRead(drawn.bounds) ? drawn.bounds : wanted, core, !isFirst);
+}
+
+function noteText() {
+  const { lost } = scene.selection;
+  if (lost) return `This page has nothing named ${lost}.`;
+  if (!graph.cards.length) return "These projects declare no source, model or exposure.";
+  if (scene.cards.length === graph.cards.length) return "";
+  const drawnCards = new Set(scene.cards);
+  const hidden = scene.subjects.filter((card) => !drawnCards.has(card)).length;
+  const start = `Showing ${scene.cards.length} of ${counted(graph.cards.length, "card")}.`;
+  const what = scene.lit.size ? "belong to this selection" : "are changed";
+  if (hidden) return `${start} ${hidden.toLocaleString("en")} more ${what}.`;
+  return `${start} Search or click to see others.`;
+}
+
+/** Explains the kinds of line that the scene has. */
+function legendItems() {
+  const links = [...scene.links.values()];
+  const marks = scene.cards.flatMap((card) => card.outs.map((edge) => edge.mark));
+  const has = (tone) => links.some((each) => each.tone === tone && each.isCertain && !each.isRead);
+  const items = [
+    ["path", "Value flows", has("path")],
+    ["protected", "Unmasked", has("protected")],
+    ["masked", "Masked", has("masked")],
+    ["read", "Read only", links.some((each) => each.isRead)],
+    ["possible", "Possible", links.some((each) => !each.isCertain)],
+    ["added", "Added", marks.includes("added")],
+    ["removed", "Removed", marks.includes("removed")],
+  ];
+  const sample = (style) =>
+    element("svg", { "aria-hidden": true }, element(`path.edge.${style}`, { d: "M2 8H26" }));
+  return items
+    .filter(([, , isUsed]) => isUsed)
+    .map(([style, text]) => element("li", {}, sample(style), text));
+}
+
+const fitAll = () => drawn && camera.fit(drawn.bounds);
+const showOverview = () => select({ classified: false });
+const commands = {
+  "/": () => byId("search").focus(),
+  "+": () => camera.zoom(1.25),
+  "=": () => camera.zoom(1.25),
+  "-": () => camera.zoom(0.8),
+  0: fitAll,
+  Escape: showOverview,
+};
+const buttons = {
+  home: showOverview,
+  fit: fitAll,
+  "zoom-in": commands["+"],
+  "zoom-out": commands["-"],
+  classified: () => select({ ...scene.selection, classified: !scene.selection.classified }),
+  details() {
+    panel.hidden = !panel.hidden;
+    byId("details").setAttribute("aria-expanded", !panel.hidden);
+    show();
+  },
+};
+for (const [id, run] of Object.entries(buttons)) byId(id).addEventListener("click", () => run());
+
+addEventListener("keydown", (event) => {
+  const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
+  if (event.defaultPrevented || hasModifier || event.target === byId("search")) return;
+  const arrow = !panel.contains(event.target) && ARROWS[event.key];
+  if (arrow) camera.pan(-80 * arrow[0], -80 * arrow[1], true);
+  else if (commands[event.key]) commands[event.key]();
+  else return;
+  event.preventDefault();
+});
+world.addEventListener("focusin", ({ target }) => {
+  const slot = [...drawn.slots.values()].find((each) => each.element.contains(target));
+  if (!slot || !target.matches(":focus-visible")) return;
+  camera.reveal({ ...slot, y: slot.y + target.offsetTop, height: target.offsetHeight });
+});
+addEventListener("popstate", () => show());
+startSearch(graph, (target) => {
+  select(target);
+  if (target.card && !focusOn(`row ${target.card.index} ${target.column}`)) {
+    focusOn(`card ${target.card.index}`);
+  }
+});
+
+if (graph.start && !location.hash) {
+  const { card, column } = graph.start;
+  history.replaceState(null, "", addressOf({ card: graph.cards[card], column }));
+}
+show();

@@ -1,0 +1,122 @@
+// Finds cards, columns, owners and projects as one types.
+
+import { byId, cardIcon, classBadge, element, wrappable } from "./dom.js";
+import { cardsByOwner } from "./lineage.js";
+
+const MOST_RESULTS = 30;
+
+/** Ignores case and accents. */
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+/** Each entry is found by its `names`. Further words of a query may be in its `context`. */
+function entriesOf({ cards, projects }) {
+  const entry = (target, title, below, names, context = "") => {
+    return { target, title, below, names: names.map(folded), context: folded(context) };
+  };
+  return [
+    ...cards.map((card) => {
+      const below = [card.label, ...(card.aliases ?? []), card.project.name].join(" · ");
+      return entry({ card }, card.name, below, [card.name, ...(card.aliases ?? [])], below);
+    }),
+    ...[...cardsByOwner(cards).keys()].map((owner) => entry({ owner }, owner, "Owner", [owner])),
+    ...projects.map((project) => entry({ project }, project.name, "Project", [project.name])),
+    ...cards.flatMap((card) =>
+      card.columns.map(({ name }) => {
+        const below = `Column of ${card.name} · ${card.project.name}`;
+        return entry({ card, column: name }, name, below, [name], `${card.id}.${name}`);
+      }),
+    ),
+  ];
+}
+
+/** The entries that match: a whole name first, then its start, a part of it, and its context. */
+function matches(entries, query) {
+  const words = query.split(/\s+/);
+  const ranks = [[], [], [], []];
+  for (const entry of entries) {
+    const { names, context } = entry;
+    const isNamed = (word) => names.some((name) => name.includes(word));
+    if (names.includes(query)) ranks[0].push(entry);
+    else if (names.some((name) => name.startsWith(query))) ranks[1].push(entry);
+    else if (isNamed(query)) ranks[2].push(entry);
+    else if (words.length > 1 ? words.some(isNamed) : query.includes(".")) {
+      if (words.every((word) => isNamed(word) || context.includes(word))) ranks[3].push(entry);
+    }
+  }
+  return ranks.flat();
+}
+
+export function startSearch(graph, select) {
+  const [input, list] = [byId("search"), byId("results")];
+  let entries;
+  let results = [];
+  let active = 0;
+
+  function setOpen(isOpen) {
+    list.hidden = !isOpen;
+    input.setAttribute("aria-expanded", isOpen);
+    if (!isOpen) input.removeAttribute("aria-activedescendant");
+  }
+
+  function activate(index) {
+    list.children[active]?.setAttribute("aria-selected", false);
+    active = (index + results.length) % results.length;
+    list.children[active].setAttribute("aria-selected", true);
+    list.children[active].scrollIntoView({ block: "nearest" });
+    input.setAttribute("aria-activedescendant", `result-${active}`);
+  }
+
+  function choose({ target }) {
+    input.value = "";
+    input.blur();
+    select(target);
+  }
+
+  function option(entry, index) {
+    const { card, column } = entry.target;
+    return element(
+      "div.item",
+      { id: `result-${index}`, role: "option", "aria-selected": false, click: () => choose(entry) },
+      card && cardIcon(card),
+      element(
+        "span",
+        {},
+        element("b", {}, wrappable(entry.title)),
+        element("small", {}, entry.below),
+      ),
+      classBadge(card?.byPath.get(column)),
+    );
+  }
+
+  function update() {
+    const query = folded(input.value.trim());
+    entries ??= entriesOf(graph);
+    const found = query ? matches(entries, query) : [];
+    results = found.slice(0, MOST_RESULTS);
+    const rest = found.length - results.length;
+    const more =
+      rest > 0 && `${rest.toLocaleString("en")} more. Add a word, such as a model's name.`;
+    const note = found.length ? more : "Nothing has that name.";
+    list.replaceChildren(...results.map(option), note ? element("p.quiet", {}, note) : "");
+    setOpen(query !== "");
+    active = 0;
+    if (results.length) activate(0);
+  }
+
+  input.addEventListener("input", update);
+  input.addEventListener("focus", update);
+  input.addEventListener("blur", () => setOpen(false));
+  // A press on a result must not take the focus, which would close the list before the click.
+  list.addEventListener("mousedown", (event) => event.preventDefault());
+  input.addEventListener("keydown", (event) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.isComposing) return;
+    if (event.key === "Escape") {
+      input.value = "";
+      input.blur();
+    } else if (step && results.length) activate(active + step);
+    else if (event.key === "Enter" && results.length) choose(results[active]);
+    else return;
+    event.preventDefault();
+  });
+}
