@@ -12,6 +12,7 @@ from streamt_datahub.cli.options import (
     EnvOption,
     OutputOption,
     QuietOption,
+    ReportFileOption,
     VerboseOption,
     merge_global_options,
 )
@@ -28,6 +29,7 @@ ColumnOption = Annotated[
 class GraphFormat(str, Enum):
     MERMAID = "mermaid"
     DOT = "dot"
+    HTML = "html"
 
 
 @commands.command(short_help="List what lies downstream of a topic or a column.")
@@ -71,12 +73,15 @@ def impact(
     deliver("datahub impact", run, settings, REVIEW_CODES)
 
 
-@commands.command(short_help="Draw the lineage for Mermaid or Graphviz.")
+@commands.command(short_help="Draw the lineage as a page to explore, or for Mermaid or Graphviz.")
 def graph(
     context: typer.Context,
     paths: PathsArgument = None,
     graph_format: Annotated[
-        GraphFormat, typer.Option("--format", help="dot is the language of Graphviz.")
+        GraphFormat,
+        typer.Option(
+            "--format", help="html is one page that needs no network; dot is for Graphviz."
+        ),
     ] = GraphFormat.MERMAID,
     focus: Annotated[
         str | None,
@@ -91,6 +96,7 @@ def graph(
         int | None,
         typer.Option(metavar="N", min=0, help="With --focus, stop after N jobs each way."),
     ] = None,
+    output_file: ReportFileOption = None,
     env: EnvOption = None,
     output: OutputOption = None,
     quiet: QuietOption = False,
@@ -100,25 +106,32 @@ def graph(
 
     \b
     Example:
+      streamt-datahub graph --format html --output-file lineage.html
       streamt-datahub graph catalog.json --format dot | dot -Tsvg > lineage.svg
 
     Exit status: 0 done; 2 a file is unreadable or invalid, or none holds the focus.
     """
     from streamt_datahub.reports.graph import graph_outcome
     from streamt_datahub.reports.impact import named_columns, named_nodes
+    from streamt_datahub.reports.page import graph_page
     from streamt_datahub.review.graph import choose
     from streamt_datahub.review.lineage import Lineage
     from streamt_datahub.workspace.inputs import load_inputs
 
     if focus is None and (depth, column) != (None, None):
         context.fail(f"{'--column' if depth is None else '--depth'} needs --focus.")
+    if graph_format is GraphFormat.HTML and depth is not None:
+        context.fail("--depth does not apply to html: the page holds everything.")
 
     def run() -> Outcome:
         lineage = Lineage(load_inputs(paths or [], env))
         focused = set() if focus is None else named_nodes(lineage, focus, "focus")
         columns, warnings = named_columns(lineage, focused, column)
         picture = choose(lineage, focused, columns, depth)
-        return graph_outcome(picture, lineage, graph_format is GraphFormat.DOT, warnings)
+        outcome = graph_outcome(picture, lineage, graph_format is not GraphFormat.MERMAID, warnings)
+        if graph_format is GraphFormat.HTML:
+            outcome = graph_page(outcome, lineage, focused, columns)
+        return outcome._replace(output_file=output_file)
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub graph", run, settings, REVIEW_CODES)

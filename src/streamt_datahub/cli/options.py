@@ -127,6 +127,10 @@ ProjectDirOption = Annotated[
         show_default=False,
     ),
 ]
+ReportFileOption = Annotated[
+    str | None,
+    typer.Option(metavar="PATH", help="Write here, atomically, instead of to standard output."),
+]
 OutputFileOption = Annotated[
     str | None,
     typer.Option(

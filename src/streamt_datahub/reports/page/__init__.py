@@ -5,17 +5,41 @@ import hashlib
 import html
 import json
 import re
+from collections.abc import Collection
 from importlib import resources
 from string import Template
 
-from streamt_datahub.reports.page.cards import Json
+from streamt_datahub.base.outcome import Outcome
+from streamt_datahub.model import ColumnRef
+from streamt_datahub.reports.layout import Json
+from streamt_datahub.reports.page.cards import make_deck, page_data
+from streamt_datahub.review.lineage import Lineage, NodeId
 
 # Each after those that it imports. They are joined into one module, so they share one scope.
 _SCRIPTS = ("dom", "lineage", "scene", "layout", "drawing", "camera", "panel", "search", "main")
 _IMPORT = re.compile(r"^import [^;]+;\n", re.MULTILINE)
 
 
-def render(data: Json) -> bytes:
+def graph_page(
+    outcome: Outcome, lineage: Lineage, focused: Collection[NodeId], columns: list[ColumnRef] | None
+) -> Outcome:
+    """The outcome of `graph` with the page as its content, which opens on the focus."""
+    deck = make_deck(lineage)
+    data = page_data(deck, lineage.pipelines)
+    if columns:
+        card, path = min((deck.numbers[dataset], path) for dataset, path in columns)
+        data["start"] = {"card": card, "column": path}
+    elif focused:
+        data["start"] = {"card": min(deck.numbers[key] for key in focused)}
+    return _with_page(outcome, data)
+
+
+def _with_page(outcome: Outcome, data: Json) -> Outcome:
+    page = _render(data)
+    return outcome._replace(content=page, data=lambda: outcome.data() | {"text": page.decode()})
+
+
+def _render(data: Json) -> bytes:
     """The page that shows `data`. Its policy allows its own script and style, and no request."""
     script = "".join(_IMPORT.sub("", _source(f"{name}.js")) for name in _SCRIPTS)
     style = _source("page.css")

@@ -7,7 +7,7 @@ card. Cards are referred to by their index. A key with an empty value is left ou
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from streamt_datahub.base.errors import Place
 from streamt_datahub.datahub.ids import urn_of
@@ -18,18 +18,14 @@ from streamt_datahub.model import (
     Column,
     ColumnRef,
     Dataset,
-    DatasetId,
     Job,
-    JobColumns,
-    JobId,
     Pipeline,
     ProjectId,
     Record,
     holders,
 )
-
-Json = dict[str, Any]
-Key = DatasetId | JobId
+from streamt_datahub.reports.layout import Json
+from streamt_datahub.review.lineage import Lineage, NodeId, columns_of
 
 _JOB_LABELS = {
     "flink": "Flink model",
@@ -63,7 +59,7 @@ class Card(NamedTuple):
     views: Sequence[Dataset]
 
     @property
-    def key(self) -> Key:
+    def key(self) -> NodeId:
         return self.job.id if self.job and not self.views else self.views[0].id
 
     @property
@@ -79,31 +75,19 @@ class Deck(NamedTuple):
     """The cards in the page's order, and the index of the card that shows each dataset and job."""
 
     cards: list[Card]
-    numbers: dict[Key, int]
+    numbers: dict[NodeId, int]
 
 
-def make_deck(pipelines: Sequence[Pipeline]) -> Deck:
-    pipelines = sorted(pipelines, key=lambda each: each.id)
-    jobs = {job.id: (each, job) for each in pipelines for job in each.jobs.values()}
-    writers = defaultdict(list)
-    for _, job in jobs.values():
-        for output in job.outputs:
-            writers[output].append(job)
-    seen = defaultdict(list)
-    for pipeline in pipelines:
-        for dataset in pipeline.datasets.values():
-            is_written = any(job.id.project == pipeline.id for job in writers[dataset.id])
-            seen[dataset.id].append(((dataset.is_source is not False, not is_written), pipeline))
+def make_deck(lineage: Lineage) -> Deck:
+    projects, jobs = {each.id: each for each in lineage.pipelines}, dict(lineage.jobs)
     cards = []
-    for key, found in seen.items():
-        ranked = [pipeline for _, pipeline in sorted(found, key=lambda each: each[0])]
-        writer = writers[key][0] if len(writers[key]) == 1 else None
-        if writer and (writer.is_exposure or writer.outputs != (key,)):
-            writer = None
-        elif writer:
-            del jobs[writer.id]
-        cards.append(Card(ranked[0], writer, [each.datasets[key] for each in ranked]))
-    cards += (Card(pipeline, job, ()) for pipeline, job in jobs.values())
+    for key, dataset in lineage.datasets.items():
+        mentions = sorted(lineage.mentions[key], key=lambda each: each[0] is not dataset)
+        writers = lineage.writers.get(key, [])
+        is_shared = len(writers) == 1 and len(writers[0].outputs) == 1
+        writer = jobs.pop(writers[0].id) if is_shared and not writers[0].is_exposure else None
+        cards.append(Card(mentions[0][1], writer, [view for view, _ in mentions]))
+    cards += (Card(projects[key.project], job, ()) for key, job in jobs.items())
     cards.sort(key=lambda card: (card.pipeline.id, card.name, urn_of(card.key)))
     index = {card.key: number for number, card in enumerate(cards)}
     return Deck(cards, index | {card.job.id: index[card.key] for card in cards if card.job})
@@ -255,13 +239,13 @@ def _class(classified: Classified | None) -> Json:
     )
 
 
-def _job(job: Job, index: Mapping[Key, int]) -> Json:
+def _job(job: Job, index: Mapping[NodeId, int]) -> Json:
     """A column is [card, path]. A job with no output has edges to the rows of its own card."""
 
     def refs(columns: Iterable[ColumnRef]) -> list[tuple[int, str]]:
         return sorted((index[dataset], path) for dataset, path in columns)
 
-    own, columns = index[job.id], job.columns or JobColumns("unknown")
+    own, columns = index[job.id], columns_of(job)
     edges = [
         _filled(
             to=(index[output.dataset], output.path),
