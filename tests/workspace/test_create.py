@@ -80,7 +80,7 @@ def test_the_comments_list_what_the_project_has(tmp_path):
             "default": "group",
             "map": dict.fromkeys(["ann@example.com", "pay", "web team"], "urn:li:corpGroup:"),
         },
-        "platforms": {"s3": {}},
+        "platforms": {"elasticsearch": {}, "s3": {}},
         "sinks": {"lake": [""], "search": [""]},
         "descriptions": "models",
         "schemas": "none",

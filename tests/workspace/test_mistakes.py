@@ -56,8 +56,8 @@ from tests.support import SHOP, build_refusal, built, write
             (3, 9),
         ),
         (
-            "platforms: {mongodb: {}}",
-            "config/platforms: datahub.yml has an unknown key; the keys here are bigquery, mysql,",
+            "platforms: {cassandra: {}}",
+            "config/platforms: datahub.yml has an unknown key; the keys here are bigquery, clickhouse,",
             (3, 13),
         ),
         (
@@ -135,7 +135,7 @@ def test_a_mistake(tmp_path, config, start, position):
 
 
 def test_an_unknown_platform_points_to_sinks(tmp_path):
-    error = build_refusal(tmp_path, SHOP, "platforms: {mongodb: {}}")
+    error = build_refusal(tmp_path, SHOP, "platforms: {cassandra: {}}")
     assert "snowflake; for another platform, give URNs under sinks (line" in error.message
     assert "are instance, clusters (line" in build_refusal(tmp_path, SHOP, "kafka: {z: 1}").message
 

@@ -11,7 +11,8 @@ from streamt_datahub.base.errors import ExportError
 from streamt_datahub.base.system import as_typed, os_cause
 from streamt_datahub.base.text import FLAW_WORDING, name_flaw
 from streamt_datahub.catalog import Catalog
-from streamt_datahub.connect.connectors import NotDerivedError, platform_of
+from streamt_datahub.connect import platform_of
+from streamt_datahub.connect.config import NotDerivedError
 from streamt_datahub.details import Details
 from streamt_datahub.project.details import environment_names, load_details
 from streamt_datahub.workspace.settings import FILE_NAMES

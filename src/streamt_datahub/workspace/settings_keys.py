@@ -222,8 +222,7 @@ def _platforms(top: Fields, key: str) -> dict[str, Platform]:
         platforms[name] = Platform(
             _namespace(name, fields),
             _fabric(fields, "fabric"),
-            # As in DataHub's own sources, whose URNs these must match.
-            name == "snowflake" if lowercase is None else lowercase,
+            PLATFORMS[name].lowercase if lowercase is None else lowercase,
         )
     return platforms
 

@@ -1,0 +1,230 @@
+"""Confluent's and Debezium's JDBC sinks: the table that each writes, and its columns."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import unquote_plus
+
+from streamt_datahub.connect.config import COLUMN_NAME, DOTTED_NAME, Config, NotDerivedError
+from streamt_datahub.connect.fields import Field, Message, look_up, named_fields
+from streamt_datahub.connect.transforms import unwrapped
+
+URL = "connection.url"
+
+_SCHEMES = {"postgresql": "postgres", "mysql": "mysql", "redshift": "redshift"}
+_HOST = r"(?:\[[0-9A-Fa-f:]+\]|[\w.-]+)(?::[0-9]+)?"
+_URL = re.compile(
+    rf"jdbc:\w+(?::iam|:loadbalance|:replication)?://(?P<server>(?:[^/?@]*@)?{_HOST}(?:,{_HOST})*)"
+    r"/(?P<database>[\w.$-]*)(?:\?(?P<query>.*))?"
+)
+_REDSHIFT_HOST = re.compile(
+    r"jdbc:postgresql://[^/?]*\.redshift(?:-serverless)?\.amazonaws\.com(?:\.cn)?(?::[0-9]+)?/",
+    re.I,
+)
+_SEARCH_PATH = re.compile(r"(?:^|\s)(?:-c\s*|--)search[_-]path=((?:\\.|[^\s\\])*)", re.I)
+_SCHEMA = re.compile(r'\s*(?:"([\w-]+)"|(\w[\w$-]*))\s*(?:,.*)?')
+_TABLE_FORMAT = re.compile(r'(?:[\w$.-]|"[\w$. -]*")+')
+_TABLE_PART = r'"[^"]+"|[^".]+'
+_MAX_NAME_BYTES = {"postgres": 63, "redshift": 127}
+_KAFKA_COORDINATES = ("__connect_topic", "__connect_partition", "__connect_offset")
+
+
+class Url(NamedTuple):
+    database: str
+    parameters: list[tuple[str, str]]
+
+
+def platform(config: Config) -> str:
+    url = config.template(URL)
+    if _REDSHIFT_HOST.match(url):
+        return "redshift"
+    for scheme, name in _SCHEMES.items():
+        if url.startswith(f"jdbc:{scheme}:"):
+            return name
+    config.text(URL)
+    raise config.error(URL, "is not that of PostgreSQL, MySQL or Redshift")
+
+
+def read_url(config: Config) -> Url:
+    text = config.template(URL)
+    if text.startswith("jdbc:redshift:") and "?" not in text:
+        text = text.replace(";", "?", 1).replace(";", "&")
+    url = _URL.fullmatch(text)
+    query = (url and url["query"]) or ""
+    # In user:pass/word?x@host, what looks like the database is part of a password.
+    if not url or (":" in url["server"] and "@" in query):
+        config.text(URL)
+        raise config.error(URL, "does not plainly name one server and one database")
+    parameters = [parameter.partition("=")[::2] for parameter in query.split("&")]
+    if any("${" in key for key, _ in parameters):
+        config.text(URL)
+    return Url(url["database"], parameters)
+
+
+def confluent_tables(config: Config, topic: str) -> list[str]:
+    name = _table_format(config, "table.name.format").replace("${topic}", topic)
+    if not re.fullmatch(rf"(?:{_TABLE_PART})(?:\.(?:{_TABLE_PART}))*", name):
+        raise config.error("table.name.format", "gives a name with an empty part or a stray quote")
+    parts = [part.strip('"') for part in re.findall(_TABLE_PART, name)]
+    return [_qualified(config, parts, _confluent_quotes(config), config.under("connection."))]
+
+
+def debezium_tables(config: Config, topic: str) -> list[str]:
+    _refuse_strategy(config, config.first("collection.naming.strategy", "table.naming.strategy"))
+    key = config.first("collection.name.format", "table.name.format")
+    if "${source." in config.template(key, ""):
+        raise config.error(key, "takes the table from each record")
+    name = _table_format(config, key).replace("${topic}", topic.replace(".", "_"))
+    if '"' in name or "" in name.split("."):
+        raise config.error(key, "gives a name with an empty part or a quote")
+    quotes = config.flag("quote.identifiers")
+    return [_qualified(config, name.split("."), quotes, config.under("hibernate.connection."))]
+
+
+def _table_format(config: Config, key: str) -> str:
+    table_format = config.text(key, "${topic}", placeholder="${topic}")
+    config.checked(key, table_format.replace("${topic}", "t"), _TABLE_FORMAT)
+    return table_format
+
+
+def _confluent_quotes(config: Config) -> bool:
+    return config.text("quote.sql.identifiers", "always").lower() != "never"
+
+
+def _refuse_strategy(config: Config, key: str) -> None:
+    if not re.fullmatch(r"|io\.debezium\.[a-z.]+\.Default\w+NamingStrategy", config.text(key, "")):
+        raise config.error(key, "is a class whose names are not known")
+
+
+def _stored(config: Config, name: str, is_quoted: bool) -> str:
+    """An identifier as the database stores it. Redshift lowers one in quotes too."""
+    kind = platform(config)
+    if kind == "mysql":
+        return name
+    stored = name.encode(errors="surrogatepass")
+    stored = stored if is_quoted and kind == "postgres" else stored.lower()
+    return stored[: _MAX_NAME_BYTES[kind]].decode(errors="ignore")
+
+
+def _qualified(config: Config, parts: list[str], is_quoted: bool, driver: Config) -> str:
+    """The full name of a table. `driver` has the keys that the connector hands to its driver."""
+    url, parts = read_url(config), [_stored(config, part, is_quoted) for part in parts]
+    if platform(config) == "mysql":
+        if len(parts) > 2:
+            raise NotDerivedError("table.name.format and the topic give a name with two dots")
+        return ".".join(parts if len(parts) == 2 else [_mysql_database(url, driver), *parts])
+    database = _postgres_database(config, url)
+    *outer, schema, table = parts if len(parts) > 1 else [_schema(config, url, driver), *parts]
+    if outer not in ([], [database]):
+        raise NotDerivedError("table.name.format and the topic name a table of another database")
+    return f"{database}.{schema}.{table}"
+
+
+def _parameter(url: Url, *names: str) -> str | None:
+    values = {unquote_plus(value) for key, value in url.parameters if key in names}
+    if len(values) > 1 or any("${" in value for value in values):
+        raise NotDerivedError(f"{names[0]} in {URL} is repeated, or holds a ${{...}} variable")
+    return values.pop() if values else None
+
+
+def _any_case(url: Url, name: str) -> list[str]:
+    return [key for key, _ in url.parameters if key.lower() == name.lower()]
+
+
+def _mysql_database(url: Url, driver: Config) -> str:
+    key = driver.first("dbname", "dbName")
+    if driver.has(key):
+        return driver.name(key)
+    database = _parameter(url, "dbname", *_any_case(url, "dbname"))
+    return _database(url.database if database is None else database)
+
+
+def _postgres_database(config: Config, url: Url) -> str:
+    database = _parameter(url, "dbname", "PGDBNAME", *_any_case(url, "dbname"))
+    database = url.database if database is None else database
+    if not database:
+        # The database is then the user's name. Only the default one may be shown.
+        user_key = config.first("connection.user", "connection.username")
+        if (_parameter(url, "user") or config.text(user_key, "")) == "postgres":
+            return "postgres"
+    return _database(database)
+
+
+def _database(name: str) -> str:
+    if not DOTTED_NAME.fullmatch(name):
+        raise NotDerivedError(f"{URL} does not plainly name a database")
+    return name
+
+
+def _schema(config: Config, url: Url, driver: Config) -> str:
+    def setting(name: str) -> str:
+        value = _parameter(url, name)
+        return driver.text(name, "") if value is None else value
+
+    if not (path := setting("currentSchema")):
+        path = "".join(_SEARCH_PATH.findall(setting("options"))[-1:]).replace("\\", "")
+    if not path:
+        if _any_case(url, "schema") or config.has("schema.name") or config.has("db.schema"):
+            raise NotDerivedError(f"the schema is set otherwise than by currentSchema in {URL}")
+        return "public"
+    if not (first := _SCHEMA.fullmatch(path)):
+        raise NotDerivedError("currentSchema or search_path does not start with a plain name")
+    return _stored(config, first[1] or first[2], bool(first[1]))
+
+
+def confluent_columns(config: Config, _topic: str | None, message: Message) -> Message:
+    row = message.value
+    mode, keys = config.text("pk.mode", "none").lower(), config.items("pk.fields")
+    if kept := named_fields(row, config, "fields.whitelist"):
+        if mode != "record_value":
+            row = row.only(kept)
+        elif keys:  # Without any, every field is part of the key.
+            row = row.only(kept + named_fields(row, config, "pk.fields"))
+    message = _with_key(config, "pk.fields", mode, message, row)
+    quotes = _confluent_quotes(config)
+    return message._replace(value=message.value.renamed(lambda n: _stored(config, n, quotes)))
+
+
+def debezium_columns(config: Config, topic: str | None, message: Message) -> Message:
+    _refuse_strategy(config, "column.naming.strategy")
+    if "after" in message.value.fields:  # The connector unwraps a change event by itself.
+        message = unwrapped(message, "after", {})
+    row, mode = message.value, config.text("primary.key.mode", "none").lower()
+    if config.text("field.exclude.list", ""):
+        row = row.without(_filtered(config, "field.exclude.list", topic, row))
+    elif config.text("field.include.list", ""):
+        row = row.only(_filtered(config, "field.include.list", topic, row))
+    message = _with_key(config, "primary.key.fields", mode, message, row)
+    quotes = config.flag("quote.identifiers")
+    return message._replace(value=message.value.renamed(lambda n: _stored(config, n, quotes)))
+
+
+def _filtered(config: Config, key: str, topic: str | None, row: Field) -> list[str]:
+    """The fields that a list of `field` or `topic:field` names. Debezium trims no item of it."""
+    items = [item.rpartition(":") for item in config.text(key).split(",")]
+    if topic is None and any(only for only, _, _ in items):
+        raise config.error(key, "depends on a topic that is not known")
+    names = [name for only, _, name in items if only in ("", topic) and name == name.strip() != ""]
+    return look_up(row, config, key, names)
+
+
+def _with_key(config: Config, key: str, mode: str, message: Message, row: Field) -> Message:
+    """The row with the columns of its primary key."""
+    if mode == "record_value":
+        names = named_fields(message.value, config, key)
+        message = message.requiring(map(message.value.fields.get, names))
+    elif mode in ("kafka", "record_key", "record_header"):
+        names = [config.checked(key, name, COLUMN_NAME) for name in config.items(key)]
+        held = message.key if mode == "record_key" else None
+        if mode == "kafka":
+            added = dict.fromkeys(names or _KAFKA_COORDINATES, Field())
+        elif held is None:
+            # A key's field is taken to hold the same as the value's field of its name.
+            added = {name: message.value.fields.get(name, Field()) for name in names}
+            row = row if names else row._replace(is_open=True)
+        elif held.shape == "struct":
+            added = dict((held.only(names) if names else held).fields)
+            row = row._replace(unplaced=row.unplaced | held.unplaced)
+        else:
+            added = dict.fromkeys(names, held)
+        row = row.without(added).adding(added)
+    return message._replace(value=row, key=None)
