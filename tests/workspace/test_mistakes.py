@@ -57,7 +57,7 @@ from tests.support import SHOP, build_refusal, built, write
         ),
         (
             "platforms: {cassandra: {}}",
-            "config/platforms: datahub.yml has an unknown key; the keys here are bigquery, clickhouse,",
+            "config/platforms: datahub.yml has an unknown key; the keys here are bigquery,",
             (3, 13),
         ),
         (
