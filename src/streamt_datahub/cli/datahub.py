@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from streamt_datahub.cli import build, explore, review
+from streamt_datahub.cli import build, explore, publish, review
 from streamt_datahub.cli.options import command_group
 
 # In the order of a user's work. A command that is named in neither follows the everyday ones.
@@ -49,5 +49,6 @@ group = command_group(
     _Commands,
 )
 group.add_typer(build.commands)
+group.add_typer(publish.commands)
 group.add_typer(review.commands)
 group.add_typer(explore.commands)

@@ -77,6 +77,8 @@ def _show(command: str, outcome: Outcome, settings: Settings) -> None:
         is_grouped = outcome.groups_warnings and not settings.verbose
         warnings = _grouped(outcome.warnings) if is_grouped else outcome.warnings
         write_stderr("".join([_line("WARNING", each, settings) for each in warnings]))
+    if not outcome.is_report:
+        write_stderr("".join([_line("ERROR", each, settings) for each in outcome.errors]))
 
 
 def _grouped(warnings: Sequence[Diagnostic]) -> Iterator[Diagnostic]:

@@ -1,0 +1,189 @@
+"""`streamt-datahub publish`: builds the projects, and runs the steps of a publish on them."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from typing import Annotated, Any, NamedTuple, cast
+
+import typer
+
+from streamt_datahub import api
+from streamt_datahub.base.errors import Diagnostic, ExportError
+from streamt_datahub.base.outcome import Outcome
+from streamt_datahub.base.system import as_typed
+from streamt_datahub.base.text import escape, quote
+from streamt_datahub.cli.deliver import EXPORT_CODES, deliver, write_stderr, write_stdout
+from streamt_datahub.cli.options import (
+    EnvOption,
+    OutputOption,
+    QuietOption,
+    Settings,
+    VerboseOption,
+    merge_global_options,
+)
+from streamt_datahub.datahub.identities import check_options
+from streamt_datahub.datahub.plain import Json
+
+commands = typer.Typer()
+
+_DRIFT = Diagnostic("server", "drift", "DataHub differs from the projects; publish without --check")
+_INTERRUPTED = Diagnostic("server", "interrupted", "stopped by Ctrl-C; publish again to finish")
+
+
+class _Request(NamedTuple):
+    paths: Sequence[str]
+    neighbours: Sequence[str]
+    env: str | None
+    server: str | None
+    dry_run: bool
+    check: bool
+    remove: bool
+    force: bool
+    catalog_id: str | None
+    fabric: str | None
+
+
+def _flag(name: str, help_text: str) -> Any:
+    return typer.Option(name, help=help_text)
+
+
+def _text(name: str, metavar: str, help_text: str, **more: Any) -> Any:
+    return typer.Option(name, metavar=metavar, help=help_text, **more)
+
+
+@commands.command(short_help="Make a DataHub server agree with the projects.")
+def publish(
+    context: typer.Context,
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PATH]...", help="A project, or a folder of them. [default: .]"),
+    ] = None,
+    neighbours: Annotated[
+        list[str] | None,
+        _text("--with", "PATH", "Neighbours that are not published. May be repeated."),
+    ] = None,
+    env: EnvOption = None,
+    server: Annotated[
+        str | None,
+        _text("--server", "URL", "DataHub's GMS. [default: $DATAHUB_GMS_URL, or ~/.datahubenv]"),
+    ] = None,
+    dry_run: Annotated[bool, _flag("--dry-run", "Show the plan, and write nothing.")] = False,
+    check: Annotated[bool, _flag("--check", "As --dry-run, and fail unless it is empty.")] = False,
+    remove: Annotated[bool, _flag("--remove", "Retire the projects whole.")] = False,
+    force: Annotated[bool, _flag("--force", "Allow retiring most of a project's jobs.")] = False,
+    catalog_id: Annotated[
+        str | None,
+        _text("--catalog-id", "ID", "With --remove: a project that is gone.", parser=as_typed),
+    ] = None,
+    fabric: Annotated[str | None, _text("--fabric", "NAME", "Goes with --catalog-id.")] = None,
+    output: OutputOption = None,
+    quiet: QuietOption = False,
+    verbose: VerboseOption = False,
+) -> None:
+    """Build the projects, show a plan against DataHub, write what differs, and read it back.
+
+    What an earlier publish wrote and the projects now lack is retired, so publishing an older
+    commit is the undo. The token comes from $DATAHUB_GMS_TOKEN, or ~/.datahubenv.
+
+    \b
+    Example:
+      streamt-datahub publish --server http://localhost:8080 --dry-run
+
+    Exit status: 0 done; 1 a failure, or drift with --check; 2 wrong usage.
+    """
+    if dry_run and check:
+        context.fail("Give one of --dry-run and --check.")
+    if catalog_id is not None or fabric is not None:
+        if catalog_id is None or fabric is None or not remove:
+            context.fail("--catalog-id and --fabric go together, and only with --remove.")
+        if paths or neighbours:
+            context.fail("Give folders or --catalog-id, not both.")
+    where = paths or ["."], neighbours or [], env, server
+    request = _Request(*where, dry_run, check, remove, force, catalog_id, fabric)
+    settings = merge_global_options(context, output, quiet, verbose)
+    deliver("datahub publish", lambda: _Run(request, settings).outcome(), settings, EXPORT_CODES)
+
+
+class _Run:
+    """One publish. A failure is reported with the warnings and the plan that came before it."""
+
+    def __init__(self, request: _Request, settings: Settings) -> None:
+        self._request, self._settings = request, settings
+        self._warnings: list[Diagnostic] = []
+        self._data: Json = {}
+        self._progress_width = 0
+
+    def outcome(self) -> Outcome:
+        try:
+            errors = self._publish()
+        except KeyboardInterrupt:
+            errors = [_INTERRUPTED]
+        except ExportError as error:
+            if error._finding_codes:
+                raise
+            errors = [Diagnostic(error.location, error.code, error.message, error._places)]
+        finally:
+            self._progress("")
+        warnings, status = sorted(self._warnings), int(bool(errors))
+        return Outcome(b"", lambda: self._data, warnings, errors, status, groups_warnings=True)
+
+    def _publish(self) -> list[Diagnostic]:
+        from streamt_datahub.publish.address import address_warnings, find_address
+        from streamt_datahub.publish.report import plan_data, plan_lines
+        from streamt_datahub.publish.server import Server
+        from streamt_datahub.publish.steps import apply, prepare
+
+        request = self._request
+        address = find_address(request.server)
+        builds, errors = self._build()
+        if errors:
+            return errors
+        self._warnings += address_warnings(address)
+        with closing(Server(address, self._progress)) as server:
+            prepared = prepare(server, builds, request.remove)
+            self._warnings += prepared.plan.warnings
+            self._data = plan_data(prepared)
+            self._say(plan_lines(prepared, self._settings.verbose))
+            too_much = [] if request.force else prepared.too_much
+            if request.dry_run or request.check:
+                self._warnings += too_much
+                return [_DRIFT] if request.check and prepared.plan.changes else []
+            if too_much:
+                return too_much
+            apply(server, prepared)
+        if prepared.plan.changes:
+            self._say(["Published, and read back."])
+        return []
+
+    def _build(self) -> tuple[dict[str, list[Json]], list[Diagnostic]]:
+        """The proposals of each flow by its URN, and the errors for which nothing may be sent."""
+        from streamt_datahub.datahub.ids import urn_of
+        from streamt_datahub.workspace.builds import build_projects
+
+        request = self._request
+        if request.catalog_id is not None:
+            identity = request.catalog_id, cast(str, request.fabric), None, None, None
+            return {check_options(*identity, api.FLAGS).flow_urn: []}, []
+        projects = build_projects(request.paths, request.neighbours, request.env)
+        builds = {urn_of(each.pipeline.id): each.proposals for each in projects}
+        if request.remove:
+            return builds, []
+        for pipeline, _, warnings in projects:
+            prefix = f"in the project {quote(as_typed(pipeline.path))}, " * (len(projects) > 1)
+            self._warnings += [replace(each, message=prefix + each.message) for each in warnings]
+        if len(builds) < len(projects):  # PENDING: review's check
+            return builds, [Diagnostic("path", "shared-catalog-id", "two projects have one ID")]
+        return builds, []
+
+    def _say(self, lines: Sequence[str]) -> None:
+        self._progress("")
+        if not (self._settings.as_json or self._settings.quiet):
+            write_stdout("".join(f"{escape(line)}\n" for line in lines).encode())
+
+    def _progress(self, text: str) -> None:
+        """Replace the line of progress, which only a terminal shows."""
+        is_shown = sys.stderr and sys.stderr.isatty() and not self._settings.quiet
+        if is_shown and (text or self._progress_width):
+            write_stderr(f"\r{' ' * self._progress_width}\r{text}")
+            self._progress_width = len(text)

@@ -1,0 +1,29 @@
+"""Why a publish stops."""
+
+from typing import Literal
+
+from streamt_datahub.base.errors import ExportError
+
+# Public: scripts may match on these.
+PublishCode = Literal[
+    "bad-record",
+    "bad-server",
+    "bad-token",
+    "forbidden",
+    "no-record",
+    "not-arrived",
+    "old-server",
+    "refused",
+    "server-error",
+    "shared-catalog-id",
+    "shared-dataset",
+    "too-large",
+    "too-much-retired",
+    "unreachable",
+]
+
+
+class PublishError(ExportError):
+    def __init__(self, code: PublishCode, location: str, message: str) -> None:
+        super().__init__(location, message)
+        self.code = code
