@@ -12,6 +12,7 @@ from typing import NamedTuple
 from streamt_datahub.base.errors import Place
 from streamt_datahub.datahub.ids import urn_of
 from streamt_datahub.model import (
+    CLASSIFICATIONS,
     PROTECTED,
     Assertion,
     Classified,
@@ -97,8 +98,10 @@ def page_data(deck: Deck, pipelines: Sequence[Pipeline]) -> Json:
     projects = {each.id: each for each in sorted(pipelines, key=lambda each: each.id)}
     names = _project_names(projects)
     numbers = {key: number for number, key in enumerate(projects)}
-    jobs = [_job(card.job, deck.numbers) for card in deck.cards if card.job]
-    mentioned = _mentioned_columns(jobs)
+    mentioned = defaultdict(set)
+    for card in deck.cards:
+        for dataset, path in _named_columns(card.job) if card.job else ():
+            mentioned[deck.numbers[dataset]].add(path)
     tests = defaultdict(list)
     for pipeline in projects.values():
         for assertion in pipeline.assertions:
@@ -121,7 +124,7 @@ def page_data(deck: Deck, pipelines: Sequence[Pipeline]) -> Json:
             for key, each in projects.items()
         ],
         "cards": cards,
-        "jobs": jobs,
+        "jobs": [_job(card.job, deck.numbers) for card in deck.cards if card.job],
     }
 
 
@@ -137,7 +140,6 @@ def _card(card: Card, mentioned: Iterable[str], tests: Iterable[Assertion]) -> J
     parts: list[Job | Dataset] = [*([card.job] if card.job else []), *card.views]
     # A reader's source may name its own owner, who does not own what another project writes.
     labelled = parts[:2] if card.job else parts
-    record = card.views[0].record if card.views else Record()
     kind, label = _kind(card)
     return _filled(
         name=card.name,
@@ -150,8 +152,8 @@ def _card(card: Card, mentioned: Iterable[str], tests: Iterable[Assertion]) -> J
         aliases=sorted({name for each in parts for name in _names(each)} - {card.name}),
         facts=[fact for fact in _facts(card) if fact[1]],
         url=card.job and card.job.url,
-        columns=_columns(card.views, mentioned),
-        isOpen=bool(card.views) and not record.is_closed,
+        columns=_columns(card, mentioned),
+        isOpen=bool(card.views) and not card.views[0].record.is_closed,
         unlisted=_class(card.views[0].classified.get("")) if card.views else None,
         tests=[_filled(name=each.test, kind=each.kind, columns=each.columns) for each in tests],
     )
@@ -197,14 +199,52 @@ def _file(pipeline: Pipeline, place: Place) -> str:
     return f"{path}:{place.line}" if place.line else path
 
 
-def _columns(views: Sequence[Dataset], mentioned: Iterable[str]) -> list[Json]:
+def _named_columns(job: Job) -> set[ColumnRef]:
+    columns = columns_of(job)
+    return set(columns.edges).union(columns.reads, columns.named, *columns.edges.values())
+
+
+def _own_rows(job: Job) -> list[ColumnRef]:
+    """What a job's own card lists: the columns that it writes, or else those that it reads."""
+    return list(columns_of(job).edges) or sorted(columns_of(job).reads)
+
+
+def _record(card: Card) -> Record:
+    if card.job and not card.views:
+        return Record({path: Column(path) for _, path in _own_rows(card.job)})
+    record = card.views[0].record
+    # Flink computes these for a source's table, so they are not missing, though no topic has them.
+    computed = {each.name: each for view in card.views for each in view.declared if each.is_proctime}
+    return record._replace(columns={**record.columns, **computed})
+
+
+def _classes(card: Card, paths: Iterable[str]) -> dict[str, Classified]:
+    """On a job's own card, a row has the gravest class among the columns of that name."""
+    if card.job and not card.views:
+        columns = [(card.pipeline.datasets[key], path) for key, path in _own_rows(card.job)]
+    else:
+        columns = [(card.views[0], path) for path in paths]
+    found = []
+    for dataset, path in columns:
+        paths = [path, *holders(path), *([] if path in dataset.record.columns else [""])]
+        found += [(path, dataset.classified[p]) for p in paths if p in dataset.classified][:1]
+    return dict(sorted(found, key=lambda each: _gravity(each[1])))
+
+
+def _gravity(held: Classified) -> tuple[bool, int, bool]:
+    is_exposed = held.level in PROTECTED and not held.is_masked
+    return is_exposed, CLASSIFICATIONS.index(held.level), held.is_certain
+
+
+def _columns(card: Card, mentioned: Iterable[str]) -> list[Json]:
     """Those of the record, then those that jobs name, each followed by its fields."""
-    record = views[0].record if views else Record()
-    classes = views[0].classified if views else {}
+    record = _record(card)
     columns = dict(record.columns)
-    for path in sorted({*mentioned, *classes} - {"", *columns}):
+    classified = card.views[0].classified if card.views else {}
+    for path in sorted({*mentioned, *classified} - {"", *columns}):
         parent = next((each for each in holders(path) if each in columns), None)
         columns[path] = Column(path, parent=parent)
+    classes = _classes(card, columns)
     fields = defaultdict(list)
     for column in columns.values():
         fields[column.parent].append(column)
@@ -217,15 +257,10 @@ def _columns(views: Sequence[Dataset], mentioned: Iterable[str]) -> list[Json]:
             parent=column.parent,
             type=column.type,
             description=column.description,
-            isMissing=record.lacks(column.name) and column.name not in _computed(views),
+            isMissing=record.lacks(column.name),
         )
         found.append(entry | _class(classes.get(column.name)))
     return found
-
-
-def _computed(views: Sequence[Dataset]) -> set[str]:
-    """The columns that Flink adds to a source's table, which no topic has."""
-    return {column.name for each in views for column in each.declared if column.is_proctime}
 
 
 def _class(classified: Classified | None) -> Json:
@@ -279,18 +314,6 @@ def _job(job: Job, index: Mapping[NodeId, int]) -> Json:
             for target in targets
         ),
     )
-
-
-def _mentioned_columns(jobs: Iterable[Json]) -> dict[int, set[str]]:
-    """The paths that jobs read or write on each card. A job's own card shows what it writes."""
-    found = defaultdict(set)
-    for job in jobs:
-        columns = list(job.get("reads", ()))
-        for edge in job.get("edges", ()):
-            columns += [edge["to"], (job["card"], edge["to"][1]), *edge.get("origins", ())]
-        for card, path in columns:
-            found[card].add(path)
-    return found
 
 
 def _filled(**values: object) -> Json:

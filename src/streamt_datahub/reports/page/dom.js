@@ -24,9 +24,10 @@ export function icon(name) {
 
 export const cardIcon = (card) => element(`span.icon.${card.kind}`, {}, icon(card.kind));
 
-/** A name that may wrap after its dots and underscores, so that it is never cut. */
+/** A name that wraps after a dot or, if need be, after an underscore, so that it is never cut. */
 export function wrappable(name) {
-  return name.split(/(?<=[._/:,])/).flatMap((part) => [part, element("wbr")]);
+  const withBreaks = (part) => part.split(/(?<=_)/).flatMap((each) => [each, element("wbr")]);
+  return name.split(/(?<=[./:,])(?! )/).map((part) => element("span.part", {}, withBreaks(part)));
 }
 
 export function counted(count, noun) {

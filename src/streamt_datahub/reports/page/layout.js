@@ -100,7 +100,12 @@ const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.
 function reduceCrossings(layers) {
   const sortLayer = (layer, weight) => {
     const weights = new Map(layer.map((slot, index) => [slot, weight(slot) ?? index]));
-    layer.sort((one, other) => one.band - other.band || weights.get(one) - weights.get(other));
+    // Of equals, the one whose edges lead to a lower band goes lower.
+    const pull = (slot) => mean([slot, ...slot.left, ...slot.right].map((each) => each.band));
+    layer.sort(
+      (one, other) =>
+        one.band - other.band || weights.get(one) - weights.get(other) || pull(one) - pull(other),
+    );
     layer.forEach((slot, index) => {
       slot.order = index;
     });

@@ -1,6 +1,6 @@
 // Fills the panel with the details of the selection, or with an overview.
 
-import { addTo, cardIcon, classBadge, counted, element, markBadges, wrappable } from "./dom.js";
+import { cardIcon, classBadge, counted, element, markBadges, wrappable } from "./dom.js";
 import { ANY, after, before, cardsByOwner, listed } from "./lineage.js";
 
 const FIRST_ITEMS = 50;
@@ -201,14 +201,13 @@ function stops(steps, end) {
 }
 
 function classifiedDetails({ lit, links }, items) {
-  const tones = new Map();
-  for (const { to, tone } of links.values()) addTo(tones, `${to.card.index} ${to.path}`, tone);
+  const unmasked = [...links.values()].filter(({ tone }) => tone === "protected");
+  const reached = new Set(unmasked.map(({ to }) => to.card));
   const groups = { leaves: [], masked: [], inside: [] };
   for (const [card, rows] of lit) {
     for (const [path, isCertain] of rows) {
       const column = card.byPath.get(path) ?? card.unlisted;
-      const arriving = tones.get(`${card.index} ${path}`) ?? [];
-      const isMasked = column?.level ? column.isMasked : !arriving.includes("protected");
+      const isMasked = column?.level ? column.isMasked : !reached.has(card);
       const isEnd = ["table", "sink", "exposure"].includes(card.kind);
       const words = path === ANY ? "possibly, in any column" : isCertain ? "" : "possibly";
       groups[isMasked ? "masked" : isEnd ? "leaves" : "inside"].push({ card, path, words });
