@@ -12,6 +12,8 @@ export function cameraFor(stage, world) {
   function apply(isSmooth) {
     world.classList.toggle("smooth", isSmooth);
     world.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale})`;
+    // Lets a project's name stay in view.
+    world.style.setProperty("--view-left", `${-view.x / view.scale}px`);
   }
 
   function pan(dx, dy, isSmooth = false) {

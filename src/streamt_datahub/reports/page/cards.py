@@ -10,6 +10,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from streamt_datahub.base.errors import Place
+from streamt_datahub.classifications import classify
 from streamt_datahub.datahub.ids import urn_of
 from streamt_datahub.model import (
     CLASSIFICATIONS,
@@ -51,6 +52,11 @@ _DESTINATION_LABELS = {
     "s3": "S3 folder",
     "snowflake": "Snowflake table",
 }
+_LIMITS_OF_FILES = {
+    "plain export": "read from a plain export, which has no columns, classes, tables or exposures.",
+    "format 1": "read from a build of format 1, which may lack fields, types, classes and masks.",
+    "format 2": "read from a build, which may lack types, classes and masks.",
+}
 
 
 class Card(NamedTuple):
@@ -58,6 +64,8 @@ class Card(NamedTuple):
     job: Job | None
     # The dataset as each project sees it, its writer first. Empty on a job's own card.
     views: Sequence[Dataset]
+    # Of every dataset. A Pipeline from a file has no inherited classes of its own.
+    classes: Mapping[DatasetId, Mapping[str, Classified]]
 
     @property
     def key(self) -> NodeId:
@@ -81,14 +89,14 @@ class Deck(NamedTuple):
 
 def make_deck(lineage: Lineage) -> Deck:
     projects, jobs = {each.id: each for each in lineage.pipelines}, dict(lineage.jobs)
-    cards = []
+    cards, classes = [], defaultdict(dict, classify(lineage.pipelines))
     for key, dataset in lineage.datasets.items():
         mentions = sorted(lineage.mentions[key], key=lambda each: each[0] is not dataset)
         writers = lineage.writers.get(key, [])
         is_shared = len(writers) == 1 and len(writers[0].outputs) == 1
         writer = jobs.pop(writers[0].id) if is_shared and not writers[0].is_exposure else None
-        cards.append(Card(mentions[0][1], writer, [view for view, _ in mentions]))
-    cards += (Card(projects[key.project], job, ()) for key, job in jobs.items())
+        cards.append(Card(mentions[0][1], writer, [view for view, _ in mentions], classes))
+    cards += (Card(projects[key.project], job, (), classes) for key, job in jobs.items())
     cards.sort(key=lambda card: (card.pipeline.id, card.name, urn_of(card.key)))
     index = {card.key: number for number, card in enumerate(cards)}
     return Deck(cards, index | {card.job.id: index[card.key] for card in cards if card.job})
@@ -120,8 +128,13 @@ def page_data(deck: Deck, pipelines: Sequence[Pipeline]) -> Json:
     return {
         "title": ", ".join(names.values()) if len(names) < 4 else f"{len(names)} projects",
         "projects": [
-            _filled(name=names[key], description=each.description, origin=each.origin)
+            _filled(name=names[key], description=each.description)
             for key, each in projects.items()
+        ],
+        "notes": [
+            f"{', '.join(found)}: {note}"
+            for origin, note in _LIMITS_OF_FILES.items()
+            if (found := [names[key] for key, each in projects.items() if each.origin == origin])
         ],
         "cards": cards,
         "jobs": [_job(card.job, deck.numbers) for card in deck.cards if card.job],
@@ -154,7 +167,7 @@ def _card(card: Card, mentioned: Iterable[str], tests: Iterable[Assertion]) -> J
         url=card.job and card.job.url,
         columns=_columns(card, mentioned),
         isOpen=bool(card.views) and not card.views[0].record.is_closed,
-        unlisted=_class(card.views[0].classified.get("")) if card.views else None,
+        unlisted=_class(card.classes[card.views[0].id].get("")) if card.views else None,
         tests=[_filled(name=each.test, kind=each.kind, columns=each.columns) for each in tests],
     )
 
@@ -214,7 +227,9 @@ def _record(card: Card) -> Record:
         return Record({path: Column(path) for _, path in _own_rows(card.job)})
     record = card.views[0].record
     # Flink computes these for a source's table, so they are not missing, though no topic has them.
-    computed = {each.name: each for view in card.views for each in view.declared if each.is_proctime}
+    computed = {
+        each.name: each for view in card.views for each in view.declared if each.is_proctime
+    }
     return record._replace(columns={**record.columns, **computed})
 
 
@@ -227,7 +242,8 @@ def _classes(card: Card, paths: Iterable[str]) -> dict[str, Classified]:
     found = []
     for dataset, path in columns:
         paths = [path, *holders(path), *([] if path in dataset.record.columns else [""])]
-        found += [(path, dataset.classified[p]) for p in paths if p in dataset.classified][:1]
+        held = card.classes[dataset.id]
+        found += [(path, held[each]) for each in paths if each in held][:1]
     return dict(sorted(found, key=lambda each: _gravity(each[1])))
 
 
@@ -240,7 +256,7 @@ def _columns(card: Card, mentioned: Iterable[str]) -> list[Json]:
     """Those of the record, then those that jobs name, each followed by its fields."""
     record = _record(card)
     columns = dict(record.columns)
-    classified = card.views[0].classified if card.views else {}
+    classified = card.classes[card.views[0].id] if card.views else {}
     for path in sorted({*mentioned, *classified} - {"", *columns}):
         parent = next((each for each in holders(path) if each in columns), None)
         columns[path] = Column(path, parent=parent)

@@ -34,6 +34,8 @@ export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+export const classTone = (column) => (column.isMasked ? "masked" : "protected");
+
 /** A column's class, in words as well as in colour. */
 export function classBadge({ level, isProtected, isMasked, isPossible } = {}) {
   if (!level) return null;

@@ -4,6 +4,7 @@ import {
   addTo,
   cardIcon,
   classBadge,
+  classTone,
   counted,
   element,
   icon,
@@ -24,6 +25,7 @@ export function draw(world, scene, isOpen, actions) {
   for (const [card, slot] of slots) {
     slot.rows = new Map();
     slot.element = cardElement(card, slot.rows, scene, isOpen(card), actions);
+    slot.isLit = scene.links.size > 0 && scene.lit.has(card);
   }
   // The order of the elements is the order of the Tab key.
   const cards = layers.flat().filter((slot) => slot.card);
@@ -59,6 +61,9 @@ function measure(layers) {
     slot.height = slot.element?.offsetHeight ?? (slot.tracks.length - 1) * TRACK;
     slot.port = slot.element ? middle(slot.element.firstChild) : slot.height / 2;
     slot.ports = new Map([...(slot.rows ?? [])].map(([path, row]) => [path, middle(row)]));
+    // Cards are aligned by their first lit row, so that a column's path runs straight.
+    const litRow = slot.element?.querySelector(".row.lit");
+    slot.axis = litRow ? middle(litRow) : slot.port;
   }
 }
 
@@ -124,10 +129,11 @@ function rowElement(card, column, rowsAbove, { selection, lit }, actions) {
   const isSelected = selection.card === card && selection.column === column.name;
   const isNested = rowsAbove.has(column.parent);
   const tone = isCertain === undefined ? "" : isCertain ? "lit" : "lit.possible";
+  const held = selection.classified && column.isProtected ? classTone(column) : "";
   const badges = [...markBadges(column), classBadge(column)].filter(Boolean);
   if (column.isMissing && !column.marks) badges.push(element("span.badge.breaks", {}, "missing"));
   const row = element(
-    `button.row.${tone}.${column.marks?.includes("removed") ? "removed" : ""}`,
+    `button.row.${tone}.${held}.${column.marks?.includes("removed") ? "removed" : ""}`,
     {
       "data-focus": `row ${card.index} ${column.name}`,
       "aria-current": isSelected || undefined,
@@ -164,6 +170,7 @@ function projectElement(box, actions) {
   };
   const made = element("div.project", {}, element("button", attributes, project.name));
   position(made, box);
+  made.style.setProperty("--left", `${box.x}px`);
   return made;
 }
 

@@ -152,8 +152,8 @@ function crossings(upper, lower) {
 }
 
 /**
- * Gives each slot its x and y, from its width, its height and its port, which is how far below its
- * top the edges meet it. Returns each project's box.
+ * Gives each slot its x and y, from its width, its height and its axis, which is the line, below its
+ * top, that should be level with its neighbours'. Returns each project's box.
  */
 export function place({ layers, bands }) {
   let top = 0;
@@ -202,7 +202,9 @@ function straighten(rows) {
     for (const row of sweep % 2 ? rows : [...rows].reverse()) {
       pack(row, (slot) => {
         const near = sides.flatMap((side) => [...slot[side]]).filter((n) => n.band === slot.band);
-        return near.length ? mean(near.map((each) => each.y + each.port)) - slot.port : slot.y;
+        const lit = near.filter((each) => slot.isLit && each.isLit);
+        const axes = (lit.length ? lit : near).map((each) => each.y + each.axis);
+        return axes.length ? mean(axes) - slot.axis : slot.y;
       });
     }
   });

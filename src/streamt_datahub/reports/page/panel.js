@@ -3,7 +3,8 @@
 import { cardIcon, classBadge, counted, element, markBadges, wrappable } from "./dom.js";
 import { ANY, after, before, cardsByOwner, listed } from "./lineage.js";
 
-const FIRST_ITEMS = 50;
+const FIRST_ITEMS = 12;
+const FIRST_COLUMNS = 60;
 const STATES = {
   partial: "Only some of its columns are known, so other paths through it are dashed.",
   unknown: "What it does with columns is not known, so every path through it is dashed.",
@@ -13,7 +14,7 @@ const STATES = {
 export function panelContent(graph, scene, link) {
   const { card, column, owner, project, classified } = scene.selection;
   const items = itemMakers(link);
-  if (column !== undefined) return columnDetails(scene, link, items);
+  if (column !== undefined) return [columnDetails(scene, link, items), notes(graph)];
   if (card) return cardDetails(card, link, items);
   if (owner || project) {
     const cards = graph.cards.filter((c) => c.project === project || c.owners?.includes(owner));
@@ -23,7 +24,7 @@ export function panelContent(graph, scene, link) {
       section(owner ? "Owns" : "Holds", cards, items.card),
     ];
   }
-  if (classified) return classifiedDetails(scene, items);
+  if (classified) return [classifiedDetails(scene, items), notes(graph)];
   return graph.review ? reviewDetails(graph, link, items) : overview(graph, link, items);
 }
 
@@ -52,13 +53,13 @@ const prose = (text) => text && element("p.prose", {}, text.trim());
 const caution = (text) => text && element("p.caution", {}, text);
 
 /** A titled list. A long one shows its start, and a button for the rest. */
-function section(title, values, makeItem, whenEmpty) {
+function section(title, values, makeItem, whenEmpty, first = FIRST_ITEMS) {
   if (!values.length && !whenEmpty) return null;
   const items = (some) => some.map((value) => element("li", {}, makeItem(value)));
-  const list = element("ul", {}, items(values.slice(0, FIRST_ITEMS)));
+  const list = element("ul", {}, items(values.slice(0, first)));
   const showAll = ({ currentTarget }) => {
-    for (const item of items(values.slice(FIRST_ITEMS))) list.append(item);
-    list.children[FIRST_ITEMS].querySelector("a")?.focus();
+    for (const item of items(values.slice(first))) list.append(item);
+    list.children[first].querySelector("a")?.focus();
     currentTarget.remove();
   };
   return element(
@@ -66,7 +67,7 @@ function section(title, values, makeItem, whenEmpty) {
     { "aria-label": title },
     element("h3", {}, title, element("span", {}, values.length.toLocaleString("en"))),
     values.length ? list : element("p.quiet", {}, whenEmpty),
-    values.length > FIRST_ITEMS && element("button.all", { click: showAll }, "Show all"),
+    values.length > first && element("button.all", { click: showAll }, "Show all"),
   );
 }
 
@@ -153,7 +154,7 @@ function cardDetails(card, link, items) {
     ]),
     caution(job && STATES[job.state]),
     job?.cause && element("p.quiet", {}, `The cause: ${job.cause}`),
-    section("Columns", card.columns, columnItem),
+    section("Columns", card.columns, columnItem, "", FIRST_COLUMNS),
     card.isOpen && element("p.quiet", {}, "It may have columns that are not listed."),
     card.unlisted && facts([["Not listed", classBadge(card.unlisted)]]),
     section("Tests", card.tests ?? [], testItem),
@@ -214,8 +215,8 @@ function classifiedDetails({ lit, links }, items) {
     }
   }
   if (!lit.size) {
-    const text = "No column is declared confidential, sensitive or highly sensitive.";
-    return [heading("Classified data", "None is declared"), prose(text)];
+    const text = "No column here is declared confidential, sensitive or highly sensitive.";
+    return [heading("Classified data", "None is known"), prose(text)];
   }
   return [
     heading("Classified data", "Where it flows"),

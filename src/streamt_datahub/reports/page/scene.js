@@ -1,5 +1,6 @@
 // Decides what a selection shows: which cards are drawn, and which cards, rows and links are lit.
 
+import { classTone } from "./dom.js";
 import { ANY, after, before, distances, listed, stepsDown, traceColumn } from "./lineage.js";
 
 // Up to this many cards, all are drawn. Of more, only the neighbourhood of the selection.
@@ -50,7 +51,7 @@ function lightStep(scene, { job, from, to, isCertain }, byClass) {
   if (to && to.card !== job.card) ends.push(to);
   const rows = ends.map((end) => light(scene, end, isCertain));
   const held = heldIn(from);
-  const tone = byClass && held?.isProtected ? (held.isMasked ? "masked" : "protected") : "path";
+  const tone = byClass && held?.isProtected ? classTone(held) : "path";
   for (let index = 1; index < rows.length; index++) {
     const [start, end] = [rows[index - 1], rows[index]];
     const key = JSON.stringify([start.card.index, start.path, end.card.index, end.path]);
