@@ -40,10 +40,12 @@ def evidence(session: nox.Session, name: str) -> Path:
     return path
 
 
-def pytest(session: nox.Session, *arguments: str, oracle: str | None = None) -> None:
+def pytest(
+    session: nox.Session, *arguments: str, oracle: str | None = None, python: str | None = None
+) -> None:
     name = "tests.xml" if (run := next(_PYTEST_RUNS)) == 1 else f"tests in run {run}.xml"
     options = ["-q", f"--junitxml={evidence(session, name)}", *arguments]
-    session.run(develop(session), "-m", "pytest", *options, env={"ORACLE_PYTHON": oracle})
+    session.run(python or develop(session), "-m", "pytest", *options, env={"ORACLE_PYTHON": oracle})
 
 
 def tool(session: nox.Session, name: str, *arguments: str | Path) -> None:
@@ -110,6 +112,19 @@ def interop(session: nox.Session) -> None:
     """Compare with DataHub's Kafka and Kafka Connect sources, REST emitters and Lite."""
     sdk = pinned(session, "oracle/sdk/requirements-interop.txt")
     pytest(session, "tests/oracle/interop", *session.posargs, oracle=sdk)
+
+
+@nox.session(tags=["ci"])
+def page(session: nox.Session) -> None:
+    """Lint the lineage page with Biome, and test it in a browser. Needs Node and Chromium."""
+    session.run("npx", "--yes", "@biomejs/biome@2.6.11", "check", "--error-on-warnings")
+    pytest(session, "tests/page/browser", *session.posargs, python=develop(session, "page"))
+
+
+@nox.session
+def screenshot(session: nox.Session) -> None:
+    """Take the README's picture of the lineage page. Needs Chromium."""
+    session.run(develop(session, "page"), "-m", "tools.screenshot")
 
 
 @nox.session(tags=["ci"])
