@@ -27,20 +27,22 @@ TARGETS = {
     "renderer": Target(
         ("datahub/plain.py", "datahub/canonical.py", "datahub/identities.py", "datahub/urns.py"),
         ("datahub/test_canonical.py", "datahub/test_urns.py", _CASES),
-        "not valid/columns and not valid/sizes",
+        "(not valid/build- or identity) and not valid/columns and not valid/sizes",
     ),
     "validator": Target(
         ("datahub/validate/*",),
         ("datahub/test_validate*.py", "datahub/test_urns.py", "oracle/test_corruptions.py"),
     ),
     "breaks": Target(
-        ("review/breaks.py", "review/pairing.py"),
-        ("review/test_diff*.py", "review/test_break*.py"),
+        ("review/breaks.py", "review/pairing.py", "review/diff.py"),
+        ("review/test_diff*.py",),
     ),
     "build": Target(
         ("datahub/build.py", "datahub/ids.py", "datahub/patches.py"), (_CASES,), "not valid/sizes"
     ),
-    "retire": Target(("datahub/retire.py",), ("datahub/test_retire.py",)),
+    "retire": Target(
+        ("datahub/retire.py",), ("datahub/test_retire.py", "test_corpus.py"), "retire"
+    ),
     "columns": Target(("columns/*",), ("columns", _CASES), "columns"),
     "connect": Target(("connect/*",), ("connect", _CASES), "connect or valid/build-"),
     "project": Target(
