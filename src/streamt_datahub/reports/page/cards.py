@@ -20,6 +20,7 @@ from streamt_datahub.model import (
     Column,
     ColumnRef,
     Dataset,
+    DatasetId,
     Job,
     Pipeline,
     ProjectId,
@@ -128,8 +129,7 @@ def page_data(deck: Deck, pipelines: Sequence[Pipeline]) -> Json:
     return {
         "title": ", ".join(names.values()) if len(names) < 4 else f"{len(names)} projects",
         "projects": [
-            _filled(name=names[key], description=each.description)
-            for key, each in projects.items()
+            _filled(name=names[key], description=each.description) for key, each in projects.items()
         ],
         "notes": [
             f"{', '.join(found)}: {note}"
