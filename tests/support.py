@@ -69,7 +69,8 @@ def api_cases(topic):
     return [
         case
         for case in load_cases(CORPUS, [topic])
-        if case.command is not Subcommand.RETIRE and "output-file" not in case.options
+        if case.command in (Subcommand.EXPORT, Subcommand.BUILD)
+        and "output-file" not in case.options
     ]
 
 

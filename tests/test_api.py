@@ -34,7 +34,7 @@ def call(case, folder):
         return export(project, **options)
     if "config" in options:
         options["config"] = folder / options["config"]
-    return build(project, **options)
+    return build(project, **options, neighbours=[folder / path for path in case.neighbours])
 
 
 def assert_agrees(case, folder):

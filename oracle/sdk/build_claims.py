@@ -1,14 +1,19 @@
 """The proposals that the claims of a `build` or `retire` case stand for, built with the SDK."""
 
+import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from datahub.emitter.mce_builder import datahub_guid
 from datahub.metadata import schema_classes as aspects
 from datahub.metadata.urns import (
+    AssertionUrn,
     CorpGroupUrn,
     CorpUserUrn,
     DashboardUrn,
+    DomainUrn,
     SchemaFieldUrn,
     TagUrn,
     Urn,
@@ -29,7 +34,7 @@ from oracle.sdk.entities import (
     upsert,
 )
 
-_ENTITY_ORDER = ("dataFlow", "tag", "dataset", "dataJob", "dashboard")
+_ENTITY_ORDER = ("dataFlow", "dataPlatform", "tag", "dataset", "dataJob", "dashboard", "assertion")
 _SUBTYPES = {
     "flink": "Flink Job",
     "gateway": "Gateway Job",
@@ -58,44 +63,83 @@ class _Flow:
     def dashboard(self, name: str) -> str:
         return str(DashboardUrn("streamt", f"{self.id}.{self.fabric}.{name}"))
 
+    def assertion(self, claim: Json, number: int) -> str:
+        """`number` counts from 1 among the assertions with one test, kind and list of columns."""
+        key = {"flow": self.urn, "test": claim["test"], "kind": claim["kind"], "n": number}
+        return str(AssertionUrn(datahub_guid(key | {"columns": claim.get("columns", [])})))
+
+
+@dataclass(frozen=True)
+class _Build(_Flow):
+    format: int
+    domain: str | None
+    topics: dict[str, str]
+    # Each as a sink claims it.
+    destinations: list[Json]
+
+    def dataset(self, claim: str | Json) -> str:
+        """The URN of a key of `datasets`, else of a destination or of its name."""
+        if not isinstance(claim, str):
+            return _dataset_urn(claim, self.fabric)
+        if claim in self.topics:
+            return self.topics[claim]
+        found = {self.dataset(each) for each in self.destinations if each["name"] == claim}
+        if len(found) != 1:
+            raise ClaimError(f"{claim!a} names no topic, and {len(found)} destinations")
+        return found.pop()
+
+    def field(self, dataset: str | Json, path: str) -> str:
+        return str(SchemaFieldUrn(self.dataset(dataset), path))
+
+    def fields(self, pairs: Iterable[Any]) -> list[str]:
+        return ordered(self.field(*pair) for pair in pairs)
+
 
 def build_proposals(case: Json) -> list[Json]:
-    claims = case["claims"]
-    flow = _Flow(claims["flow"]["id"], claims["flow"]["fabric"])
+    claims, flow = case["claims"], case["claims"]["flow"]
     datasets, jobs = claims.get("datasets", {}), claims.get("jobs", {})
     topics = {
-        name: _dataset_urn(claim | {"name": claim["physical"]}, flow.fabric)
+        name: _dataset_urn(claim | {"name": claim["physical"]}, flow["fabric"])
         for name, claim in datasets.items()
     }
-    info = aspects.DataFlowInfoClass(
-        name=claims["flow"]["name"],
-        description=claims["flow"].get("description"),
-        customProperties={"streamt.format": "1"},
-        env=flow.fabric,
+    destinations = [each for claim in jobs.values() for each in claim.get("destinations", [])]
+    build = _Build(
+        flow["id"], flow["fabric"], flow.get("format", 1), flow.get("domain"), topics, destinations
     )
-    proposals = [upsert(flow.urn, info), _status(flow.urn, removed=False)]
-
+    proposals = [*_flow(flow, build), *_destination_slots(build)]
     fields = [field for claim in datasets.values() for field in claim.get("schema", [])]
-    tags = [tag for claim in [*datasets.values(), *jobs.values(), *fields] for tag in _tags(claim)]
-    destinations = [urn for claim in jobs.values() for urn in _destinations(claim, flow)]
-    for urn in ordered([*tags, *topics.values(), *destinations]):
+    tagged = [*datasets.values(), *jobs.values(), *fields, *destinations]
+    tags = [tag for claim in tagged for tag in _tags(claim)]
+    for urn in ordered([*tags, *topics.values(), *map(build.dataset, destinations)]):
         parsed: Any = Urn.from_string(urn)
         proposals.append(upsert(urn, parsed.to_key_aspect()))
     for name, urn in in_urn_order(topics):
-        proposals += _topic(urn, datasets[name], flow)
+        proposals += _topic(urn, datasets[name], build)
     for name, claim in jobs.items():
-        proposals += _model_job(name, claim, flow, topics)
+        proposals += _model_job(name, claim, build)
     for name, claim in claims.get("exposures", {}).items():
-        proposals += _exposure(name, claim, flow, topics)
+        proposals += _exposure(name, claim, build)
+    proposals += _assertions(claims.get("assertions", []), build)
     return _in_file_order(proposals)
 
 
 def retire_proposals(case: Json) -> list[Json]:
     claims = case["claims"]
-    proposals = [_status(_entity_urn(each), removed=True) for each in claims.get("removed", [])]
-    proposals += [_status(_entity_urn(each), removed=False) for each in claims.get("restored", [])]
+    upserts = {
+        "removed": aspects.StatusClass(removed=True),
+        "restored": aspects.StatusClass(removed=False),
+        "domain_cleared": aspects.DomainsClass([]),
+        "fields_cleared": aspects.InputFieldsClass([]),
+    }
+    proposals = [
+        upsert(_entity_urn(each), aspect)
+        for key, aspect in upserts.items()
+        for each in claims.get(key, [])
+    ]
     for each in claims.get("emptied", []):
-        proposals += patches.slots(_dataset_urn(each["dataset"]), _Flow(**each["flow"]).urn, [], [])
+        for name, slot in ("tags", patches.tag_slot), ("owners", patches.owner_slot):
+            if each.get("only", name) == name:
+                proposals.append(slot(_dataset_urn(each["dataset"]), _Flow(**each["flow"]).urn, []))
     for each in claims.get("unset", []):
         proposals += patches.unset_properties(_dataset_urn(each["dataset"]), each["properties"])
     return _in_file_order(proposals)
@@ -115,16 +159,14 @@ def _entity_urn(claim: Json) -> str:
     flow = _Flow(**claim["flow"])
     if "job" in claim:
         return flow.job(claim["job"])
+    if "assertion" in claim:
+        return flow.assertion(claim["assertion"], claim["assertion"].get("number", 1))
     return flow.dashboard(claim["dashboard"]) if "dashboard" in claim else flow.urn
 
 
 def _dataset_urn(claim: Json, default_fabric: str | None = None) -> str:
     parts = {part: claim.get(part) for part in ("platform", "instance", "name")}
     return checked_urn(kind="dataset", fabric=claim.get("fabric", default_fabric), **parts)
-
-
-def _destinations(claim: Json, flow: _Flow) -> list[str]:
-    return [_dataset_urn(each, flow.fabric) for each in claim.get("destinations", [])]
 
 
 def _tags(claim: Json) -> list[str]:
@@ -141,6 +183,40 @@ def _slots(urn: str, claim: Json, flow: _Flow) -> list[Json]:
 
 def _status(urn: str, *, removed: bool) -> Json:
     return upsert(urn, aspects.StatusClass(removed=removed))
+
+
+def _flow(claim: Json, build: _Build) -> Iterator[Json]:
+    info = aspects.DataFlowInfoClass(
+        name=claim["name"],
+        description=claim.get("description"),
+        customProperties={"streamt.format": str(build.format)},
+        env=build.fabric,
+    )
+    yield from (upsert(build.urn, info), _status(build.urn, removed=False))
+    yield from _domain(build.urn, build)
+    if build.format == 2:
+        platform = aspects.DataPlatformInfoClass(
+            name="streamt",
+            displayName="streamt",
+            type=aspects.PlatformTypeClass.OTHERS,
+            datasetNameDelimiter=".",
+        )
+        yield upsert(checked_urn(kind="dataPlatform", platform="streamt"), platform)
+
+
+def _domain(urn: str, build: _Build) -> Iterator[Json]:
+    if build.domain:
+        yield upsert(urn, aspects.DomainsClass([str(DomainUrn(build.domain))]))
+
+
+def _destination_slots(build: _Build) -> Iterator[Json]:
+    """In format 2 each destination has a slot, with the tags that any of its sinks claims."""
+    tags: dict[str, list[str]] = {}
+    for claim in build.destinations:
+        if build.format == 2 or "tags" in claim:
+            tags.setdefault(build.dataset(claim), []).extend(_tags(claim))
+    for urn, found in tags.items():
+        yield patches.tag_slot(urn, build.urn, ordered(found))
 
 
 def _topic(urn: str, claim: Json, flow: _Flow) -> Iterator[Json]:
@@ -171,26 +247,80 @@ def _field(claim: Json) -> Any:
     )
 
 
-def _model_job(name: str, claim: Json, flow: _Flow, topics: dict[str, str]) -> list[Json]:
+def _model_job(name: str, claim: Json, build: _Build) -> list[Json]:
+    outputs = [*job_outputs(name, claim), *claim.get("destinations", [])]
+    return _job(name, name, claim["kind"], claim, outputs, build)
+
+
+def _exposure(name: str, claim: Json, build: _Build) -> list[Json]:
+    is_dashboard = claim["kind"] == "dashboard" and not claim.get("outputs")
+    if ("columns" if is_dashboard else "reads") in claim:
+        raise ClaimError(f"{name!a}: a dashboard has `reads`, and any other exposure `columns`")
+    if not is_dashboard:
+        return _job(f"exposure.{name}", name, "exposure", claim, claim.get("outputs", []), build)
+    own: list[Any] = [
+        aspects.DashboardInfoClass(
+            title=name,
+            description=claim.get("description", ""),
+            externalUrl=claim.get("url"),
+            lastModified=aspects.ChangeAuditStampsClass(),
+            datasetEdges=edges(map(build.dataset, claim.get("inputs", []))),
+        )
+    ]
+    if build.format == 2 or "reads" in claim:
+        paths = {build.field(dataset, path): path for dataset, path in claim.get("reads", [])}
+        untyped = {"class": "NullType", "nullable": True}
+        fields = [
+            aspects.InputFieldClass(urn, _field(untyped | {"name": paths[urn]}))
+            for urn in ordered(paths)
+        ]
+        own.append(aspects.InputFieldsClass(fields))
+    return _wholly_ours(build.dashboard(name), claim, build, *own)
+
+
+def _job(
+    job_id: str, name: str, job_type: str, claim: Json, outputs: list[Any], build: _Build
+) -> list[Json]:
     columns = claim.get("columns", {})
     properties = {CONTRACT_STATUS: claim.get("contract"), "streamt.columns": columns.get("state")}
-    info = _job_info(name, claim["kind"], claim, flow)
-    info.customProperties = {key: value for key, value in properties.items() if value}
-    inputs = [topics[each] for each in claim.get("inputs", [])]
-    outputs = [*(topics[each] for each in job_outputs(name, claim)), *_destinations(claim, flow)]
-    known = columns.get("state") in ("complete", "partial")
-    column_keys = _column_lineage(name, columns, topics) if known else {}
-    return _wholly_ours(flow.job(name), claim, flow, info, lineage(inputs, outputs, **column_keys))
+    info = aspects.DataJobInfoClass(
+        name=name,
+        type=job_type,
+        description=claim.get("description"),
+        externalUrl=claim.get("url"),
+        customProperties={key: value for key, value in properties.items() if value},
+        flowUrn=build.urn,
+        env=build.fabric,
+    )
+    is_known = columns.get("state") in ("complete", "partial")
+    column_keys = _column_lineage(columns, outputs, build) if is_known else {}
+    ends = map(build.dataset, claim.get("inputs", [])), map(build.dataset, outputs)
+    return _wholly_ours(build.job(job_id), claim, build, info, lineage(*ends, **column_keys))
 
 
-def _column_lineage(name: str, claim: Json, topics: dict[str, str]) -> Json:
-    def fields(columns: Iterable[Iterable[str]]) -> list[str]:
-        return ordered(str(SchemaFieldUrn(topics[topic], column)) for topic, column in columns)
-
-    outputs = claim.get("outputs", {})
-    origins = {fields([(name, column)])[0]: fields(outputs[column]) for column in outputs}
+def _column_lineage(claim: Json, outputs: list[Any], build: _Build) -> Json:
+    written = list(claim.get("outputs_in", {}).items())
+    if claim.get("outputs"):
+        if len(outputs) != 1:
+            raise ClaimError("`outputs` needs a job with one output; others have `outputs_in`")
+        written.append((outputs[0], claim["outputs"]))
+    origins: dict[str, list[str]] = {}
+    by_name: dict[str, list[str]] = {}
+    for dataset, columns in written:
+        for column, pairs in columns.items():
+            origins[build.field(dataset, column)] = build.fields(pairs)
+            by_name.setdefault(column, []).append(build.field(dataset, column))
+    copied = with_origins = [output for output in ordered(origins) if origins[output]]
+    if claim.get("copied") is not True:
+        copied = [
+            output
+            for each in claim.get("copied", [])
+            for output in (by_name[each] if isinstance(each, str) else [build.field(*each)])
+        ]
+    if not set(copied) <= set(with_origins):
+        raise ClaimError("`copied` names a column that is no output with an origin")
     return {
-        "inputDatasetFields": fields(claim.get("reads", [])),
+        "inputDatasetFields": build.fields(claim.get("reads", [])),
         "outputDatasetFields": ordered(origins),
         "fineGrainedLineages": [
             aspects.FineGrainedLineageClass(
@@ -198,40 +328,39 @@ def _column_lineage(name: str, claim: Json, topics: dict[str, str]) -> Json:
                 upstreams=origins[output],
                 downstreamType=aspects.FineGrainedLineageDownstreamTypeClass.FIELD,
                 downstreams=[output],
+                transformOperation="COPY" if output in copied else None,
             )
-            for output in ordered(origins)
-            if origins[output]
+            for output in with_origins
         ],
     }
 
 
-def _exposure(name: str, claim: Json, flow: _Flow, topics: dict[str, str]) -> list[Json]:
-    inputs = [
-        topics[each] if isinstance(each, str) else _dataset_urn(each, flow.fabric)
-        for each in claim.get("inputs", [])
-    ]
-    outputs = [topics[each] for each in claim.get("outputs", [])]
-    if claim["kind"] == "dashboard" and not outputs:
-        dashboard = aspects.DashboardInfoClass(
-            title=name,
-            description=claim.get("description", ""),
-            lastModified=aspects.ChangeAuditStampsClass(),
-            datasetEdges=edges(inputs),
+def _assertions(claims: list[Json], build: _Build) -> Iterator[Json]:
+    equals: Counter[str] = Counter()
+    for claim in claims:
+        test, kind, columns = claim["test"], claim["kind"], claim.get("columns", [])
+        first = build.assertion(claim, 1)
+        equals[first] += 1
+        urn = build.assertion(claim, equals[first])
+        custom = aspects.CustomAssertionInfoClass(
+            type=kind,
+            entity=build.topics[claim["dataset"]],
+            field=build.field(claim["dataset"], *columns) if len(columns) == 1 else None,
         )
-        return _wholly_ours(flow.dashboard(name), claim, flow, dashboard)
-    info = _job_info(name, "exposure", claim, flow)
-    return _wholly_ours(flow.job(f"exposure.{name}"), claim, flow, info, lineage(inputs, outputs))
+        info = aspects.AssertionInfoClass(
+            type=aspects.AssertionTypeClass.CUSTOM,
+            customAssertion=custom,
+            customProperties={
+                "streamt.test": test,
+                "streamt.columns": json.dumps(columns, ensure_ascii=False),
+            },
+            description=f"{test}: {kind} of {', '.join(columns)}" if columns else f"{test}: {kind}",
+        )
+        yield from (upsert(urn, info), _status(urn, removed=False))
 
 
-def _job_info(name: str, job_type: str, claim: Json, flow: _Flow) -> Any:
-    description = claim.get("description")
-    return aspects.DataJobInfoClass(
-        name=name, type=job_type, description=description, flowUrn=flow.urn, env=flow.fabric
-    )
-
-
-def _wholly_ours(urn: str, claim: Json, flow: _Flow, *own: Any) -> list[Json]:
+def _wholly_ours(urn: str, claim: Json, build: _Build, *own: Any) -> list[Json]:
     """A job or a dashboard: its own aspects, and those that all of them have."""
     subtypes = aspects.SubTypesClass([_SUBTYPES[claim["kind"]]])
     upserts = [upsert(urn, aspect) for aspect in (*own, subtypes)]
-    return [*upserts, _status(urn, removed=False), *_slots(urn, claim, flow)]
+    return [*upserts, _status(urn, removed=False), *_slots(urn, claim, build), *_domain(urn, build)]

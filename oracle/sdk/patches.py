@@ -17,12 +17,17 @@ from oracle.sdk.entities import CONTRACT_STATUS, Json
 
 def slots(urn: str, flow_urn: str, tags: Iterable[str], owners: Iterable[str]) -> list[Json]:
     """The two patches that replace the tags and the owners which are attributed to a flow."""
+    return [tag_slot(urn, flow_urn, tags), owner_slot(urn, flow_urn, owners)]
+
+
+def tag_slot(urn: str, flow_urn: str, tags: Iterable[str]) -> Json:
+    return _as_written(_attributed(urn, flow_urn, global_tags(tags)))
+
+
+def owner_slot(urn: str, flow_urn: str, owners: Iterable[str]) -> Json:
     role = aspects.OwnershipTypeClass.TECHNICAL_OWNER
     ownership = aspects.OwnershipClass([aspects.OwnerClass(owner, role) for owner in owners])
-    return [
-        _as_written(_attributed(urn, flow_urn, global_tags(tags))),
-        _as_written(_keyed_by_role(_attributed(urn, flow_urn, ownership))),
-    ]
+    return _as_written(_keyed_by_role(_attributed(urn, flow_urn, ownership)))
 
 
 def global_tags(tags: Iterable[str]) -> Any:

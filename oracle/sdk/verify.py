@@ -51,7 +51,8 @@ def _check_exports(verdict: Verdict, corpus: Path, exports: Path) -> None:
     exported = find_exports(exports)
     for folder in sorted(corpus.glob("valid/*/*")):
         case = folder.relative_to(corpus).as_posix()
-        if folder.is_dir() and case not in exported:
+        is_datahub_file = not (folder / "expected.jsonl").exists()
+        if folder.is_dir() and is_datahub_file and case not in exported:
             verdict.add(case, ["coverage: this case was not exported"])
     judge_exports(verdict, corpus, exports)
 

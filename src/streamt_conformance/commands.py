@@ -60,7 +60,9 @@ def run(
         typer.Option(
             help="contract: only what the specification requires. "
             "reader: also our input format, locations and messages. "
-            "build: also `datahub build` and `datahub retire`."
+            "build: also `datahub build` and `datahub retire`. "
+            "lineage: also format 2. "
+            "openlineage: also `datahub build --format openlineage`."
         ),
     ] = Level.READER,
     verbose: Annotated[

@@ -12,7 +12,6 @@ from typing import Any
 from streamt_conformance.schema import SchemaName, schema_problems
 
 CASE_FILE = "case.json"
-GOLDEN_FILE = "expected.json"
 PROJECT_FOLDER = "project"
 RULES_FILE = "rules.json"
 ERROR_CODE = "E508_DATAHUB_INVALID"
@@ -39,6 +38,8 @@ class Level(str, Enum):
     CONTRACT = "contract"
     READER = "reader"
     BUILD = "build"
+    LINEAGE = "lineage"
+    OPENLINEAGE = "openlineage"
 
     def includes(self, other: "Level") -> bool:
         """Each level runs its own cases, and those of the levels before it."""
@@ -51,6 +52,15 @@ class Subcommand(str, Enum):
     EXPORT = "docs datahub"
     BUILD = "datahub build"
     RETIRE = "datahub retire"
+    OPENLINEAGE = "datahub build --format openlineage"
+
+    @property
+    def in_envelope(self) -> str:
+        return self.value.partition(" --")[0]
+
+    @property
+    def golden_file(self) -> str:
+        return "expected.jsonl" if self is Subcommand.OPENLINEAGE else "expected.json"
 
 
 @dataclass(frozen=True)
@@ -84,7 +94,8 @@ class Case:
     sentinels: tuple[str, ...]
     claims: Mapping[str, Any]  # empty in an invalid case
     error: Refusal | None
-    golden: bytes | None  # the content of expected.json, once the case is blessed
+    golden: bytes | None  # the expected output, once the case is blessed
+    neighbours: tuple[str, ...] = ()  # each value of --with
 
     @property
     def valid(self) -> bool:
@@ -107,17 +118,23 @@ def read_json(corpus: Path, name: str, schema: SchemaName) -> Any:
 
 
 def parse_golden(case: Case, golden: bytes) -> list[dict[str, Any]]:
-    """The proposals that a valid case expects."""
-    proposals = _parse_json(GOLDEN_FILE, golden)
+    """The proposals, or the OpenLineage events, that a valid case expects."""
+    name = case.command.golden_file
+    if case.command is Subcommand.OPENLINEAGE:
+        events = [_parse_json(name, line) for line in golden.splitlines()]
+        if not events or not all(isinstance(event, dict) for event in events):
+            raise SuiteError(f"{name}: is not one event a line")
+        return events
+    proposals = _parse_json(name, golden)
     if not isinstance(proposals, list) or not all(map(_is_proposal, proposals)):
-        raise SuiteError(f"{GOLDEN_FILE}: is not a list of proposals")
+        raise SuiteError(f"{name}: is not a list of proposals")
     if not proposals and case.command is not Subcommand.RETIRE:
-        raise SuiteError(f"{GOLDEN_FILE}: holds no proposal")
+        raise SuiteError(f"{name}: holds no proposal")
     return proposals
 
 
 def missing_golden(case: Case) -> str:
-    return f"has no {GOLDEN_FILE}; make one with `nox -s bless -- {case.id}`"
+    return f"has no {case.command.golden_file}; make one with `nox -s bless -- {case.id}`"
 
 
 def _is_proposal(value: Any) -> bool:
@@ -182,18 +199,23 @@ def load_case(corpus: Path, case_id: str, rules: Mapping[str, Rule]) -> Case:
     if not (folder / PROJECT_FOLDER).is_dir():
         raise SuiteError(f"{case_id}: has no {PROJECT_FOLDER}/ folder")
     level = max((rules[rule].level for rule in data["rules"]), key=list(Level).index)
-    if (level is Level.BUILD) != ("command" in data):
-        raise SuiteError(f"{name}: a case has `command` exactly if it cites a rule of level build")
+    command = Subcommand[data.get("command", "export").upper()]
+    if level.includes(Level.BUILD) != ("command" in data):
+        problem = "has `command` exactly if it cites a rule of level build or a later one"
+        raise SuiteError(f"{name}: a case {problem}")
+    if (level is Level.OPENLINEAGE) != (command is Subcommand.OPENLINEAGE):
+        problem = "runs `openlineage` exactly if it cites a rule of level openlineage"
+        raise SuiteError(f"{name}: a case {problem}")
     options = data.get("options", {})
-    golden = folder / GOLDEN_FILE
+    golden = folder / command.golden_file
     return Case(
         id=case_id,
         folder=folder,
         why=data["why"],
         rules=tuple(data["rules"]),
         level=level,
-        command=Subcommand[data.get("command", "export").upper()],
-        options={option: value for option, value in options.items() if value is not True},
+        command=command,
+        options={option: value for option, value in options.items() if isinstance(value, str)},
         flags=tuple(option for option, value in options.items() if value is True),
         environ=data.get("environ", {}),
         hex_files={path: bytes.fromhex(text) for path, text in data.get("hex_files", {}).items()},
@@ -202,6 +224,7 @@ def load_case(corpus: Path, case_id: str, rules: Mapping[str, Rule]) -> Case:
         claims=data.get("claims", {}),
         error=None if valid else Refusal(**data["error"]),
         golden=golden.read_bytes() if valid and golden.is_file() else None,
+        neighbours=tuple(options.get("with", ())),
     )
 
 

@@ -6,9 +6,18 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from streamt_conformance.corpus import Case, Level, Refusal, is_judged, without_repeated_keys
+from streamt_conformance.corpus import (
+    Case,
+    Level,
+    Refusal,
+    Subcommand,
+    is_judged,
+    parse_golden,
+    without_repeated_keys,
+)
 from streamt_conformance.explain import (
     brief,
+    event_differences,
     field_differences,
     first_differing_byte,
     proposal_differences,
@@ -44,7 +53,7 @@ def envelope_problems(
         )
         return
     status = "ok" if case.valid else "error"
-    data = _expected_data(case.golden, output_file) if case.golden else {}
+    data = _expected_data(case, case.golden, output_file) if case.golden else {}
     problems = [
         *field_differences({"status": status}, {"status": envelope.get("status")}),
         *_data_problems(data, envelope.get("data"), level),
@@ -61,8 +70,17 @@ def envelope_problems(
             )
 
 
-def _expected_data(golden: bytes, output_file: str | None) -> dict[str, Any]:
+def _expected_data(case: Case, golden: bytes, output_file: str | None) -> dict[str, Any]:
     """Restated from the specification: sharing the exporter's builder would share its bugs."""
+    if case.command is Subcommand.OPENLINEAGE:
+        events = parse_golden(case, golden)
+        counts = {"events": len(events)}
+        return {
+            "standard": "OpenLineage",
+            "events": events,
+            "counts": counts,
+            "output_file": output_file,
+        }
     proposals = json.loads(golden)
     kinds = Counter({each["entityUrn"]: each["entityType"] for each in proposals}.values())
     aspects = Counter(each["aspectName"] for each in proposals)
@@ -88,9 +106,11 @@ def _data_problems(expected: dict[str, Any], actual: Any, level: Level) -> list[
         return []  # the specification does not say how to write "no data"
     if not expected or not isinstance(actual, dict):
         return [Problem("data is wrong", f"data should be {brief(expected)}, not {brief(actual)}")]
-    rest = {"proposals": None}
+    key = "events" if "events" in expected else "proposals"
+    differences = event_differences if key == "events" else proposal_differences
+    rest = {key: None}
     return [
-        *proposal_differences(expected["proposals"], actual.get("proposals")),
+        *differences(expected[key], actual.get(key)),
         *field_differences({"data": expected | rest}, {"data": actual | rest}),
     ] or [Problem.of("data differs from the expected output")]
 
@@ -183,7 +203,7 @@ def _layout(
 
     envelope = {
         "status": status,
-        "command": case.command.value,
+        "command": case.command.in_envelope,
         "data": data,
         "errors": in_order(errors),
         "warnings": in_order(warnings),

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -39,8 +39,26 @@ def printable(text: str) -> str:
 
 def explain(expected: bytes, actual: bytes) -> list[Problem]:
     """Explain two metadata files that differ. The answer is never empty."""
+    return _explained(expected, actual, json.loads, proposal_differences)
+
+
+def explain_events(expected: bytes, actual: bytes) -> list[Problem]:
+    """Explain two files of JSON Lines that differ. The answer is never empty."""
+
+    def parse(content: bytes) -> list[Any]:
+        return [json.loads(line) for line in content.splitlines()]
+
+    return _explained(expected, actual, parse, event_differences)
+
+
+def _explained(
+    expected: bytes,
+    actual: bytes,
+    parse: Callable[[bytes], Any],
+    differences: Callable[[Any, Any], list[Problem]],
+) -> list[Problem]:
     try:
-        lines = proposal_differences(json.loads(expected), json.loads(actual))
+        lines = differences(parse(expected), parse(actual))
     except (ValueError, RecursionError):
         return [
             Problem(
@@ -69,7 +87,26 @@ def first_differing_byte(expected: bytes, actual: bytes) -> str:
 
 def proposal_differences(expected: Any, actual: Any) -> list[Problem]:
     """Compare two arrays of proposals by URN, aspect and field."""
-    lines = list(_proposal_differences(expected, actual))
+    return _first_few(list(_proposal_differences(expected, actual)))
+
+
+def event_differences(expected: list[Any], actual: Any) -> list[Problem]:
+    """Compare two arrays of events by position and field."""
+    if not isinstance(actual, list):
+        return [Problem.of("expected an array of events", f", got {brief(actual)}")]
+    if len(actual) != len(expected):
+        return [
+            Problem.of("the number of events is wrong", f": {len(actual)}, not {len(expected)}")
+        ]
+    lines = [
+        Problem(f"an event: {cause}", f"event {number}: {text}")
+        for number, pair in enumerate(zip(expected, actual, strict=True), 1)
+        for cause, text in field_differences(*pair)
+    ]
+    return _first_few(lines)
+
+
+def _first_few(lines: list[Problem]) -> list[Problem]:
     if len(lines) > MOST_LINES:
         lines[MOST_LINES:] = [Problem("", f"and {len(lines) - MOST_LINES} more differences")]
     return lines

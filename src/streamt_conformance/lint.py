@@ -10,12 +10,12 @@ from typing import Any
 import yaml
 
 from streamt_conformance.corpus import (
-    GOLDEN_FILE,
     PROJECT_FOLDER,
     RULES_FILE,
     Case,
     Level,
     Rule,
+    Subcommand,
     SuiteError,
     case_ids,
     load_case,
@@ -69,7 +69,7 @@ def lint_corpus(corpus: Path) -> list[str]:
 
 
 def case_problems(case: Case) -> Iterator[str]:
-    """The problems that need neither the case's expected.json nor another case to be found."""
+    """The problems that need neither the case's golden nor another case to be found."""
     texts = [case.why, *((case.error.location, case.error.message) if case.error else ())]
     if any(text.startswith(PLACEHOLDER) for text in texts):
         yield f"case.json still holds a {PLACEHOLDER}"
@@ -81,14 +81,32 @@ def case_problems(case: Case) -> Iterator[str]:
         if (case.folder / PROJECT_FOLDER / name).exists():
             yield f"{name} is both in hex_files and in {PROJECT_FOLDER}/"
     yield from _absent_sentinels(case)
-    yield from _claim_problems(case.claims)
+    if case.command is not Subcommand.OPENLINEAGE:
+        yield from _claim_problems(case.claims)
+    if case.level is Level.BUILD and _needs_format_2(case):
+        yield "uses `with` or a claim of format 2, so it must cite a rule of level lineage"
+    golden = case.command.golden_file
+    for other in {command.golden_file for command in Subcommand} - {golden}:
+        if (case.folder / other).exists():
+            yield f"has {other}, but the golden of its command is {golden}"
     if case.level is Level.CONTRACT:
         yield from (f"is at level contract, so {need}" for need in _plain_project_problems(case))
 
 
+def _needs_format_2(case: Case) -> bool:
+    claims = case.claims
+    return (
+        bool(case.neighbours)
+        or claims.get("flow", {}).get("format") == 2
+        or not claims.keys().isdisjoint({"domain_cleared", "fields_cleared"})
+        or any("assertion" in each for each in claims.get("removed", []))
+        or any("only" in each for each in claims.get("emptied", []))
+    )
+
+
 def _absent_sentinels(case: Case) -> Iterator[str]:
     files = input_files(case)
-    texts = [*files, *case.options.values(), *case.environ.values()]
+    texts = [*files, *case.options.values(), *case.neighbours, *case.environ.values()]
     contents = [*files.values(), case.existing_output or b""]
     for sentinel in case.sentinels:
         spellings = [sentinel.encode(encoding) for encoding in _SENTINEL_ENCODINGS]
@@ -98,21 +116,35 @@ def _absent_sentinels(case: Case) -> Iterator[str]:
 
 
 def _claim_problems(claims: Mapping[str, Any]) -> Iterator[str]:
+    topics, jobs = claims.get("datasets", {}), claims.get("jobs", {})
+    destinations = [each["name"] for job in jobs.values() for each in job.get("destinations", [])]
     for kind in ("job", "exposure"):
         for name, claim in claims.get(f"{kind}s", {}).items():
             inputs, outputs = claim.get("inputs", []), claim.get("outputs", [])
             if kind == "job" and claim["kind"] != "connect":
                 outputs = [name]
+            known = [*topics, *destinations] if kind == "exposure" else topics
             for dataset in [*inputs, *outputs]:
-                if isinstance(dataset, str) and dataset not in claims.get("datasets", {}):
+                if isinstance(dataset, str) and dataset not in known:
                     yield f"the {kind} {name!r} needs the dataset {dataset!r}, which is not claimed"
             if any(inputs.count(each) > 1 for each in inputs):
                 yield f"the {kind} {name!r} claims an input twice"
-            lineage = claim.get("columns", {})
-            for columns in (lineage.get("reads", []), *lineage.get("outputs", {}).values()):
-                for dataset, column in columns:
-                    if dataset not in inputs:
-                        yield f"the job {name!r} claims {column!r} of {dataset!r}, not an input"
+            names = [each if isinstance(each, str) else each["name"] for each in inputs]
+            for dataset, column in _read_columns(claim):
+                if dataset not in inputs and dataset not in names:
+                    yield f"the {kind} {name!r} claims {column!r} of {dataset!r}, not an input"
+    for assertion in claims.get("assertions", []):
+        if (dataset := assertion["dataset"]) not in topics:
+            yield f"an assertion needs the dataset {dataset!r}, which is not claimed"
+
+
+def _read_columns(claim: Mapping[str, Any]) -> Iterator[Any]:
+    lineage = claim.get("columns", {})
+    yield from claim.get("reads", [])
+    yield from lineage.get("reads", [])
+    for outputs in lineage.get("outputs", {}), *lineage.get("outputs_in", {}).values():
+        for origins in outputs.values():
+            yield from origins
 
 
 def _plain_project_problems(case: Case) -> Iterator[str]:
@@ -135,17 +167,21 @@ def _plain_project_problems(case: Case) -> Iterator[str]:
 
 
 def golden_problems(case: Case, golden: bytes) -> Iterator[str]:
+    name = case.command.golden_file
     try:
         document = parse_golden(case, golden)
-        text = json.dumps(document, indent=2, ensure_ascii=False, sort_keys=True)
-        canonical = f"{text}\n".encode()
+        if case.command is Subcommand.OPENLINEAGE:
+            lines = [json.dumps(each, separators=(",", ":"), sort_keys=True) for each in document]
+        else:
+            lines = [json.dumps(document, indent=2, ensure_ascii=False, sort_keys=True)]
+        canonical = "".join(f"{line}\n" for line in lines).encode()
     except (SuiteError, UnicodeEncodeError) as error:
         yield str(error)
         return
     if golden != canonical:
-        yield f"{GOLDEN_FILE} is not canonical: {first_differing_byte(canonical, golden)}"
+        yield f"{name} is not canonical: {first_differing_byte(canonical, golden)}"
     for sentinel in shown_sentinels(case.sentinels, golden):
-        yield f"{GOLDEN_FILE} shows the sentinel {sentinel!r}"
+        yield f"{name} shows the sentinel {sentinel!r}"
 
 
 def _input_of(case: Case) -> Hashable:
@@ -159,6 +195,7 @@ def _input_of(case: Case) -> Hashable:
         *(frozenset(part.items()) for part in given),
         case.command,
         case.flags,
+        case.neighbours,
         case.existing_output,
     )
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
-from streamt_conformance.corpus import Case, Refusal
+from streamt_conformance.corpus import Case, Level, Refusal
 from streamt_conformance.workspace import input_files
 
 FEWEST_WORDS = 3
@@ -47,6 +47,8 @@ def ambiguous_fragments(cases: Sequence[Case], messages: Mapping[str, str]) -> I
 def twin_problems(case: Case, twin: Case) -> Iterator[str]:
     if twin.command is not case.command:
         yield f"its twin {twin.id} runs another command"
+    elif twin.level is Level.LINEAGE and case.level is Level.BUILD:
+        yield f"its twin {twin.id} is at level lineage, so it must cite a rule of that level too"
     elif not _is_near(_input_lines(case), _input_lines(twin), MOST_CHANGED_LINES):
         yield (
             f"its twin {twin.id} differs by more than {MOST_CHANGED_LINES} lines; "
@@ -69,6 +71,7 @@ def _input_lines(case: Case) -> list[object]:
     lines: list[object] = [
         *sorted(case.options.items()),
         *case.flags,
+        *case.neighbours,
         *sorted(case.environ.items()),
     ]
     for name, content in sorted(input_files(case).items()):

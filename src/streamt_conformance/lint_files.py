@@ -14,7 +14,7 @@ NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
 CASE_ID = rf"(?:valid|invalid)/{NAME}/{NAME}"
 _CORPUS_FILE = re.compile(
     rf"rules\.json|urns/{NAME}\.json"
-    rf"|{CASE_ID}/(?:case\.json|project/.+)|valid/{NAME}/{NAME}/expected\.json"
+    rf"|{CASE_ID}/(?:case\.json|project/.+)|valid/{NAME}/{NAME}/expected\.jsonl?"
 )
 _NOT_ON_WINDOWS = re.compile(
     r'[<>:"\\|?*\x00-\x1f]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.IGNORECASE

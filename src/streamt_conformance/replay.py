@@ -7,15 +7,15 @@ from pathlib import Path
 
 from streamt_conformance import streams, workspace
 from streamt_conformance.corpus import (
-    GOLDEN_FILE,
     Case,
     Level,
+    Subcommand,
     SuiteError,
     missing_golden,
     parse_golden,
 )
 from streamt_conformance.envelope import envelope_problems
-from streamt_conformance.explain import brief, explain, printable
+from streamt_conformance.explain import brief, explain, explain_events, printable
 from streamt_conformance.exporter import Exporter, Outcome, StoppedError
 from streamt_conformance.problem import Problem, without_values
 
@@ -133,20 +133,23 @@ def _problems(case: Case, level: Level, replay: Replay, seen: Observation) -> It
         if outcome.stderr and not outcome.stdout:
             yield Problem("", f"stderr: {brief(outcome.stderr)}")
     elif replay is STDOUT and case.golden:
-        yield from _mismatch("stdout", case.golden, outcome.stdout)
+        yield from _mismatch("stdout", case.command, case.golden, outcome.stdout)
     elif outcome.stdout:
         yield Problem.of("stdout should be empty", f", not {brief(outcome.stdout)}")
     if written and case.golden:
-        yield from _mismatch("the output file", case.golden, seen.after.get(written))
+        yield from _mismatch("the output file", case.command, case.golden, seen.after.get(written))
     yield from streams.stderr_problems(case, level, outcome.stderr, warns=replay in (STDOUT, FILE))
 
 
-def _mismatch(surface: str, golden: bytes, actual: bytes | None) -> Iterator[Problem]:
+def _mismatch(
+    surface: str, command: Subcommand, golden: bytes, actual: bytes | None
+) -> Iterator[Problem]:
     if actual is None:
         yield Problem.of(f"{surface} was not written")
     elif actual != golden:
-        yield Problem("", f"{surface} differs from {GOLDEN_FILE}:")
-        yield from (Problem(cause, f"  {text}") for cause, text in explain(golden, actual))
+        yield Problem("", f"{surface} differs from {command.golden_file}:")
+        lines = (explain_events if command is Subcommand.OPENLINEAGE else explain)(golden, actual)
+        yield from (Problem(cause, f"  {text}") for cause, text in lines)
 
 
 def _file_changes(seen: Observation, written: str | None) -> Iterator[Problem]:

@@ -13,6 +13,7 @@ SchemaName = Literal["case", "rules", "vectors"]
 _TYPE_NAMES = {
     "array": "a list",
     "boolean": "true or false",
+    "integer": "a whole number",
     "object": "an object",
     "string": "text",
 }

@@ -61,7 +61,8 @@ def stderr_problems(case: Case, level: Level, stderr: bytes, *, warns: bool) -> 
         return
     if warns:
         lines = [line for line in lines if is_judged(case, "".join(line.split(" ", 2)[1:2]))]
-    starts = list(_warning_starts(warnings, collapse=case.command is Subcommand.BUILD))
+    collapse = case.command in (Subcommand.BUILD, Subcommand.OPENLINEAGE)
+    starts = list(_warning_starts(warnings, collapse=collapse))
     if len(lines) != len(starts) or not all(map(str.startswith, lines, starts)):
         text = f"stderr should have lines that start {starts}, not {[line[:400] for line in lines]}"
         yield Problem("stderr does not have the expected WARNING lines", text)
@@ -97,10 +98,7 @@ def _error_line_problems(refusal: Refusal, lines: list[str]) -> Iterator[Problem
 def shown_sentinels(sentinels: Sequence[str], content: bytes) -> list[str]:
     """The sentinels in an output, in any letter case and behind JSON's escapes too."""
     text = content.decode("utf-8", "replace")
-    try:
-        unescaped = json.dumps(json.loads(text), ensure_ascii=False)
-    except (ValueError, RecursionError):
-        unescaped = ""
+    unescaped = _unescaped(text) or "".join(map(_unescaped, text.split("\n")))  # JSON Lines
     text, unescaped = text.casefold(), unescaped.casefold()
     return [
         sentinel
@@ -108,3 +106,10 @@ def shown_sentinels(sentinels: Sequence[str], content: bytes) -> list[str]:
         if sentinel.casefold() in text
         or json.dumps(sentinel, ensure_ascii=False)[1:-1].casefold() in unescaped
     ]
+
+
+def _unescaped(text: str) -> str:
+    try:
+        return json.dumps(json.loads(text), ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return ""

@@ -40,6 +40,8 @@ def arguments(case: Case) -> list[str]:
         options = {"project-dir": PROJECT_FOLDER, **options}
     for option, value in options.items():
         words += [f"--{option}", value]
+    for path in case.neighbours:
+        words += ["--with", path]
     return words + [f"--{flag}" for flag in case.flags]
 
 

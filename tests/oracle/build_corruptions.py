@@ -1,4 +1,4 @@
-"""Small edits that break the build of the payments example, and who must notice each."""
+"""Small edits that break a build of each format, and who must notice each."""
 
 import json
 from functools import partial
@@ -17,7 +17,7 @@ from tests.oracle.corruptions import (
     find,
     proposal,
 )
-from tests.oracle.support import PAYMENTS_BUILD
+from tests.oracle.support import FORMAT_2_BUILD, PAYMENTS_BUILD
 
 TAGS = (INPUT, "globalTags")
 OWNERS = (INPUT.replace("checkout.charges", "payments.fraud-alerts"), "ownership")
@@ -87,4 +87,55 @@ BUILD_CORRUPTIONS = {
     ),
     "column edge from nothing": C(first_column_edge(upstreams=[]), "invalid-edge"),
     "build without its format": C(aspect(FLOW_INFO, customProperties={}), "wrong-keys"),
+}
+
+
+def first(aspect_name, edit):
+    def apply(document):
+        edit(next(each for each in document if each["aspectName"] == aspect_name)["aspect"]["json"])
+
+    return apply
+
+
+SHOP = "urn:li:dataFlow:(streamt,shop,PROD)"
+API = f"urn:li:dataJob:({SHOP},exposure.billing)"
+DASHBOARD = "urn:li:dashboard:(streamt,shop.PROD.revenue)"
+PLATFORM = ("urn:li:dataPlatform:streamt", "dataPlatformInfo")
+C = partial(Corruption, case=FORMAT_2_BUILD)
+BUILD_CORRUPTIONS |= {
+    "platform of an unknown type": C(
+        aspect(PLATFORM, type="STREAMING"), "wrong-value", ("validate", "does not fit")
+    ),
+    "domain as text": C(
+        aspect((SHOP, "domains"), domains="urn:li:domain:sales"),
+        "wrong-value",
+        ("reprint", "urn:li:domain:sales"),
+    ),
+    "misspelt key of an assertion": C(
+        everywhere("customAssertion", "customAssertions"),
+        "wrong-keys",
+        ("reprint", "customAssertions"),
+    ),
+    "assertion of an unknown type": C(
+        everywhere('"CUSTOM"', '"OURS"'), "wrong-value", ("validate", "does not fit")
+    ),
+    "dashboard's columns on a job": C(
+        proposal((DASHBOARD, "inputFields"), entityType="dataJob", entityUrn=API),
+        "wrong-value",
+        ("key-aspect", "is no aspect of a dataJob"),
+    ),
+    "job in another domain": C(
+        aspect((API, "domains"), domains=["urn:li:domain:other"]), "flow-mismatch"
+    ),
+    "URL with a password": C(everywhere("https://", "https://ann:secret@"), "wrong-value"),
+    "assertion on another topic": C(
+        first("assertionInfo", lambda info: info["customAssertion"].update(entity=INPUT)),
+        "dangling-edge",
+    ),
+    "dashboard's column without its field": C(
+        first("inputFields", lambda read: read["fields"][0].pop("schemaField")), "wrong-keys"
+    ),
+    "format 2 that states format 1": C(
+        aspect((SHOP, "dataFlowInfo"), customProperties={"streamt.format": "1"}), "wrong-value"
+    ),
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 PAYMENTS = ROOT / "fixtures/valid/examples/payments"
 PAYMENTS_BUILD = ROOT / "fixtures/valid/build-examples/payments"
+FORMAT_2_BUILD = ROOT / "fixtures/valid/format-2/exposures-and-assertions"
 
 
 def sdk_python(*arguments, **environ):

@@ -5,13 +5,13 @@ import pytest
 from streamt_datahub.datahub.validate import validate, validate_build
 from tests.oracle.build_corruptions import BUILD_CORRUPTIONS
 from tests.oracle.corruptions import CORRUPTIONS
-from tests.oracle.support import PAYMENTS, PAYMENTS_BUILD, ROOT, payments_golden
+from tests.oracle.support import FORMAT_2_BUILD, PAYMENTS, PAYMENTS_BUILD, ROOT, payments_golden
 
-VALIDATORS = {PAYMENTS: validate, PAYMENTS_BUILD: validate_build}
+VALIDATORS = {PAYMENTS: validate, PAYMENTS_BUILD: validate_build, FORMAT_2_BUILD: validate_build}
 EVERY_CORRUPTION = CORRUPTIONS | BUILD_CORRUPTIONS
 
 
-@pytest.mark.parametrize("case", VALIDATORS, ids=["export", "build"])
+@pytest.mark.parametrize("case", VALIDATORS, ids=["export", "build", "format 2"])
 def test_the_golden_is_valid_before_any_edit(case):
     assert not VALIDATORS[case](payments_golden(case))
 

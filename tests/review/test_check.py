@@ -1,6 +1,5 @@
 import pytest
 
-from streamt_conformance.corpus import load_cases
 from streamt_datahub.review.check import server_length
 from tests.review.support import (
     SHOP,
@@ -13,7 +12,8 @@ from tests.review.support import (
     topic_urn,
     without_datasets,
 )
-from tests.support import CORPUS, EXPORT, PAYMENTS, streamt
+from tests.support import EXPORT, PAYMENTS, streamt
+from tools.corpus.exports import valid_cases
 
 
 def test_a_sound_export_has_no_finding(desk):
@@ -32,7 +32,7 @@ def test_a_sound_export_has_no_finding(desk):
 
 
 def test_every_golden_of_the_corpus_is_valid_and_canonical(desk):
-    goldens = [str(case.folder / "expected.json") for case in load_cases(CORPUS) if case.valid]
+    goldens = [str(case.folder / "expected.json") for case in valid_cases()]
     result = desk.envelope("check", *goldens)
     assert len(result["data"]["files"]) == len(goldens) > 100
     assert set(codes(result["errors"])) == {"shared-catalog-id"}

@@ -1,4 +1,4 @@
-"""Write a case's expected.json, but only if its claims and DataHub's SDK agree with the export.
+"""Write a case's golden, but only if its claims and DataHub's SDK agree with the export.
 
 An invalid case has no golden, so it is only checked. Exit status: 0 when every case is in order,
 1 when one is refused, 2 when nothing could be judged.

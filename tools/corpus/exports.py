@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from streamt_conformance import workspace
-from streamt_conformance.corpus import Case, load_cases
+from streamt_conformance.corpus import Case, Subcommand, load_cases
 from streamt_conformance.exporter import Exporter
 from tools.corpus.in_process import run_in_process
 
@@ -16,7 +16,9 @@ class ExportFailedError(Exception):
 
 
 def valid_cases() -> list[Case]:
-    return load_cases(CORPUS, ["valid"])
+    """Load the cases whose golden is a DataHub file."""
+    cases = load_cases(CORPUS, ["valid"])
+    return [case for case in cases if case.command is not Subcommand.OPENLINEAGE]
 
 
 def export_case(case: Case, exporter: Exporter = run_in_process) -> bytes:

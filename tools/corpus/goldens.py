@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from streamt_conformance.corpus import GOLDEN_FILE, Case, Level
+from streamt_conformance.corpus import Case, Level, Subcommand
 from streamt_conformance.explain import decode_patch, printable
 from streamt_conformance.exporter import Exporter
 from streamt_conformance.lint import case_problems, golden_problems
@@ -21,18 +21,23 @@ def write_goldens(
 ) -> int:
     """Write the goldens that pass every check, and return how many cases were refused."""
     trials = {case.id: _trial(case, exporter) for case in cases}
-    exports = {name: export for name, (export, _) in trials.items() if export}
+    exports = {
+        case.id: export
+        for case in cases
+        if (export := trials[case.id][0]) and case.command is not Subcommand.OPENLINEAGE
+    }
     verdicts = judge(exports) if exports else {}
     refused = 0
     for case in cases:
         export, problems = trials[case.id]
+        name = case.command.golden_file
         if export:
             problems += verdicts.get(case.id, ["the oracle gave no verdict"])
         change = []
         if case.golden is not None and export and export != case.golden and not problems:
-            change = _difference(case.golden, export)
+            change = _difference(name, case.golden, export)
             if not overwrite:
-                problems = [f"{GOLDEN_FILE} would change; if that is meant, add --overwrite"]
+                problems = [f"{name} would change; if that is meant, add --overwrite"]
         if problems:
             refused += 1
             outcome = "REFUSED"
@@ -41,7 +46,7 @@ def write_goldens(
         elif export == case.golden:
             outcome = "unchanged"
         else:
-            (case.folder / GOLDEN_FILE).write_bytes(export)
+            (case.folder / name).write_bytes(export)
             outcome = "replaced" if change else "blessed"
         details = [line for problem in [*problems, *change] for line in problem.split("\n")]
         print(f"{outcome} {case.id}", *map(printable, details), sep="\n    ")
@@ -64,18 +69,22 @@ def _trial(case: Case, exporter: Exporter) -> tuple[bytes | None, list[str]]:
     return export, [f"{failure.replay}: {line}" for line in failure.problems] if failure else []
 
 
-def _difference(old: bytes, new: bytes) -> list[str]:
+def _difference(name: str, old: bytes, new: bytes) -> list[str]:
     """All of it, unlike a failure's few lines: someone is about to vouch for each change."""
     before, after = (content.decode("utf-8", "replace") for content in (old, new))
-    if _with_patches_decoded(before) != _with_patches_decoded(after):
-        before, after = _with_patches_decoded(before), _with_patches_decoded(after)
+    if _readable(name, before) != _readable(name, after):
+        before, after = _readable(name, before), _readable(name, after)
     lines = before.split("\n"), after.split("\n")
-    return list(difflib.unified_diff(*lines, GOLDEN_FILE, "the export", lineterm=""))
+    return list(difflib.unified_diff(*lines, name, "the export", lineterm=""))
 
 
-def _with_patches_decoded(text: str) -> str:
+def _readable(name: str, text: str) -> str:
+    """Indent what the file has on one line: a patch's payload, or an event."""
     try:
-        proposals = [decode_patch(proposal) for proposal in json.loads(text)]
+        if name.endswith(".jsonl"):
+            values = [json.loads(line) for line in text.split("\n") if line]
+        else:
+            values = [decode_patch(proposal) for proposal in json.loads(text)]
     except (ValueError, TypeError):
         return text
-    return json.dumps(proposals, indent=2, ensure_ascii=False)
+    return json.dumps(values, indent=2, ensure_ascii=False)

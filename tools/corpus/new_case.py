@@ -76,7 +76,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("id", help="valid/<topic>/<behaviour> or invalid/<topic>/<behaviour>")
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--from", dest="original", metavar="ID", help="copy this case")
-    start.add_argument("--command", choices=["export", "build", "retire"], default="export")
+    templates = sorted(path.name for path in _TEMPLATES.iterdir())
+    start.add_argument("--command", choices=templates, default="export")
     parser.add_argument("--corpus", type=Path, default=Path("fixtures"))
     options = parser.parse_args(argv)
     try:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tools.corpus.citations import cases_by_rule, read_citations, read_json
 
-_LEVELS = ["contract", "reader", "build"]
+_LEVELS = ["contract", "reader", "build", "lineage", "openlineage"]
 _INTRODUCTION = """\
 # Rules and their cases
 

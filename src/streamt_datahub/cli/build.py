@@ -1,5 +1,6 @@
 """`streamt-datahub init` and `build`."""
 
+import json
 import os
 import shlex
 from enum import Enum
@@ -162,14 +163,18 @@ def _events_outcome(
     events, warnings = openlineage.build_events(
         pipeline, settings.openlineage, time, settings.choices.column_lineage
     )
-    data = {
-        "standard": "OpenLineage",
-        "events": events,
-        "counts": {"events": len(events)},
-        "output_file": output_file and as_typed(output_file),
-    }
     content, warnings = openlineage.json_lines(events), sorted([*pipeline.warnings, *warnings])
-    return Outcome(content, lambda: data, warnings, output_file=output_file)
+
+    def data() -> dict[str, object]:
+        return {
+            "standard": "OpenLineage",
+            # Read back, so that their keys are in the file's order.
+            "events": [json.loads(line) for line in content.splitlines()],
+            "counts": {"events": len(events)},
+            "output_file": output_file and as_typed(output_file),
+        }
+
+    return Outcome(content, data, warnings, output_file=output_file)
 
 
 def _refuse_outdated(path: Path, content: bytes) -> None:

@@ -69,7 +69,7 @@ def received(folder, files, endpoint):
 
 @pytest.fixture(scope="module")
 def goldens():
-    return [case.golden for case in valid_cases() if case.level is Level.BUILD]
+    return [case.golden for case in valid_cases() if case.level.includes(Level.BUILD)]
 
 
 @pytest.mark.parametrize("endpoint", ["restli", "openapi"])

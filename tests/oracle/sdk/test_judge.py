@@ -15,6 +15,7 @@ from tests.oracle.corruptions import (
     inputs,
 )
 from tests.oracle.support import (
+    FORMAT_2_BUILD,
     PAYMENTS_BUILD,
     canonical,
     judge,
@@ -64,13 +65,35 @@ WRONG_CLAIMS = {
 }
 
 
+# Each makes a claim untrue of the golden, or impossible.
+WRONG_FORMAT_2_CLAIMS = {
+    "another test": (lambda claims: claims["assertions"][0].update(test="x"), "urn:li:assertion:"),
+    "one of two equals": (lambda claims: claims["assertions"].pop(1), "urn:li:assertion:"),
+    "no domain": (lambda claims: claims["flow"].pop("domain"), "domains"),
+    "no URL": (lambda claims: claims["exposures"]["billing"].pop("url"), "externalUrl"),
+    "a column less": (lambda claims: claims["exposures"]["revenue"]["reads"].pop(), "inputFields"),
+    "reads of a job": (
+        lambda claims: claims["exposures"]["billing"].update(reads=[]),
+        "a dashboard has `reads`",
+    ),
+    "an unknown dataset": (
+        lambda claims: claims["exposures"]["revenue"].update(inputs=["db.t"]),
+        "names no topic, and 0 destinations",
+    ),
+}
+
+
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     exports = {name: canonical(each.document()) for name, each in EVERY_CORRUPTION.items()}
     exports |= {name: text for name, (text, _) in WRONG_FILES.items()}
     exports |= dict.fromkeys(["golden", *WRONG_CLAIMS], GOLDEN)
-    exports["build"] = canonical(payments_golden(PAYMENTS_BUILD))
-    cases = dict.fromkeys(["build", *BUILD_CORRUPTIONS], payments_case(PAYMENTS_BUILD))
+    cases = {name: payments_case(each.case) for name, each in BUILD_CORRUPTIONS.items()}
+    for name, folder in ("build", PAYMENTS_BUILD), ("format 2", FORMAT_2_BUILD):
+        exports[name], cases[name] = canonical(payments_golden(folder)), payments_case(folder)
+    for name, (edit, _) in WRONG_FORMAT_2_CLAIMS.items():
+        exports[name], cases[name] = exports["format 2"], payments_case(FORMAT_2_BUILD)
+        edit(cases[name]["claims"])
     cases |= {name: payments_case() for name in WRONG_CLAIMS}
     for name, (claim, _) in WRONG_CLAIMS.items():
         cases[name]["claims"]["datasets"]["charges"].update(claim)
@@ -85,7 +108,7 @@ def problems(run):
 def test_the_golden_passes_among_failures(run):
     done, problems = run
     assert done.returncode == 1
-    assert [name for name in problems if not problems[name]] == ["build", "golden"]
+    assert [name for name in problems if not problems[name]] == ["build", "format 2", "golden"]
 
 
 @pytest.mark.parametrize("name", EVERY_CORRUPTION)
@@ -112,6 +135,11 @@ def test_a_wrong_file_is_rejected_with_both_values(problems, name):
 def test_claims_that_break_the_specification_are_rejected(problems, name):
     (problem,) = problems[name]
     assert WRONG_CLAIMS[name][1] in problem
+
+
+@pytest.mark.parametrize("name", WRONG_FORMAT_2_CLAIMS)
+def test_a_wrong_claim_of_format_2_is_rejected(problems, name):
+    assert WRONG_FORMAT_2_CLAIMS[name][1] in problems[name][0]
 
 
 def test_a_failure_prints_the_case_the_urn_and_both_values(tmp_path):

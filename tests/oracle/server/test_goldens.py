@@ -8,7 +8,7 @@ from tests.oracle.server.support import NEWER_FIELDS, unordered
 
 def test_the_goldens_of_every_command_are_judged(cases, golden_catalogs):
     stored = {cases[name].command for name, each in golden_catalogs.items() if each["aspects"]}
-    assert stored == set(Subcommand)
+    assert stored == set(Subcommand) - {Subcommand.OPENLINEAGE}
 
 
 def test_nothing_is_refused_but_a_long_urn(golden_catalogs):

@@ -133,6 +133,3 @@ def _checked(text: str, what: str, limit: int) -> str:
         message = f"the URN's {what} has {length} UTF-16 code units, and the limit is {limit}"
         raise MalformedUrnError("length", message)
     return text
-
-
-spells = encodes  # PENDING

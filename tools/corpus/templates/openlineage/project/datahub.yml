@@ -1,0 +1,5 @@
+catalog_id: shop
+fabric: PROD
+openlineage:
+  namespace: shop
+  kafka: kafka://broker.example:9092
