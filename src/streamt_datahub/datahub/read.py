@@ -201,7 +201,7 @@ def _format_without_flow(records: list[Any], entities: Mapping[str, Entity]) -> 
     if has_sign_of_dump and not any(urn.startswith(_OUR_URNS) for urn in entities):
         return "dump"
     names = {name for entity in entities.values() for name in entity.aspects}
-    if names <= {"status"} and (entities or not records):
+    if names <= {"status", "domains", "inputFields"} and (entities or not records):
         return "retirement"
     return "build" if "datasetKey" in names else "export"
 
