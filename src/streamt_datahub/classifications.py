@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from streamt_datahub.model import (
     CLASSIFICATIONS,
+    MOST_PATH_LENGTH,
     PROTECTED,
     Classified,
     ColumnRef,
@@ -23,8 +24,6 @@ from streamt_datahub.model import (
 # Stands for any column, past a job whose columns are not fully known.
 _ANY = ""
 _UNKNOWN = JobColumns("unknown")
-# Jobs in a circle could nest a field in itself without end.
-_MOST_PATH_LENGTH = 2_000
 
 _Held = dict[str, Classified]
 
@@ -69,6 +68,30 @@ def classify(pipelines: Sequence[Pipeline]) -> dict[DatasetId, _Held]:
             if _update(key, states):
                 pending |= states[key].readers
     return {key: dict(sorted(state.held.items())) for key, state in states.items() if state.held}
+
+
+def received(
+    job: Job, held: Mapping[DatasetId, Mapping[str, Classified]]
+) -> Iterator[tuple[ColumnRef, Classified]]:
+    """The classified input columns that a job reads or may read, given what `classify` found.
+
+    An exposure that declares no columns reads them all.
+    """
+    columns = job.columns or _UNKNOWN
+    takes_all = job.is_exposure and job.columns is None
+    for key in sorted(job.inputs):
+        reads = (
+            {path for dataset, path in columns.reads if dataset == key} if key in held else set()
+        )
+        enclosing = {holder for path in reads for holder in holders(path)}
+        for path, classified in held.get(key, {}).items():
+            around = path, *holders(path)
+            if takes_all or path in enclosing or not reads.isdisjoint(around):
+                yield ColumnRef(key, path), classified
+            elif columns.withheld.isdisjoint(ColumnRef(key, each) for each in around) and (
+                columns.state != "complete" or (path == _ANY and reads)
+            ):
+                yield ColumnRef(key, path), classified._replace(is_certain=False)
 
 
 def _declared(pipeline: Pipeline) -> list[tuple[DatasetId, str, Classified]]:
@@ -180,9 +203,9 @@ def _inherited(
                 level, is_masked, is_certain, _ = state.held[path]
                 is_masked |= output in columns.masked
                 classified = Classified(level, is_masked, is_certain, ColumnRef(dataset, path))
-                yield target if len(target) < _MOST_PATH_LENGTH else output.path, classified
+                yield target if len(target) < MOST_PATH_LENGTH else output.path, classified
     if columns.state != "complete":
-        for column in _unaccounted(columns, inputs, states):
+        for column in _unaccounted(job, inputs, states):
             level = states[column.dataset].held[column.path].level
             yield _ANY, Classified(level, is_certain=False, origin=column)
 
@@ -197,12 +220,14 @@ def _related(state: _State, path: str) -> list[str]:
 
 
 def _unaccounted(
-    columns: JobColumns, inputs: Sequence[DatasetId], states: Mapping[DatasetId, _State]
+    job: Job, inputs: Sequence[DatasetId], states: Mapping[DatasetId, _State]
 ) -> Iterator[ColumnRef]:
     """The protected input columns that a job may write in a way that its edges do not show."""
+    columns = job.columns or _UNKNOWN
     accounted = set(columns.withheld)
-    # An output without origins may be a constant, or one whose origins are not known.
-    if all(origins or output in columns.masked for output, origins in columns.edges.items()):
+    # In SQL, an output without origins may be one whose origins are not known.
+    is_traced = (origins or out in columns.masked for out, origins in columns.edges.items())
+    if job.kind == "connect" or all(is_traced):
         accounted.update(*columns.edges.values())
     for dataset in sorted(inputs):
         for path, classified in states[dataset].held.items():

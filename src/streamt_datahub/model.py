@@ -13,6 +13,8 @@ from streamt_datahub.base.errors import Diagnostic, Place
 # From the lowest class to the highest.
 CLASSIFICATIONS = ("public", "internal", "confidential", "sensitive", "highly_sensitive")
 PROTECTED = CLASSIFICATIONS[2:]
+# Jobs in a circle could nest a field in itself without end, so a walk follows no longer path.
+MOST_PATH_LENGTH = 2_000
 
 ColumnState = Literal["complete", "partial", "unknown"]
 DatasetKind = Literal["topic", "virtual topic", "destination"]

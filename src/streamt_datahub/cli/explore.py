@@ -22,7 +22,12 @@ commands = typer.Typer()
 
 ColumnOption = Annotated[
     str | None,
-    typer.Option("--column", metavar="COLUMN", parser=as_typed, help="Follow only this column."),
+    typer.Option(
+        "--column",
+        metavar="COLUMN",
+        parser=as_typed,
+        help="Follow only this column, or this field: after.email.",
+    ),
 ]
 
 
@@ -32,14 +37,28 @@ class GraphFormat(str, Enum):
     HTML = "html"
 
 
-@commands.command(short_help="List what lies downstream of a topic or a column.")
+@commands.command(short_help="Say where a topic, a column or classified data goes, or comes from.")
 def impact(
     context: typer.Context,
-    of: Annotated[
-        str, typer.Option(metavar="NAME", parser=as_typed, help="A model, a topic or a URN.")
-    ],
     paths: PathsArgument = None,
+    of: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            parser=as_typed,
+            help="A source, a model, PROJECT/NAME, a topic, a table or a URN.",
+        ),
+    ] = None,
     column: ColumnOption = None,
+    upstream: Annotated[
+        bool, typer.Option("--upstream", help="Say where it comes from instead.")
+    ] = False,
+    classified: Annotated[
+        bool,
+        typer.Option(
+            "--classified", help="In place of --of: follow all data that is confidential or above."
+        ),
+    ] = False,
     report_format: ReportFormatOption = ReportFormat.TEXT,
     env: EnvOption = None,
     output: OutputOption = None,
@@ -50,24 +69,31 @@ def impact(
 
     \b
     Example:
-      streamt-datahub impact catalogs/*.json --of paid_orders --column email
+      streamt-datahub impact --of order_changes --column after.email
+      streamt-datahub impact --classified
 
-    Exit status: 0 done; 2 a file is unreadable or invalid, or none holds the name.
+    Exit status: 0 done; 2 a project or a file is unreadable or invalid, or none holds the name.
     """
-    from streamt_datahub.reports.impact import impact_outcome, named_columns, named_nodes
-    from streamt_datahub.review.impact import impact
+    from streamt_datahub.reports import impact as report
+    from streamt_datahub.review.impact import impact, protected_data
     from streamt_datahub.review.lineage import Lineage
     from streamt_datahub.workspace.inputs import load_inputs
 
+    if classified == (of is not None):
+        context.fail("Give exactly one of --of and --classified.")
+    if classified and (upstream or column is not None):
+        context.fail(f"{'--upstream' if upstream else '--column'} needs --of.")
+
     def run() -> Outcome:
         lineage = Lineage(load_inputs(paths or [], env))
-        starts = named_nodes(lineage, of, "of")
-        columns, warnings = named_columns(lineage, starts, column)
-        answer, as_markdown = (
-            impact(lineage, starts, columns),
-            report_format is ReportFormat.MARKDOWN,
-        )
-        return impact_outcome(answer, lineage, of, column, as_markdown)._replace(warnings=warnings)
+        as_markdown = report_format is ReportFormat.MARKDOWN
+        if of is None:
+            return report.classified_outcome(protected_data(lineage), lineage, as_markdown)
+        starts = report.named_nodes(lineage, of, "of")
+        columns, warnings = report.named_columns(lineage, starts, column)
+        answer = impact(lineage, starts, columns, upstream)
+        outcome = report.impact_outcome(answer, lineage, of, column, upstream, as_markdown)
+        return outcome._replace(warnings=warnings)
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub impact", run, settings, REVIEW_CODES)
@@ -109,7 +135,7 @@ def graph(
       streamt-datahub graph --format html --output-file lineage.html
       streamt-datahub graph catalog.json --format dot | dot -Tsvg > lineage.svg
 
-    Exit status: 0 done; 2 a file is unreadable or invalid, or none holds the focus.
+    Exit status: 0 done; 2 a project or a file is unreadable or invalid, or none holds the focus.
     """
     from streamt_datahub.reports.graph import graph_outcome
     from streamt_datahub.reports.impact import named_columns, named_nodes

@@ -9,7 +9,6 @@ from streamt_datahub.review.lineage import (
     Lineage,
     Node,
     NodeId,
-    columns_of,
     distances_from,
     edge_order,
 )
@@ -55,15 +54,7 @@ def _path_of_column(picture: Picture, lineage: Lineage, starts: list[ColumnRef])
         key: up.columns.get(key, set()) | down.columns.get(key, set())
         for key in [*up.columns, *down.columns]
     }
-    certain: set[Edge] = set()
-    for job in (lineage.jobs[key] for key in up.certain | down.certain if isinstance(key, JobId)):
-        for output, origins in columns_of(job).edges.items():
-            is_up = output.path in up.columns.get(output.dataset, ())
-            if is_up or any(path in down.columns.get(key, ()) for key, path in origins):
-                certain.add((job.id, output.dataset))
-            certain.update((origin.dataset, job.id) for origin in origins if is_up)
-        reads = columns_of(job).reads
-        certain.update((key, job.id) for key, path in reads if path in down.columns.get(key, ()))
+    certain = up.edges | down.edges
     after = down.possible | down.uncertain_jobs.keys()
     before = up.possible | up.uncertain_jobs.keys()
     possible = {

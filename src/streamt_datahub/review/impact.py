@@ -1,16 +1,33 @@
 """Follows a dataset or a column through the lineage, and keeps the certain from the possible."""
 
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from streamt_datahub.model import ColumnRef, DatasetId, Job, JobId
+from streamt_datahub.classifications import classify, received
+from streamt_datahub.datahub.ids import decode, urn_of
+from streamt_datahub.model import (
+    MOST_PATH_LENGTH,
+    PROTECTED,
+    Classified,
+    ColumnRef,
+    Dataset,
+    DatasetId,
+    Job,
+    JobId,
+    Pipeline,
+    holders,
+)
 from streamt_datahub.review.lineage import (
+    Edge,
     Lineage,
     Node,
     NodeId,
     columns_of,
     distances_from,
     is_complete,
+    name_of,
+    possible_topics,
     reachable,
 )
 
@@ -28,6 +45,8 @@ class Trace(NamedTuple):
     columns: dict[NodeId, set[str]]
     # The jobs at which certainty ends.
     uncertain_jobs: dict[NodeId, Uncertainty]
+    # The edges between datasets and jobs that a column certainly takes.
+    edges: frozenset[Edge] = frozenset()
 
 
 class Impact(NamedTuple):
@@ -42,17 +61,40 @@ class Impact(NamedTuple):
 class ColumnMatch(NamedTuple):
     # The column in each dataset that has it, or may have it.
     columns: list[ColumnRef]
+    # Whether any of them is known to have it.
+    is_known: bool
     # Every column that those datasets are known to have.
-    known: set[ColumnRef]
+    known: set[str]
     has_datasets: bool
 
 
-def impact(lineage: Lineage, starts: set[NodeId], columns: list[ColumnRef] | None) -> Impact:
+class Reached(NamedTuple):
+    """Protected data in a dataset, or in what a sink or an exposure reads."""
+
+    node: Node
+    classified: Classified
+    # From the column that declares the class to this one.
+    route: list[ColumnRef]
+
+
+class _Step(NamedTuple):
+    """A column edge, in the direction of a walk."""
+
+    start: str
+    job: JobId
+    end: ColumnRef
+    is_copy: bool
+
+
+def impact(
+    lineage: Lineage, starts: set[NodeId], columns: list[ColumnRef] | None, is_upstream: bool
+) -> Impact:
     if columns is None:
-        trace = downstream(lineage, starts)
+        trace = _trace_nodes(lineage, starts, is_upstream)
     else:
-        starts, trace = {each.dataset for each in columns}, column_downstream(lineage, columns)
-    distances = distances_from(lineage.edges(), dict.fromkeys(starts, 0))
+        starts = {each.dataset for each in columns}
+        trace = (column_upstream if is_upstream else column_downstream)(lineage, columns)
+    distances = distances_from(_directed(lineage.edges(), is_upstream), dict.fromkeys(starts, 0))
     reached = [node for node in lineage.nodes() if node.id in distances]
     nodes = sorted(reached, key=lambda node: distances[node.id])
     return Impact(
@@ -63,84 +105,218 @@ def impact(lineage: Lineage, starts: set[NodeId], columns: list[ColumnRef] | Non
     )
 
 
-def downstream(lineage: Lineage, starts: set[NodeId]) -> Trace:
-    unrouted = {key for key, job in lineage.jobs.items() if _has_unknown_routes(job)} - starts
-    edges = lineage.edges()
-    certain = reachable((edge for edge in edges if edge[0] not in unrouted), starts)
-    column_edges = list(_column_edges(job for key, job in lineage.jobs.items() if key in certain))
-    first = starts | _outputs(lineage, starts)
-    origins = {origin for origin, _ in column_edges if origin.dataset in first}
-    columns = _by_dataset(reachable(column_edges, origins) - origins)
-    possible = reachable(edges, starts) - certain
-    return Trace(certain, possible, columns, dict.fromkeys(certain & unrouted, "unknown-route"))
-
-
 def column_downstream(lineage: Lineage, starts: Collection[ColumnRef]) -> Trace:
-    reached = reachable(_column_edges(lineage.jobs.values()), starts)
+    """A field is followed through what holds it, and through what it holds."""
+    reached, edges = _walk(lineage.jobs.values(), starts, is_upstream=False)
     columns = _by_dataset(reached)
+    around = _with_holders(reached)
     certain, uncertain = set(columns), dict[NodeId, Uncertainty]()
-    for key, job in lineage.jobs.items():
+    for job in lineage.jobs.values():
         if columns.keys().isdisjoint(job.inputs):
             continue
-        if read := columns_of(job).reads & reached:
-            certain.add(key)
+        job_columns = columns_of(job)
+        read = {c for c in job_columns.reads if c in around or _is_within(c, reached)}
+        edges.update((column.dataset, job.id) for column in read)
+        if read:
+            certain.add(job.id)
         if not is_complete(job):
-            uncertain[key] = "open-columns"
-        elif read.difference(*columns_of(job).edges.values()):
-            uncertain[key] = "rows"
-    return Trace(certain, reachable(lineage.edges(), uncertain) - certain, columns, uncertain)
+            offered = (ColumnRef(key, path) for key in job.inputs for path in columns.get(key, ()))
+            if not all(_is_within(column, job_columns.withheld) for column in offered):
+                uncertain[job.id] = "open-columns"
+        elif job.outputs and read.difference(*job_columns.edges.values()):
+            uncertain[job.id] = "rows"
+    possible = reachable(lineage.edges(), uncertain) - certain
+    return Trace(certain, possible, columns, uncertain, frozenset(edges))
 
 
 def column_upstream(lineage: Lineage, starts: Collection[ColumnRef]) -> Trace:
-    backwards = [(output, origin) for origin, output in _column_edges(lineage.jobs.values())]
-    reached = reachable(backwards, starts)
+    reached, edges = _walk(lineage.jobs.values(), starts, is_upstream=True)
     columns = _by_dataset(reached)
+    around = _with_holders(reached)
     certain, uncertain = set(columns), dict[NodeId, Uncertainty]()
-    for column in reached:
-        for job in lineage.writers.get(column.dataset, ()):
-            if column in columns_of(job).edges:
+    for key in _datasets(columns):
+        for job in lineage.writers.get(key, ()):
+            outputs = columns_of(job).edges
+            if any(c in around or _is_within(c, reached) for c in outputs if c.dataset == key):
                 certain.add(job.id)
-            elif not is_complete(job):
+                edges.add((job.id, key))
+            traced = {output for output, origins in outputs.items() if origins}
+            asked = (ColumnRef(key, path) for path in columns[key])
+            if not is_complete(job) and not all(_is_within(column, traced) for column in asked):
                 uncertain[job.id] = "open-columns"
-    edges = ((target, origin) for origin, target in lineage.edges())
-    return Trace(certain, reachable(edges, uncertain) - certain, columns, uncertain)
+    possible = reachable(_directed(lineage.edges(), True), uncertain) - certain
+    return Trace(certain, possible, columns, uncertain, frozenset(edges))
+
+
+def protected_data(lineage: Lineage) -> list[Reached]:
+    """Where data of class `confidential` or above is, the nearest to its origin first."""
+    held = classify(lineage.pipelines)
+
+    def route(column: ColumnRef | None) -> list[ColumnRef]:
+        steps: dict[ColumnRef, None] = {}
+        while column and column not in steps:
+            steps[column] = None
+            column = held[column.dataset][column.path].origin
+        return list(reversed(steps))
+
+    found: list[Reached] = []
+    for node in lineage.nodes():
+        if isinstance(node, Dataset):
+            data = [(ColumnRef(node.id, p), each) for p, each in held.get(node.id, {}).items()]
+        else:  # What another job passes on shows in the datasets that it writes.
+            data = list(received(node, held)) if node.is_exposure or not node.outputs else []
+        found += (Reached(node, c, route(column)) for column, c in data if c.level in PROTECTED)
+    return sorted(found, key=lambda each: len(each.route) + isinstance(each.node, Job))
+
+
+def find_nodes(lineage: Lineage, name: str) -> set[NodeId]:
+    """What has this name or URN; or else this topic, `project/name`, or table in another case.
+
+    A model is its job and its dataset.
+    """
+    nodes: list[tuple[Pipeline, Node]] = []
+    for each in lineage.pipelines:
+        nodes += ((each, dataset) for dataset in each.datasets.values())
+        nodes += ((each, job) for job in each.jobs.values())
+    topics = [
+        (node.id, decode(topic))
+        for _, node in nodes
+        if isinstance(node, Dataset)
+        for topic in (node.id.name, *possible_topics(node).values())
+    ]
+    tables = {
+        key
+        for key, table in topics
+        if lineage.datasets[key].kind == "destination"
+        and f".{table}".casefold().endswith(f".{name}".casefold())
+    }
+    return (
+        {node.id for _, node in nodes if name in (name_of(node), urn_of(node.id))}
+        or {key for key, topic in topics if topic == decode(name)}
+        or {
+            node.id
+            for pipeline, node in nodes
+            for project in (pipeline.name, decode(pipeline.id.catalog_id))
+            if name == f"{project}/{name_of(node)}"
+        }
+        or {key for key in tables if len(tables) == 1}
+    )
 
 
 def find_column(lineage: Lineage, found: set[NodeId], path: str) -> ColumnMatch:
     """The column in each of these datasets, and in the outputs of these jobs."""
-    datasets = sorted(
-        {key for key in found if isinstance(key, DatasetId)} | _outputs(lineage, found)
-    )
-    known = {column for key in datasets for column in _known_columns(lineage, key)}
-    columns = [ColumnRef(key, path) for key in datasets]
-    possible = [each for each in columns if each in known or not lineage.is_closed(each.dataset)]
-    return ColumnMatch(possible, known, bool(datasets))
+    known = {key: _known_paths(lineage, key) for key in sorted(_datasets_of(lineage, found))}
+    columns, is_known = [], False
+    for key, paths in known.items():
+        enclosing = {holder for each in paths for holder in holders(each)}
+        holder = next((each for each in holders(path) if each in paths), None)
+        is_listed = path in paths or path in enclosing
+        lacks = lineage.datasets[key].record.lacks(path) or (not holder and lineage.is_closed(key))
+        if is_listed or not lacks:
+            columns.append(ColumnRef(key, path))
+            # Where no field of a column is listed, as in format 1, any field is as good as known.
+            is_known |= is_listed or (holder is not None and holder not in enclosing)
+    return ColumnMatch(columns, is_known, set().union(*known.values()), bool(known))
 
 
-def _known_columns(lineage: Lineage, key: DatasetId) -> Iterator[ColumnRef]:
-    for job in lineage.writers.get(key, ()):
-        yield from columns_of(job).edges
-    for job in lineage.readers.get(key, ()):
-        yield from (each for each in columns_of(job).reads if each.dataset == key)
-    yield from (ColumnRef(key, path) for path in lineage.datasets[key].record.columns)
+def _trace_nodes(lineage: Lineage, starts: set[NodeId], is_upstream: bool) -> Trace:
+    sure, maybe = list[Edge](), list[Edge]()
+    unrouted: set[NodeId] = set()
+    for job in lineage.jobs.values():
+        near, far = (job.outputs, job.inputs) if is_upstream else (job.inputs, job.outputs)
+        sure += ((key, job.id) for key in near)
+        if job.id in starts or not _may_keep_inputs_apart(job):
+            sure += ((job.id, key) for key in far)
+        elif job.routes is not None:
+            routes: list[Edge] = [(key, out) for key, outs in job.routes.items() for out in outs]
+            sure += _directed(routes, is_upstream)
+        else:
+            maybe += ((job.id, key) for key in far)
+            unrouted.add(job.id)
+    certain = reachable(sure, starts)
+    jobs = [job for key, job in lineage.jobs.items() if key in certain]
+    first = _datasets_of(lineage, starts)
+    own = {
+        column
+        for job in jobs
+        for output, origins in columns_of(job).edges.items()
+        for column in ([output] if is_upstream else origins)
+        if column.dataset in first
+    }
+    columns = _by_dataset(_walk(jobs, own, is_upstream)[0] - own)
+    possible = reachable(sure + maybe, starts) - certain
+    return Trace(certain, possible, columns, dict.fromkeys(certain & unrouted, "unknown-route"))
 
 
-def _outputs(lineage: Lineage, keys: Iterable[NodeId]) -> set[DatasetId]:
-    return {each for key in keys if isinstance(key, JobId) for each in lineage.jobs[key].outputs}
-
-
-def _has_unknown_routes(job: Job) -> bool:
-    """Whether it is not known which input goes to which output.
+def _may_keep_inputs_apart(job: Job) -> bool:
+    """Whether some input may not go to some output.
 
     An application need not pass on what it reads, and a sink gives each topic its own table.
     """
     return bool(job.outputs) and (job.is_exposure or min(len(job.inputs), len(job.outputs)) > 1)
 
 
-def _column_edges(jobs: Iterable[Job]) -> Iterator[tuple[ColumnRef, ColumnRef]]:
+def _walk(
+    jobs: Iterable[Job], starts: Iterable[ColumnRef], is_upstream: bool
+) -> tuple[set[ColumnRef], set[Edge]]:
+    """The columns that the edges lead to from these, and the datasets and jobs between them."""
+    leaving: dict[ColumnRef, list[_Step]] = {}
+    leaving_fields: dict[ColumnRef, list[_Step]] = {}
     for job in jobs:
-        for output, origins in columns_of(job).edges.items():
-            yield from ((origin, output) for origin in origins)
+        columns = columns_of(job)
+        for output, origins in columns.edges.items():
+            for origin in origins:
+                start, end = (output, origin) if is_upstream else (origin, output)
+                step = _Step(start.path, job.id, end, output in columns.copied)
+                leaving.setdefault(start, []).append(step)
+                for holder in holders(start.path):
+                    leaving_fields.setdefault(ColumnRef(start.dataset, holder), []).append(step)
+    reached, edges = set(starts), set[Edge]()
+    queue = deque(reached)
+    while queue:
+        key, path = column = queue.popleft()
+        around = (leaving.get(ColumnRef(key, each), ()) for each in (path, *holders(path)))
+        for steps in (*around, leaving_fields.get(column, ())):
+            for start_path, job_id, end, is_copy in steps:
+                field = path[len(start_path) :] if is_copy else ""
+                if field and len(end.path + field) < MOST_PATH_LENGTH:
+                    end = ColumnRef(end.dataset, end.path + field)
+                edges.update(_directed([(key, job_id), (job_id, end.dataset)], is_upstream))
+                if end not in reached:
+                    reached.add(end)
+                    queue.append(end)
+    return reached, edges
+
+
+def _is_within(column: ColumnRef, columns: Collection[ColumnRef]) -> bool:
+    """Whether the column, or one that holds it, is among these."""
+    key, path = column
+    return any(ColumnRef(key, each) in columns for each in (path, *holders(path)))
+
+
+def _with_holders(columns: Iterable[ColumnRef]) -> set[ColumnRef]:
+    return {ColumnRef(key, each) for key, path in columns for each in (path, *holders(path))}
+
+
+def _known_paths(lineage: Lineage, key: DatasetId) -> set[str]:
+    written = (c for job in lineage.writers.get(key, ()) for c in columns_of(job).edges)
+    read = (c for job in lineage.readers.get(key, ()) for c in columns_of(job).reads)
+    named = {path for dataset, path in (*written, *read) if dataset == key}
+    return named.union(*(each.record.columns for each, _ in lineage.mentions[key]))
+
+
+def _directed(edges: Iterable[Edge], is_upstream: bool) -> Iterator[Edge]:
+    return ((target, origin) if is_upstream else (origin, target) for origin, target in edges)
+
+
+def _datasets(keys: Iterable[NodeId]) -> list[DatasetId]:
+    return [key for key in keys if isinstance(key, DatasetId)]
+
+
+def _datasets_of(lineage: Lineage, keys: Collection[NodeId]) -> set[DatasetId]:
+    """These datasets, and those that these jobs write."""
+    jobs = (lineage.jobs[key] for key in keys if isinstance(key, JobId))
+    return {*_datasets(keys), *(each for job in jobs for each in job.outputs)}
 
 
 def _by_dataset(columns: Iterable[ColumnRef]) -> dict[NodeId, set[str]]:

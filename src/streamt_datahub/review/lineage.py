@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Hashable, Iterable, Mapping
 from typing import TypeVar
 
-from streamt_datahub.datahub.ids import decode, urn_of, without_instance
+from streamt_datahub.datahub.ids import urn_of, without_instance
 from streamt_datahub.model import Dataset, DatasetId, Job, JobColumns, JobId, Pipeline
 
 Node = Dataset | Job
@@ -60,17 +60,6 @@ class Lineage:
     def is_closed(self, key: DatasetId) -> bool:
         """Whether the dataset has no other columns than those that its jobs name."""
         return key in self.writers and all(map(is_complete, self.writers[key]))
-
-    def find(self, name: str) -> set[NodeId]:
-        """What has this name or URN, or else this topic. A model is its job and its dataset."""
-        datasets = [each for pipeline in self.pipelines for each in pipeline.datasets.values()]
-        named: list[Node] = [*datasets, *self.jobs.values()]
-        found = {node.id for node in named if name in (name_of(node), urn_of(node.id))}
-        return found or {
-            each.id
-            for each in datasets
-            if decode(name) in map(decode, [each.id.name, *possible_topics(each).values()])
-        }
 
 
 def name_of(node: Node | Pipeline) -> str:
