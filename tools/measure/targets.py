@@ -27,7 +27,7 @@ TARGETS = {
     "renderer": Target(
         ("datahub/plain.py", "datahub/canonical.py", "datahub/identities.py", "datahub/urns.py"),
         ("datahub/test_canonical.py", "datahub/test_urns.py", _CASES),
-        "(not valid/build- or identity) and not valid/columns and not valid/sizes",
+        "(not valid/build- or identity) and not columns and not sizes and not format-2",
     ),
     "validator": Target(
         ("datahub/validate/*",),

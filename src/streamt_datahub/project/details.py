@@ -27,8 +27,8 @@ from streamt_datahub.project.declared_columns import (
     read_schema,
 )
 from streamt_datahub.project.exposures import read_exposures
+from streamt_datahub.project.folder import find_layout
 from streamt_datahub.project.keys import CONNECTOR, SINK
-from streamt_datahub.project.layout import find_layout
 from streamt_datahub.project.reader import Project, load_project
 from streamt_datahub.project.sql import find_placeholders
 

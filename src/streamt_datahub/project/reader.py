@@ -27,8 +27,8 @@ from streamt_datahub.project.declarations import (
     read_model,
     read_source,
 )
+from streamt_datahub.project.folder import find_layout, select_environment
 from streamt_datahub.project.keys import SECTIONS
-from streamt_datahub.project.layout import find_layout, select_environment
 
 _API_VERSION = "streamt.dev/v1alpha1"
 _ENTRY = "name: NAME"
