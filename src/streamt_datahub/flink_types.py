@@ -9,7 +9,7 @@ from streamt_datahub.model import Column
 
 
 class Type(NamedTuple):
-    """A type. Only an inferred one may be, or hold, UNKNOWN."""
+    """A type, of which parts may be UNKNOWN. A ROW without members has unknown fields."""
 
     # As Flink prints it, but VARCHAR for STRING and VARBINARY for BYTES.
     kind: str
@@ -60,12 +60,20 @@ class _NotATypeError(Exception):
 @lru_cache(maxsize=4096)
 def parse(text: str | None) -> Type | None:
     """The type that a declaration gives, or None if it is not understood."""
+    found = parse_partly(text)
+    return found if to_text(found) else None
+
+
+@lru_cache(maxsize=4096)
+def parse_partly(text: str | None) -> Type:
+    """As much of a declared type as is understood: `ROW<a TEXT>` has a field of UNKNOWN type."""
     tokens = _TOKEN.findall(text or "")[::-1]
+    fallback = Type("ROW") if "ROW" in map(str.upper, tokens) else UNKNOWN
     try:
         found = _take_type(tokens, 0)
     except _NotATypeError:
-        return None
-    return None if tokens else found
+        return fallback
+    return fallback if tokens else found
 
 
 def canonical(text: str | None) -> str | None:
@@ -75,6 +83,8 @@ def canonical(text: str | None) -> str | None:
 
 def to_text(kind: Type) -> str | None:
     """A type as Flink prints it, or None if any part of it is UNKNOWN."""
+    if not kind.kind or (kind.kind == "ROW" and not kind.members):
+        return None
     if kind.members:
         parts = []
         for name, member in kind.members:
@@ -84,7 +94,7 @@ def to_text(kind: Type) -> str | None:
         return f"{kind.kind}<{', '.join(parts)}>"
     if kind in (STRING, BYTES):
         return "STRING" if kind == STRING else "BYTES"
-    return f"{kind.kind}({', '.join(map(str, kind.sizes))})" if kind.sizes else kind.kind or None
+    return f"{kind.kind}({', '.join(map(str, kind.sizes))})" if kind.sizes else kind.kind
 
 
 def fits(narrow: str | None, wide: str | None) -> bool | None:
@@ -104,12 +114,12 @@ def innermost(kind: Type) -> Type:
 
 def with_fields(column: Column, kind: Type | None = None) -> list[Column]:
     """The column, followed by its fields at any depth. `kind` stands in for its type's text."""
-    return list(_with_fields(column, kind or parse(column.type) or UNKNOWN))
+    return list(_with_fields(column, kind or parse_partly(column.type)))
 
 
 def _with_fields(column: Column, kind: Type) -> Iterator[Column]:
     inner = innermost(kind)
-    yield column._replace(is_closed=inner != UNKNOWN)
+    yield column._replace(is_closed=bool(inner.members) or inner.kind not in ("", "ROW"))
     for name, member in inner.members:
         path = f"{column.name}.{name}"
         field = Column(path, to_text(member), parent=column.name, place=column.place)
@@ -147,8 +157,8 @@ def _members_fit(narrow: Type, wide: Type) -> bool | None:
 
 def _take_type(tokens: list[str], depth: int) -> Type:
     _require(tokens and depth <= _MAX_DEPTH)
-    word = tokens.pop().upper()
-    if word == "ROW" or word in _MEMBERS:
+    word = "" if tokens[-1] in ",>)" else tokens.pop().upper()
+    if (word == "ROW" or word in _MEMBERS) and tokens[-1:] in (["<"], ["("]):
         closer = ")" if word == "ROW" and _take(tokens, "(") else ">"
         _require(closer == ")" or _take(tokens, "<"))
         members: list[tuple[str, Type]] = []
@@ -175,7 +185,9 @@ def _take_scalar(word: str, tokens: list[str]) -> Type:
         _take(tokens, "PRECISION")
     if word in _WITHOUT_SIZE:
         return _WITHOUT_SIZE[word]
-    _require(word in _SIZES)
+    if word not in _SIZES:
+        _skip_rest_of_type(tokens)
+        return Type("ROW") if word == "ROW" else UNKNOWN
     if word in _VARYING and _take(tokens, "VARYING"):
         word = _VARYING[word]
     size, least, greatest = _SIZES[word]
@@ -190,6 +202,13 @@ def _take_scalar(word: str, tokens: list[str]) -> Type:
     elif word in ("TIME", "TIMESTAMP"):
         _take(tokens, "WITHOUT TIME ZONE")
     return Type(word, (size, scale) if word == "DECIMAL" else (size,))
+
+
+def _skip_rest_of_type(tokens: list[str]) -> None:
+    depth = 0
+    while tokens and (depth or tokens[-1] not in ",>)"):
+        token = tokens.pop()
+        depth += (token in "<(") - (token in ">)")
 
 
 def _take_name(tokens: list[str]) -> str:

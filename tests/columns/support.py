@@ -2,17 +2,21 @@
 
 A statement is one line. The next is indented, and holds `unknown` and part of the cause, or the
 state, each output as `name=table.column,...`, and after a `|` the columns that are only read.
-The expectations are model-labelled; the Flink oracle checks each that is not `unknown`.
+They are those of format 1, and model-labelled; the Flink oracle checks each that is not `unknown`.
 """
 
+import re
 from pathlib import Path
+from typing import NamedTuple
 
-from streamt_datahub.columns import trace_columns
-from streamt_datahub.columns.results import ColumnRef, JobColumns
-from streamt_datahub.details import Query
-from streamt_datahub.model import Column
+from streamt_datahub.base.errors import Place
+from streamt_datahub.catalog import Process
+from streamt_datahub.columns import Topic, trace_workspace
+from streamt_datahub.details import Declaration, Mask, Query
+from streamt_datahub.model import Column, DatasetId
 from streamt_datahub.project.sql import find_placeholders
 
+PLACE = Place("stream_project.yml")
 STATEMENT_FILES = sorted((Path(__file__).parent / "statements").glob("*.txt"))
 TABLES = {
     "t": {
@@ -48,23 +52,74 @@ def query(sql, *inputs):
     return Query(sql, find_placeholders(sql))
 
 
-def trace(sql, is_declared=True):
-    declared = {name: declare(columns) if is_declared else [] for name, columns in TABLES.items()}
-    return trace_columns(declared, {"model": query(sql, *TABLES)})
+def topic(name, columns=(), sql=None, kind="flink", masks=(), schema=None, **declared):
+    """A source, or with `sql` a model. In the SQL, `$name` is a placeholder."""
+    if isinstance(sql, str):
+        sql = re.sub(r"(?<=\s)\$(?!rowtime)(\w+)", r"{{ ref('\1') }}", sql)
+        sql = Query(sql, find_placeholders(sql))
+    columns = tuple(declare(columns) if isinstance(columns, dict) else columns)
+    inputs = declared.pop("inputs", sql and tuple({each.dataset for each in sql.placeholders}))
+    job = None if inputs is None else Process(name, kind, None, inputs, name, PLACE)
+    masks = tuple(Mask(column, method, tuple(roles), PLACE) for column, method, *roles in masks)
+    declaration = Declaration(not job, None, (), None, columns, {}, name, PLACE, columns, masks)
+    return Topic(dataset(name), declaration._replace(**declared), job, sql, schema)
+
+
+def dataset(name):
+    return DatasetId("kafka", name, "PROD")
+
+
+def workspace(*projects, written=(), is_format_1=False):
+    by_name = [{each.id.name: each for each in topics} for topics in projects]
+    return trace_workspace(by_name, written, is_format_1)
+
+
+def names(columns):
+    return frozenset(f"{key.name}.{path}" for key, path in columns)
+
+
+class Job(NamedTuple):
+    state: str
+    outputs: dict
+    reads: frozenset
+    cause: str | None = None
+
+
+def summary(columns):
+    edges = {output.path: names(origins) for output, origins in columns.edges.items()}
+    return Job(columns.state, edges, names(columns.reads), columns.cause)
+
+
+class Lineage(NamedTuple):
+    jobs: dict
+    known: dict
+
+
+def trace_project(declared, queries, is_format_1=True):
+    """One project's jobs, and the names in each topic's record."""
+    topics = [topic(name, declared.get(name, ()), queries.get(name)) for name in declared | queries]
+    [traced] = workspace(topics, is_format_1=is_format_1)
+    jobs = {name: summary(columns) for name, columns in traced.jobs.items()}
+    return Lineage(jobs, {name: tuple(each.columns) for name, each in traced.records.items()})
+
+
+def trace(sql, is_declared=True, is_format_1=True):
+    declared = {name: columns if is_declared else [] for name, columns in TABLES.items()}
+    return trace_project(declared, {"model": query(sql, *TABLES)}, is_format_1)
 
 
 def job(expectation):
     state, _, rest = expectation.strip().partition(" ")
     if state == "unknown":
-        return JobColumns(state, {}, frozenset(), rest)
+        return Job(state, {}, frozenset(), rest)
     listed, _, others = rest.partition("|")
     pairs = (output.split("=") for output in listed.split())
-    outputs = {name: _columns(origins) for name, origins in pairs}
-    return JobColumns(state, outputs, _columns(others).union(*outputs.values()))
+    outputs = {name: columns(origins) for name, origins in pairs}
+    return Job(state, outputs, columns(others).union(*outputs.values()))
 
 
-def _columns(text):
-    return frozenset(ColumnRef(*each.split(".")) for each in text.replace(",", " ").split())
+def columns(text):
+    return frozenset(text.replace(",", " ").split())
 
 
 def statements(files=STATEMENT_FILES):

@@ -7,10 +7,10 @@ import sys
 import pytest
 from sqlglot import exp
 
-from streamt_datahub.columns import scope, trace_columns
+from streamt_datahub.columns import scope
 from streamt_datahub.details import Query
 from streamt_datahub.model import Column
-from tests.columns.support import job, query, trace
+from tests.columns.support import job, query, trace, trace_project
 
 # What opens and closes one level, and how many levels that counts for.
 VALUES = [
@@ -71,7 +71,7 @@ def test_a_long_chain_is_not_deep(sql):
 def test_a_chain_of_stars_is_longer_than_the_stack_is_deep():
     queries = {f"m{n + 1}": query(f"SELECT * FROM m{n}", f"m{n}") for n in range(5000)}
     queries["end"] = query("SELECT a FROM m5000", "m5000")
-    jobs, known = trace_columns({"m0": []}, queries)
+    jobs, known = trace_project({"m0": []}, queries)
     assert set(known.values()) == {("a",)}
     assert jobs["m1"] == job("partial a=m0.a")
 
@@ -79,7 +79,7 @@ def test_a_chain_of_stars_is_longer_than_the_stack_is_deep():
 def test_characters():
     for length, state in [(1_000_000, "complete"), (1_000_001, "unknown")]:
         sql = "SELECT 1 AS x --".ljust(length)
-        found = trace_columns({}, {"m": Query(sql, ())}).jobs["m"]
+        found = trace_project({}, {"m": Query(sql, ())}).jobs["m"]
         assert found.state == state
     assert "1,000,000 characters" in found.cause
 
@@ -108,7 +108,7 @@ def test_a_nul_cannot_pass_for_a_placeholder():
 def test_outputs():
     declared = {"s": [Column(f"c{number}") for number in range(10_000)]}
     queries = {"fits": query("SELECT * FROM s", "s"), "over": query("SELECT *, 1 FROM s", "s")}
-    jobs, _ = trace_columns(declared, queries)
+    jobs, _ = trace_project(declared, queries)
     assert len(jobs["fits"].outputs) == 10_000
     assert "10,000 outputs" in jobs["over"].cause
 
@@ -119,9 +119,9 @@ def test_steps(monkeypatch):
         SELECT x.*, n.r.deep.z, (SELECT MAX(e + t.a) FROM v) AS m FROM t JOIN u USING (id), n,
         (SELECT * FROM v UNION ALL SELECT c + b, other FROM (SELECT *, 1 AS b FROM u)) AS x
     """
-    monkeypatch.setattr(scope, "MAX_STEPS", 159)
+    monkeypatch.setattr(scope, "MAX_STEPS", 115)
     assert cause(sql) is None
-    monkeypatch.setattr(scope, "MAX_STEPS", 158)
+    monkeypatch.setattr(scope, "MAX_STEPS", 114)
     assert "too complex" in cause(sql)
 
 
@@ -138,7 +138,7 @@ def test_trees_do_not_pile_up_while_the_collector_is_off():
     gc.collect()
     gc.disable()
     try:
-        trace_columns({}, {f"m{n}": Query(f"SELECT {n}".ljust(10_000), ()) for n in range(8)})
+        trace_project({}, {f"m{n}": Query(f"SELECT {n}".ljust(10_000), ()) for n in range(8)})
         # The last two are less than it takes to start a collection.
         assert sum(isinstance(each, exp.Select) for each in gc.get_objects(0)) == 2
     finally:

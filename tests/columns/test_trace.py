@@ -1,4 +1,4 @@
-"""Columns across the models of a project."""
+"""Columns across the models of a project, in format 1."""
 
 import itertools
 import subprocess
@@ -6,11 +6,10 @@ import sys
 
 import pytest
 
-from streamt_datahub.columns import trace_columns
 from streamt_datahub.details import Query
 from streamt_datahub.model import Column
 from streamt_datahub.project.sql import find_placeholders
-from tests.columns.support import job
+from tests.columns.support import job, trace_project
 
 
 def project(declared, **models):
@@ -19,7 +18,7 @@ def project(declared, **models):
     for name, sql in models.items():
         sql = " ".join(f"{{{{ref('{w[1:]}')}}}}" if w[0] == "$" else w for w in sql.split())
         queries[name] = Query(sql, find_placeholders(sql))
-    return trace_columns(declared, queries)
+    return trace_project(declared, queries)
 
 
 def test_a_read_goes_back_through_stars_and_forward_to_other_readers():
@@ -220,8 +219,8 @@ def canonical(lineage):
 @pytest.mark.slow
 def test_sqlglot_is_not_imported_without_sql():
     code = (
-        "import sys; from streamt_datahub.columns import trace_columns;"
-        "print(trace_columns({'s': []}, {}).known, 'sqlglot' in sys.modules)"
+        "import sys; from tests.columns.support import trace_project;"
+        "print(trace_project({'s': []}, {}).known, 'sqlglot' in sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert done.stdout.strip() == b"{'s': ()} False"

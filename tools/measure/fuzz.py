@@ -21,12 +21,13 @@ with atheris.instrument_imports(include=["streamt_datahub"]):
     import streamt_datahub.columns.parse
     import streamt_datahub.project.macros  # noqa: F401
     from streamt_datahub import ExportError, export
+    from streamt_datahub.base.errors import Place
     from streamt_datahub.base.text import name_flaw
-    from streamt_datahub.columns import trace_columns
+    from streamt_datahub.columns import Topic, trace_workspace
     from streamt_datahub.datahub import urns
     from streamt_datahub.datahub.validate import grammar
-    from streamt_datahub.details import Query
-    from streamt_datahub.model import Column
+    from streamt_datahub.details import Declaration, Query
+    from streamt_datahub.model import Column, DatasetId
     from streamt_datahub.project.sql import find_placeholders
 
 CORPUS = Path("fixtures")
@@ -95,13 +96,21 @@ def sql(_: Path, data: bytes) -> None:
     reader = "SELECT a, * FROM {{ ref('model') }}"
     texts = {"model": text, "reader": reader}
     queries = {name: Query(each, find_placeholders(each)) for name, each in texts.items()}
-    jobs, known = trace_columns(_TABLES, queries)
-    for name, job in jobs.items():
-        assert (job.state == "unknown") == bool(job.cause)
-        assert job.reads.issuperset(frozenset().union(*job.outputs.values()))
-        assert all(column in known[dataset] for dataset, column in job.reads)
-        assert known[name][: len(job.outputs)] == tuple(job.outputs)
-    assert not any(name_flaw(name) for names in known.values() for name in names)
+    topics = {}
+    for name in (*_TABLES, *queries):
+        own = tuple(_TABLES.get(name, ()))
+        declared = Declaration(name in _TABLES, None, (), None, own, {}, name, Place(""), own)
+        topics[name] = Topic(
+            DatasetId("kafka", name, "DEV"), declared, None, queries.get(name), None
+        )
+    for is_format_1 in (True, False):
+        records, jobs = trace_workspace([topics], (), is_format_1)[0][:2]
+        for name, job in jobs.items():
+            assert (job.state == "unknown") == bool(job.cause)
+            assert job.reads.issuperset(frozenset().union(*job.edges.values()))
+            assert all(path in records[name].columns for _, path in job.edges if "$" not in path)
+            assert not is_format_1 or all(p in records[key.name].columns for key, p in job.reads)
+        assert not any(name_flaw(name) for each in records.values() for name in each.columns)
 
 
 def words(folder: Path, data: bytes) -> None:

@@ -8,9 +8,8 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from streamt_datahub.columns import syntax
-from streamt_datahub.columns.grammar import parse_tree
-from streamt_datahub.columns.lexer import PLACEHOLDER, PLAIN, QUOTED
-from streamt_datahub.columns.limits import UNSUPPORTED, DeclinedError
+from streamt_datahub.columns.syntax import UNSUPPORTED, DeclinedError
+from streamt_datahub.columns.tokens import CAST, PLACEHOLDER, PLAIN, QUOTED, parse_tree
 from streamt_datahub.details import Query
 
 # sqlglot's arguments are untyped, so each function checks what it is given.
@@ -20,10 +19,19 @@ _Definitions = Mapping[str, syntax.Expression]
 
 _SET_OPERATIONS = (exp.Union, exp.Intersect, exp.Except)
 _QUERIES = (exp.Select, exp.Subquery, exp.Values, *_SET_OPERATIONS)
+# What each of sqlglot's operators stands for; see tokens.py.
+_OPERATORS = {
+    exp.Mod: "=",
+    exp.Sub: "+",
+    exp.Mul: "*",
+    exp.Div: "/",
+    exp.Add: "%",
+    exp.Distance: "||",
+}
 _OPERANDS = {
     kind: arguments
     for kinds, arguments in [
-        ((exp.Mod, exp.Mul, exp.Sub, exp.Filter), "this expression"),
+        ((*_OPERATORS, exp.Filter), "this expression"),
         ((exp.Neg, exp.Paren, exp.Where, exp.Having, exp.Qualify), "this"),
         ((exp.Ordered,), "this nulls_first"),
         ((exp.Tuple, exp.Group), "expressions"),
@@ -41,9 +49,9 @@ _MATCH_TIME = ""
 _NONE: _Definitions = {}
 
 
-def parse(query: Query) -> syntax.Source:
+def parse(query: Query, is_filter: bool = False) -> syntax.Source:
     try:
-        return _source(parse_tree(query))
+        return _source(parse_tree(query, is_filter))
     except (SqlglotError, AttributeError, LookupError, TypeError, ValueError):
         # For some mistakes sqlglot builds half a tree, on which it or the code below then fails.
         raise DeclinedError(UNSUPPORTED) from None
@@ -78,7 +86,7 @@ def _source(node: _Node) -> syntax.Source:
         joins = None
     elif type(node) is not exp.MatchRecognize and (order := node.args.pop("order", None)):
         everything = (syntax.Star(()),)
-        source = syntax.Select(everything, _bare_source(node, alias), ordering=_expression([order]))
+        source = syntax.Select(everything, _bare_source(node, alias), ordering=_ordering([order]))
     else:
         source = _bare_source(node, alias)
     if definitions:
@@ -93,7 +101,7 @@ def _bare_source(node: _Node, alias: _Node) -> syntax.Source:
         return _set_operation(node)
     if kind is exp.Values:
         first, *others = (
-            syntax.Select(tuple(syntax.Output(None, _expression([value])) for value in row))
+            syntax.Select(tuple(syntax.Output(None, _value(value, _NONE)) for value in row))
             for row in map(_row, _arguments(node, kind, "expressions")["expressions"])
         )
         return syntax.SetOperation(first, tuple((row, True) for row in others))
@@ -142,7 +150,8 @@ def _set_operation(node: _Node) -> syntax.SetOperation:
         if kind is not exp.Intersect:
             gives_values = kind is exp.Union
         others.append((_source(branch), gives_values))
-    return syntax.SetOperation(_source(node), tuple(others))
+    is_plain = len(others) == 1 and type(node) is exp.Select
+    return syntax.SetOperation(_source(node), tuple(others), is_plain)
 
 
 def _select(node: _Node, joins: list[_Node] | None) -> syntax.Select:
@@ -164,7 +173,7 @@ def _select(node: _Node, joins: list[_Node] | None) -> syntax.Select:
         tuple(_item(item, windows) for item in found["expressions"]),
         source,
         conditions._replace(windows=tuple(windows.values())),
-        _expression([found.get("qualify"), found.get("order")], windows),
+        _ordering([found.get("qualify"), found.get("order")], windows),
     )
 
 
@@ -200,7 +209,12 @@ def _table_function(node: _Node) -> syntax.Source:
     keys = _expression(each for each in node.expressions if each is not table)
     # The rewrite gives `TABLE t` the form of a call with one column.
     source = _source(table.expressions[0].this if _function(table) else table)
-    return syntax.Windowed(source, _expression([time]), keys)
+    return syntax.Windowed(source, _time_column(time), keys)
+
+
+def _time_column(descriptor: _Node) -> syntax.Value:
+    columns = descriptor.expressions
+    return _value(columns[0], _NONE) if len(columns) == 1 else _expression(columns)
 
 
 def _is_table(argument: _Node) -> bool:
@@ -234,7 +248,7 @@ def _item(node: _Node, definitions: _Definitions) -> syntax.Output | syntax.Star
         _arguments(parts[-1], exp.Star, "")
         return syntax.Star(tuple(map(_name, parts[:-1])))
     value = _value(node, definitions)
-    if not isinstance(value, syntax.Expression):
+    if syntax.is_path(value):
         return syntax.Output(value[-1], value)
     # A function without brackets gives its name to the output.
     return syntax.Output(_name(node.this) if type(node) is exp.Column else None, value)
@@ -256,18 +270,105 @@ def _parts(node: _Node) -> list[_Node]:
     return parts + fields[::-1]
 
 
-def _value(node: _Node, definitions: _Definitions) -> syntax.Path | syntax.Expression:
+def _value(node: _Node, definitions: _Definitions) -> syntax.Value:
+    """A value with as much structure as its type and its fields depend on."""
     while type(node) is exp.Paren:
         node = node.this
-    return tuple(map(_name, _parts(node))) or _expression([node], definitions)
+    kind = type(node)
+    if kind is exp.Column or kind is exp.Dot:
+        if parts := _parts(node):
+            return tuple(map(_name, parts))
+        if kind is exp.Column:
+            return syntax.Call(node.name.upper().lstrip())
+    if kind is exp.Dot or kind is exp.Bracket:
+        return _access(node, definitions)
+    if kind is exp.Literal:
+        return syntax.Call(node.this)
+    if kind in _OPERATORS:
+        return _operation(node, definitions)
+    if _is_cast(node):
+        return syntax.Cast(_value(node.expressions[0], definitions), node.name[1:])
+    name, arguments, others = _call(node)
+    if not name:
+        return _expression([node], definitions)
+    values = tuple([_value(each, definitions) for each in arguments])
+    return syntax.Call(name, values, _expression(others, definitions) if others else None)
 
 
-def _expression(nodes: Iterable[_Node], definitions: _Definitions = _NONE) -> syntax.Expression:
+def _call(node: _Node) -> tuple[str, list[_Node], list[_Node]]:
+    """The name, the arguments and the other operands of a Call, or no name for another node."""
+    kind, function = type(node), _function(node)
+    if function == "@EXISTS":
+        return "=", [], [node]
+    if function and function != "@TABLE" and (node.expressions or function != "MATCH_ROWTIME"):
+        return function, node.expressions, []
+    if kind is exp.Window:
+        return "@OVER", [node.args.pop("this")], [node]
+    found = _arguments(node, kind, _OPERANDS[kind]) if kind in _OPERANDS else {}
+    if kind is exp.Filter:
+        return "@OVER", [found["this"]], [found["expression"]]
+    if kind is exp.Neg:
+        return "@SIGN", [found["this"]], []
+    if kind is exp.Tuple:
+        return "ROW", node.expressions, []
+    if kind is exp.Case:
+        arms = [_arguments(arm, exp.If, _OPERANDS[exp.If]) for arm in found.get("ifs", ())]
+        results = [*(arm.get("true") for arm in arms), found.get("default")]
+        conditions = [found.get("this"), *(arm.get("this") for arm in arms)]
+        return "@CASE", list(filter(None, results)), conditions
+    return "", [], []
+
+
+def _is_cast(node: _Node) -> bool:
+    return type(node) is exp.Anonymous and node.name[0] == CAST and len(node.expressions) == 1
+
+
+def _operation(node: _Node, definitions: _Definitions) -> syntax.Call:
+    """A chain of operators without brackets, named by the operators in it."""
+    operators, operands, pending = set(), [], [node]
+    while pending:
+        node = pending.pop()
+        if type(node) in _OPERATORS:
+            operators.add(_OPERATORS[type(node)])
+            found = _arguments(node, type(node), "this expression")
+            pending += [found.get("expression"), found.get("this")]
+        else:
+            operands.append(node)
+    # In Flink, a comparison binds more loosely than any other operator.
+    if "=" in operators:
+        return syntax.Call("=", (), _expression(operands, definitions))
+    values = tuple([_value(each, definitions) for each in operands])
+    return syntax.Call("".join(sorted(operators)), values)
+
+
+def _access(node: _Node, definitions: _Definitions) -> syntax.Access:
+    steps: list[str | None] = []
+    subscripts = []
+    while type(node) is exp.Bracket or (type(node) is exp.Dot and not _parts(node)):
+        if type(node) is exp.Dot:
+            steps.append(_name(node.expression))
+        else:
+            found = _arguments(node, exp.Bracket, "this expressions").get("expressions", [])
+            subscripts += found
+            steps += [None] * len(found)
+        node = node.this
+    value = _value(node, definitions)
+    return syntax.Access(value, tuple(steps[::-1]), _expression(subscripts, definitions))
+
+
+def _ordering(nodes: Iterable[_Node], definitions: _Definitions = _NONE) -> syntax.Expression:
+    """Holds only paths, so that each can be compared with the names of the outputs."""
+    return _expression(nodes, definitions, has_only_paths=True)
+
+
+def _expression(
+    nodes: Iterable[_Node], definitions: _Definitions = _NONE, has_only_paths: bool = False
+) -> syntax.Expression:
     """A loop, because a long chain of operators is a tree as deep as it is long."""
     paths: dict[syntax.Path, None] = {}
+    values: list[Any] = []
     subqueries: list[syntax.Source] = []
     tested: list[syntax.Source] = []
-    casts_to_row = False
     used: dict[str, None] = {}
     pending = list(nodes)
     while pending:
@@ -277,17 +378,17 @@ def _expression(nodes: Iterable[_Node], definitions: _Definitions = _NONE) -> sy
             continue
         if kind is list:
             pending += node
+        elif (kind is exp.Column or kind is exp.Dot) and (parts := _parts(node)):
+            paths[tuple(map(_name, parts))] = None
+        elif not has_only_paths and (kind is exp.Dot or kind is exp.Bracket or _is_cast(node)):
+            values.append(_value(node, definitions))
         elif kind in _OPERANDS:
             pending += _arguments(node, kind, _OPERANDS[kind]).values()
-        elif kind is exp.Column or kind is exp.Dot:
-            if parts := _parts(node):
-                paths[tuple(map(_name, parts))] = None
-            elif kind is exp.Dot:
-                # Fields of a computed value.
-                while type(node) is exp.Dot:
-                    _name(node.expression)
-                    node = node.this
-                pending.append(node)
+        elif kind is exp.Dot:
+            while type(node) is exp.Dot:
+                _name(node.expression)
+                node = node.this
+            pending.append(node)
         elif kind is exp.Window:
             pending += [node.args.get(key) for key in ("this", "partition_by", "order")]
             if base := node.args.get("alias"):
@@ -296,12 +397,11 @@ def _expression(nodes: Iterable[_Node], definitions: _Definitions = _NONE) -> sy
             subqueries.append(_source(node))
         elif (function := _function(node)) == "@EXISTS":
             tested += map(_source, node.expressions)
-        else:
+        elif kind is not exp.Column:
             _require(function not in (None, "@TABLE"))
-            casts_to_row |= function == "@ROW"
             pending += node.expressions
             if function == "MATCH_ROWTIME" and not node.expressions:
                 used[_MATCH_TIME] = None
     _require(used.keys() <= definitions.keys())
     windows = tuple(definitions[name] for name in used)
-    return syntax.Expression(tuple(paths), tuple(subqueries), tuple(tested), windows, casts_to_row)
+    return syntax.Expression((*paths, *values), tuple(subqueries), tuple(tested), windows)

@@ -4,80 +4,121 @@ import string
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from streamt_datahub.columns.limits import DeclinedError
-from streamt_datahub.columns.results import ColumnRef
-from streamt_datahub.columns.rowtypes import ANY_FIELD, Type
+from streamt_datahub.columns.functions import common_type
+from streamt_datahub.flink_types import UNKNOWN, Type
+from streamt_datahub.model import ColumnRef, DatasetId
 
 Origins = frozenset[ColumnRef]
 
+NO_ORIGINS: Origins = frozenset()
 # Among origins, says that there may be others.
-UNSURE: Origins = frozenset([ColumnRef("", "")])
+UNSURE: Origins = frozenset([ColumnRef(DatasetId("", "", ""), "")])
+# Among nested names, stands for the fields of a ROW that does not list them.
+ANY_FIELD = ""
+# A system column of Confluent's Flink. Like processing time, it is in no topic.
+ROWTIME = "$rowtime"
 
 
 class Field(NamedTuple):
     name: str | None
     origins: Origins
-    type: Type = ()
+    type: Type = UNKNOWN
     # The fields of the ROWs that it may hold, to which Flink resolves a name that is no column's.
     nested: frozenset[str] = frozenset()
-    # The column of an open list that it is, if a `*` brought it here. Its position is not known.
-    slot: ColumnRef | None = None
+    # The origins whose value it is, so that a field of it is that field of theirs.
+    copied: Origins = NO_ORIGINS
+    # The input column or field that the statement depends on if it names this one.
+    named: ColumnRef | None = None
+    # The input column that it is, if a `*` brought it here and its position is not known.
+    unplaced: ColumnRef | None = None
+    # Whether it is in a source's declared list, all of which a `*` names.
+    is_listed: bool = False
+    # The fields of a ROW that the statement constructs.
+    parts: tuple["Field", ...] = ()
+    is_masked: bool = False
 
 
 class Rest(NamedTuple):
     """The columns that an open list may hold beyond the known ones."""
 
     # The topic whose columns they are, under the same names; or else None, and their origins.
-    dataset: str | None
-    origins: Origins = frozenset()
+    dataset: DatasetId | None
+    origins: Origins = NO_ORIGINS
     nested: frozenset[str] = frozenset()
-    # The list is declared and no SQL has shown it incomplete, so its order is taken for the
-    # table's, and a `*` over it is taken to hide no column of a later table.
+    # In format 1: the list is declared and no SQL has shown it incomplete, so its order is taken
+    # for the table's, and a `*` over it is taken to hide no column of a later table.
     is_trusted: bool = False
     # They come from SQL, so they may be renamed duplicates of the known columns.
     may_repeat: bool = False
+    # The ROW, or the element of an UNNEST, whose fields they are.
+    holder: Field | None = None
+
+
+class Closed(NamedTuple):
+    """Says that a relation has every column of an input, or every field of a ROW in one."""
+
+    # With the path "" for an input.
+    holder: ColumnRef
+    # Whether that is only the list that a source declares.
+    is_listed: bool = False
+
+
+Entry = Field | Rest | Closed
 
 
 class Relation:
-    def __init__(self, entries: Iterable[Field | Rest]) -> None:
+    def __init__(self, entries: Iterable[Entry]) -> None:
         self.entries = tuple(entries)
-        self.fields = [entry for entry in self.entries if isinstance(entry, Field)]
-        self.rests = [entry for entry in self.entries if isinstance(entry, Rest)]
+        self.fields = [entry for entry in self.entries if type(entry) is Field]
+        self.rests: list[Rest] = []
+        self.closed: list[Closed] = []
+        if len(self.fields) < len(self.entries):
+            self.rests = [entry for entry in self.entries if type(entry) is Rest]
+            self.closed = [entry for entry in self.entries if type(entry) is Closed]
         self.by_name: dict[str | None, list[Field]] = {}
         for field in self.fields:
             self.by_name.setdefault(field.name, []).append(field)
-        self._nested = frozenset().union(*{entry.nested for entry in self.entries})
+        self._nested: frozenset[str] | None = None
 
     def may_be_nested(self, name: str) -> bool:
         """Whether Flink may resolve this name to a field of a ROW."""
+        if self._nested is None:
+            each = {entry.nested for entry in self.entries if not isinstance(entry, Closed)}
+            self._nested = frozenset().union(*each)
         return name in self._nested or ANY_FIELD in self._nested
 
     def may_be_generated(self, name: str) -> bool:
         """Whether Flink may have given this name to an expression or to a duplicate."""
         # Suffixes count from 0, and one table has no duplicates.
         return name.startswith("EXPR$") or any(
-            not field.slot and (name[end:] == "0" or f"{name[:end]}0" in self.by_name)
+            not field.unplaced and (name[end:] == "0" or f"{name[:end]}0" in self.by_name)
             for end in range(len(name.rstrip(string.digits)), len(name))
             for field in self.by_name.get(name[:end], ())
         )
 
-    def settled_names(self) -> set[str | None] | None:
+    def has_all_names(self) -> bool:
+        """Whether each of its columns is known, and has a name of its own."""
+        return not self.rests and None not in self.by_name and len(self.by_name) == len(self.fields)
+
+    def excluded_names(self) -> set[str | None] | None:
         """The names that none of its unknown columns can have. None stands for all names."""
         if all(rest.is_trusted for rest in self.rests):
             return None
         if len(self.rests) > 1 or self.rests[0].may_repeat:
             return set()
-        return {field.name for field in self.fields if field.slot}
+        return {field.name for field in self.fields if field.unplaced}
 
     def with_width(self, width: int) -> list[Field] | None:
         """Its columns in order, given that there are this many; None if they are not all known."""
-        if len(self.fields) == width and all(rest.is_trusted for rest in self.rests):
-            return [field._replace(slot=None) for field in self.fields]
-        return None
+        if len(self.fields) != width or not all(rest.is_trusted for rest in self.rests):
+            return None
+        if self.rests:
+            return [field._replace(unplaced=None) for field in self.fields]
+        return None if any(field.unplaced for field in self.fields) else self.fields
 
 
 class Renamer:
-    """Flink gives a repeated name the first free suffix, counting from 0."""
+    """Gives a repeated name the first free suffix, counting from 0, as Flink does."""
 
     def __init__(self) -> None:
         self._next: dict[str, int] = {}
@@ -91,22 +132,51 @@ class Renamer:
         return free
 
 
-def align(left: Relation, right: Relation) -> list[Field | Rest] | None:
-    """Merge columns by position, as a set operation does. None if the positions are not known."""
-    if _layout(left) == _layout(right) and all(rest.dataset for rest in left.rests + right.rests):
-        return list(map(_merge, left.entries, right.entries))
-    if not left.rests and not right.rests:
-        raise DeclinedError("the sides of a set operation in it differ in width")
+def nested_names(kind: Type) -> frozenset[str]:
+    """The names of a type's fields at any depth."""
+    names = set()
+    pending = [kind]
+    while pending:
+        kind = pending.pop()
+        if kind.kind == "ROW" and not kind.members:
+            names.add(ANY_FIELD)
+        for name, member in kind.members:
+            pending.append(member)
+            if name:
+                names.add(name)
+    return frozenset(names)
+
+
+def row_fields(kind: Type) -> dict[str, Type]:
+    """The fields of a ROW. Nothing for another type, or if they are not known."""
+    return dict(kind.members) if kind.members and kind.members[0][0] else {}
+
+
+def paired(left: Relation, right: Relation) -> list[tuple[Entry, Entry]] | None:
+    """The columns side by side, as a set operation takes them. None if positions are not known."""
+    ours, theirs = ([e for e in side.entries if type(e) is not Closed] for side in (left, right))
+    if _layout(ours) == _layout(theirs) and all(rest.dataset for rest in left.rests + right.rests):
+        return list(zip(ours, theirs, strict=True))
     if left.rests and right.rests:
         return None
     width = len((right if left.rests else left).fields)
-    ours, theirs = left.with_width(width), right.with_width(width)
-    return list(map(_merge, ours, theirs)) if ours and theirs else None
+    first, second = left.with_width(width), right.with_width(width)
+    return list(zip(first, second, strict=True)) if first and second else None
 
 
-def _layout(relation: Relation) -> list[object]:
-    return [each.slot if isinstance(each, Field) else each.dataset for each in relation.entries]
+def _layout(entries: list[Entry]) -> list[object]:
+    return [each.unplaced if isinstance(each, Field) else each[0] for each in entries]
 
 
-def _merge(left: Field | Rest, right: Field | Rest) -> Field | Rest:
-    return left._replace(origins=left.origins | right.origins)
+def united(left: Field, right: Field) -> Field:
+    """A column that has the values of both, under the names of the left."""
+    # Flink unites ROWs by position, so a field's name may mean another field on the right.
+    is_alike = right.type.kind not in ("", "ROW") and not right.type.members
+    is_alike |= right.type == left.type != UNKNOWN
+    return left._replace(
+        origins=left.origins | right.origins,
+        type=common_type([left.type, right.type]),
+        copied=left.copied | right.copied if is_alike else left.copied,
+        parts=(),
+        is_masked=False,
+    )

@@ -4,21 +4,35 @@ from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from streamt_datahub.columns import syntax
-from streamt_datahub.columns.limits import MAX_COLUMNS, DeclinedError
-from streamt_datahub.columns.relation import UNSURE, Field, Relation, Renamer, Rest, align
-from streamt_datahub.columns.rowtypes import ANY_FIELD, array_element, nested_names, row_fields
+from streamt_datahub.columns import syntax, values
+from streamt_datahub.columns.functions import LITERALS, TIMESTAMP, result_type, time_attribute
+from streamt_datahub.columns.relation import (
+    NO_ORIGINS,
+    UNSURE,
+    Entry,
+    Field,
+    Relation,
+    Renamer,
+    Rest,
+    paired,
+    united,
+)
 from streamt_datahub.columns.scope import (
     GENERATED,
     Findings,
     Scope,
     find_column,
+    find_field,
     find_path,
     find_table,
+    row_relation,
 )
+from streamt_datahub.columns.syntax import MAX_COLUMNS, DeclinedError
+from streamt_datahub.flink_types import UNKNOWN, parse_partly
 
 _NAMED = (syntax.Table, syntax.Aliased)
-_WINDOW_COLUMNS = ("window_start", "window_end", "window_time")
+_UNION_WIDTH = "the sides of a set operation in it differ in width"
+_LIST_WIDTH = "a column list in it renames columns that are not all known"
 
 
 class _Context(NamedTuple):
@@ -33,11 +47,14 @@ class _Context(NamedTuple):
 
 
 def resolve(query: syntax.Source, inputs: Mapping[str, Relation], findings: Findings) -> Relation:
+    """The statement's outputs. What else is learned of it is added to `findings`."""
     result = _relation(query, _Context(inputs, ChainMap(), Scope([], {}, None), findings))
     if len(result.fields) > MAX_COLUMNS:
         raise DeclinedError(f"it has more than {MAX_COLUMNS:,} outputs")
     if None in result.by_name and any(name and name.startswith("EXPR$") for name in result.by_name):
         raise DeclinedError(GENERATED)
+    if len(result.by_name) == len(result.fields):
+        return result
     return Relation(_renamed(result.entries, Renamer()))
 
 
@@ -57,10 +74,7 @@ def _relation(source: syntax.Source, context: _Context) -> Relation:
         case syntax.SetOperation():
             result = _set_operation(source, context)
         case syntax.Windowed():
-            inner = context.within(_scope(source.source, context)._replace(outer=None))
-            _value(source.keys, inner)
-            time = _value(source.time, inner).origins
-            result = Relation([*_entries(inner.scope), *(Field(n, time) for n in _WINDOW_COLUMNS)])
+            result = _windowed(source, context)
         case syntax.Unnest():
             result = _unnest(source, None, (), context)
         case syntax.TableFunction():
@@ -84,19 +98,55 @@ def _table(table: syntax.Table, context: _Context) -> Relation:
 
 
 def _set_operation(operation: syntax.SetOperation, context: _Context) -> Relation:
+    findings = context.findings
     result = _relation(operation.first, context)
-    for branch, gives_values in operation.others:
-        merged = align(result, _relation(branch, context))
-        if merged is None:
-            # What the left side gives is still true.
-            context.findings.is_partial = True
-        elif gives_values:
-            result = Relation(merged)
-        context.findings.spend(sum(1 + len(entry.origins) for entry in result.entries))
+    for source, gives_values in operation.others:
+        branch = _relation(source, context)
+        if not (result.rests or branch.rests) and len(result.fields) != len(branch.fields):
+            if findings.is_format_1:
+                raise DeclinedError(_UNION_WIDTH)
+            findings.decline(_UNION_WIDTH, "union-width")
+        pairs = paired(result, branch)
+        # Without positions, what the left side gives is still true.
+        findings.is_partial |= pairs is None
+        entries: list[Entry] = [*result.closed]
+        for left, right in pairs or ():
+            if isinstance(left, Field) and isinstance(right, Field):
+                both = _united(left, right, findings)
+                entries.append(both if gives_values else left._replace(type=both.type))
+            else:
+                entries.append(left)
+        result = Relation(map(_unmasked, result.entries) if pairs is None else entries)
+        findings.spend(sum(1 + len(field.origins) for field in result.fields))
     return result
 
 
+def _united(left: Field, right: Field, findings: Findings) -> Field:
+    both = united(left, right)
+    if findings.is_format_1:
+        return both._replace(type=left.type)
+    if left.parts and len(left.parts) == len(right.parts):
+        pairs = zip(left.parts, right.parts, strict=True)
+        return both._replace(parts=tuple(_united(*pair, findings) for pair in pairs))
+    return both
+
+
+def _unmasked(entry: Entry) -> Entry:
+    return entry._replace(is_masked=False) if isinstance(entry, Field) else entry
+
+
+def _windowed(window: syntax.Windowed, context: _Context) -> Relation:
+    inner = context.within(_scope(window.source, context)._replace(outer=None))
+    _value(window.keys, inner)
+    time = _value(window.time, inner)
+    origins = values.combined([time], context.findings).origins
+    bounds = (Field(name, origins, TIMESTAMP) for name in ("window_start", "window_end"))
+    own_time = Field("window_time", origins, time_attribute(time.type))
+    return Relation([*_entries(inner.scope), *bounds, own_time])
+
+
 def _aliased(alias: syntax.Aliased, context: _Context) -> Relation:
+    findings = context.findings
     if isinstance(alias.source, syntax.Unnest):
         return _unnest(alias.source, alias.name, alias.columns, context)
     relation = _relation(alias.source, context)
@@ -105,11 +155,17 @@ def _aliased(alias: syntax.Aliased, context: _Context) -> Relation:
     if isinstance(alias.source, syntax.TableFunction):
         return Relation(Field(name, relation.rests[0].origins) for name in alias.columns)
     fields = relation.with_width(len(alias.columns))
+    if not fields and findings.is_format_1:
+        raise DeclinedError(_LIST_WIDTH)
     if not fields:
-        raise DeclinedError("a column list in it renames columns that are not all known")
+        if relation.rests or len(relation.fields) == len(alias.columns):
+            unknown = findings.decline(_LIST_WIDTH)
+        else:
+            unknown = findings.decline("a column list in it has the wrong length", "list-width")
+        fields = [unknown] * len(alias.columns)
     # The list must be as long as the table, so it depends on every column.
     return Relation(
-        context.findings.read(field)._replace(name=name)
+        findings.name(findings.read(field))._replace(name=name)
         for field, name in zip(fields, alias.columns, strict=True)
     )
 
@@ -118,20 +174,7 @@ def _unnest(
     unnest: syntax.Unnest, alias: str | None, columns: tuple[str, ...], context: _Context
 ) -> Relation:
     array = _value(unnest.value, context)
-    element = Field(alias, array.origins, array_element(array.type), array.nested)
-    if columns:
-        return Relation(Field(name, array.origins, nested=array.nested) for name in columns)
-    if element.type and not unnest.has_ordinality:
-        if fields := list(_row(element)):
-            return Relation(fields)
-        if not element.nested:
-            return Relation([element])
-    return Relation([Rest(None, array.origins)])
-
-
-def _row(column: Field) -> Iterator[Field]:
-    for name, kind in row_fields(column.type).items():
-        yield Field(name, column.origins, kind, nested_names(kind))
+    return values.unnested(array, alias, columns, unnest.has_ordinality, context.findings)
 
 
 def _match(match: syntax.Match, context: _Context) -> Relation:
@@ -175,7 +218,8 @@ def _join_on_names(left: Scope, right: Scope, join: syntax.Join, findings: Findi
     common, merged = {}, dict(left.merged)
     for name in join.using or [name for name in ours.by_name if name and name in theirs.by_name]:
         first, second = (findings.read(find_column(side, name, findings)) for side in sides)
-        common[name] = Field(name, first.origins | second.origins, first.type, first.nested)
+        values.combined([findings.name(first), findings.name(second)], findings)
+        common[name] = _united(first, second, findings)._replace(name=name, unplaced=None)
         tables = merged.get(name, (first.origins,)) + right.merged.get(name, (second.origins,))
         merged[name] = tables[:2]
     # Any other column of an open list may be common too, and so be read and have two origins.
@@ -184,7 +228,7 @@ def _join_on_names(left: Scope, right: Scope, join: syntax.Join, findings: Findi
         Relation(
             entry._replace(dataset=None) if join.is_natural and isinstance(entry, Rest) else entry
             for entry in relation.entries
-            if isinstance(entry, Rest) or entry.name not in common
+            if not isinstance(entry, Field) or entry.name not in common
         )
         for relation in left.relations + right.relations
     )
@@ -192,14 +236,14 @@ def _join_on_names(left: Scope, right: Scope, join: syntax.Join, findings: Findi
     return Scope(relations, left.tables, left.outer, merged)
 
 
-def _entries(scope: Scope) -> Iterator[Field | Rest]:
+def _entries(scope: Scope) -> Iterator[Entry]:
     return (entry for relation in scope.relations for entry in relation.entries)
 
 
 def _select(select: syntax.Select, context: _Context) -> Relation:
     context = context.within(_scope(select.source, context))
     _value(select.conditions, context)
-    entries: list[Field | Rest] = []
+    entries: list[Entry] = []
     renamer = Renamer()
     # An unknown column of an earlier table would take the name of a later table's column.
     settled: set[str | None] | None = None
@@ -212,11 +256,14 @@ def _select(select: syntax.Select, context: _Context) -> Relation:
         for table in _star(item, context):
             context.findings.spend(1 + len(table.rests))
             entries += _expand(table, renamer, settled, context)
-            if (names := table.settled_names()) is not None:
+            if (names := table.excluded_names()) is not None:
                 settled = names if settled is None else settled & names
     result = Relation(entries)
-    paths = (path for path in select.ordering.paths if path[1:] or path[0] not in result.by_name)
-    _value(select.ordering._replace(paths=tuple(paths)), context)
+    if any(select.ordering):
+        paths = (
+            path for path in select.ordering.values if path[1:] or path[0] not in result.by_name
+        )
+        _value(select.ordering._replace(values=tuple(paths)), context)
     return result
 
 
@@ -228,17 +275,23 @@ def _star(star: syntax.Star, context: _Context) -> list[Relation]:
     if len(star.qualifier) == 1 and (table := find_table(context.scope, star.qualifier[0])):
         return [table]
     row = find_path(context.scope, star.qualifier, context.findings)
-    return [Relation(list(_row(row)) or [Rest(None, row.origins)])]
+    return [row_relation(row, context.findings)]
 
 
 def _expand(
     table: Relation, renamer: Renamer, settled: set[str | None] | None, context: _Context
-) -> Iterator[Field | Rest]:
+) -> Iterator[Entry]:
     """A table's columns as a `*` gives them."""
+    findings = context.findings
+    if any(name and len(found) > 1 for name, found in table.by_name.items()):
+        # Flink expands a `*` to names, and then finds one of them twice.
+        findings.refusal = findings.refusal or "ambiguous-name"
     for entry in table.entries:
-        if isinstance(entry, Field) and (name := context.findings.read(entry).name):
+        if isinstance(entry, Field) and (name := findings.read(entry).name):
+            if entry.is_listed:
+                findings.name(entry)
             if settled is not None and name not in settled:
-                entry = entry._replace(origins=UNSURE)
+                entry = entry._replace(origins=UNSURE, copied=NO_ORIGINS, named=None, parts=())
             if (free := renamer.take(name)) != name:
                 if name in context.scope.merged:
                     # Flink's suffix then also counts the copies that the join has dropped.
@@ -248,31 +301,82 @@ def _expand(
 
 
 def _output(output: syntax.Output, context: _Context) -> Field:
-    value = _value(output.value, context)
-    return Field(output.name, value.origins, value.type, value.nested)
+    if isinstance(output.value, syntax.Masked):
+        value = _masked(output.value, context)
+    else:
+        value = _value(output.value, context)
+    if value.name == output.name and not value.unplaced:
+        return value
+    return Field(output.name, *value[1:6], None, *value[7:])
 
 
-def _value(value: syntax.Path | syntax.Expression, context: _Context) -> Field:
+def _masked(mask: syntax.Masked, context: _Context) -> Field:
+    """streamt writes the column's bare name. It reads nothing where it writes a NULL."""
+    name = mask.column[-1]
+    is_column = any(name in table.by_name for table in context.scope.relations)
+    path = (name,) if is_column else mask.column
+    trial = Findings(context.findings.is_format_1)
+    value = values.masked(find_path(context.scope, path, trial), mask.method, trial)
+    if value.origins:
+        values.masked(
+            find_path(context.scope, path, context.findings), mask.method, context.findings
+        )
+    return value
+
+
+def _value(value: syntax.Value, context: _Context) -> Field:
     findings = context.findings
     findings.spend(1)
-    if not isinstance(value, syntax.Expression):
+    if syntax.is_path(value):
         return find_path(context.scope, value, findings)
+    if isinstance(value, syntax.Call):
+        return _call(value, context)
+    if isinstance(value, syntax.Cast):
+        return values.cast(_value(value.value, context), parse_partly(value.type_text), findings)
+    if isinstance(value, syntax.Access):
+        return _access(value, context)
+    assert isinstance(value, syntax.Expression)
     for query in value.tested:
         _relation(query, context)
-    parts = [find_path(context.scope, path, findings) for path in value.paths]
-    parts += (_value(window, context) for window in value.windows)
+    parts = [_value(each, context) for each in (*value.values, *value.windows)]
     for query in value.subqueries:
         result = _relation(query, context)
         parts += map(findings.read, result.fields)
         findings.is_partial |= bool(result.rests)
-    return Field(
-        None,
-        frozenset().union(*(part.origins for part in parts)),
-        nested=frozenset([ANY_FIELD] * value.casts_to_row).union(*(part.nested for part in parts)),
-    )
+    return values.combined(parts, findings)
 
 
-def _renamed(entries: Iterable[Field | Rest], renamer: Renamer) -> Iterator[Field | Rest]:
+def _call(call: syntax.Call, context: _Context) -> Field:
+    findings = context.findings
+    parts = [_value(argument, context) for argument in call.arguments]
+    if call.name == "ROW":
+        return values.constructed(parts, findings)
+    kind = UNKNOWN
+    if not findings.is_format_1:
+        types = [
+            LITERALS.get(argument.name, part.type) if type(argument) is syntax.Call else part.type
+            for argument, part in zip(call.arguments, parts, strict=True)
+        ]
+        kind = result_type(call.name, types)
+    if call.others:
+        parts.append(_value(call.others, context))
+    return values.combined(parts, findings, kind)
+
+
+def _access(access: syntax.Access, context: _Context) -> Field:
+    findings = context.findings
+    value, subscripts = _value(access.value, context), _value(access.subscripts, context)
+    if findings.is_format_1:
+        return values.combined([value, subscripts], findings)
+    for step in access.steps:
+        value = find_field(value, step, findings) if step else values.subscripted(value)
+    findings.read(value)
+    if not subscripts.origins:
+        return value
+    return value._replace(origins=value.origins | subscripts.origins, parts=())
+
+
+def _renamed(entries: Iterable[Entry], renamer: Renamer) -> Iterator[Entry]:
     for entry in entries:
         if isinstance(entry, Field) and entry.name is not None:
             name = renamer.take(entry.name)

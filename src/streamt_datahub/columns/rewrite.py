@@ -4,22 +4,26 @@ The words inside one pair of brackets are joined by spaces and rewritten by regu
 innermost first. To the words around it, the pair is then one word, such as `(7`. A word that
 starts with `@` is a keyword only because a rule says so, and could otherwise be a column. A rule
 declines the statement by leaving a `?`, which the parser does not know.
+
+Literals have no text here: `'` is any string, `0` an INT, `0N` another number, `0I` an interval,
+and `0X` a value whose type is not kept.
 """
 
 import re
 from typing import NamedTuple
 
-from streamt_datahub.columns.limits import MAX_DEPTH, TOO_DEEP, UNSUPPORTED, DeclinedError
+from streamt_datahub.columns.syntax import MAX_DEPTH, TOO_DEEP, UNSUPPORTED, DeclinedError
 
 _NAME = r"(?:[A-Z_$][\w$]*|`\d+)"
 _GROUP = r"\(\d+"
+_NUMBER = "0[NIX]?"
 _UNITS = " ".join(
     f"{unit} {unit}S"
     for unit in ("YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND")
 )
 _UNIT = f"(?:{_UNITS.replace(' ', '|')}|MILLISECONDS?)"
 _QUALIFIER = rf"{_UNIT}(?: {_GROUP})?(?: TO {_UNIT}(?: {_GROUP})?)?"
-_BOUND = "(?:(?:UNBOUNDED|0) (?:PRECEDING|FOLLOWING)|CURRENT ROW)"
+_BOUND = f"(?:(?:UNBOUNDED|{_NUMBER}) (?:PRECEDING|FOLLOWING)|CURRENT ROW)"
 _ON_NULL = "(?:NULL|ABSENT) ON NULL"
 _FORMAT = "FORMAT JSON(?: ENCODING UTF\\d+)?"
 
@@ -29,12 +33,13 @@ class _Rule(NamedTuple):
     replacement: str = ""
 
 
+_UNTYPED = r"0X * \1"
 _FIRST = "(?<=^ )"
 _AFTER_NO_NAME = r"(?:(?<=[^\w$] )|(?<= SELECT )|(?<= DISTINCT )|(?<= ALL ))"
 
 # Rules for the brackets that follow one of these words.
 _CALLS = {
-    "CAST TRY_CAST": [_Rule(r"AS (?:(?!AS )\S+ )*?ROW .*\S", ", @ROW ( )"), _Rule(r"AS .*\S")],
+    "CAST TRY_CAST": [_Rule(r"AS .*\S")],
     "COUNT": [_Rule(rf"{_FIRST}(?:ALL )?\*(?= $)")],
     "EXTRACT": [_Rule(rf"{_FIRST}\w+ FROM")],
     "TIMESTAMPADD TIMESTAMPDIFF": [_Rule(rf"{_FIRST}\w+ ,")],
@@ -44,7 +49,7 @@ _CALLS = {
     "JSON_EXISTS JSON_VALUE JSON_QUERY": [
         _Rule(r"(?:TRUE|FALSE|UNKNOWN|NULL|ERROR|EMPTY ARRAY|EMPTY OBJECT) ON (?:EMPTY|ERROR)"),
         _Rule(r"(?:WITHOUT|WITH(?: CONDITIONAL| UNCONDITIONAL)?)(?: ARRAY)? WRAPPER"),
-        _Rule(r"(?<=' )RETURNING(?: (?!DEFAULT )\S+)+"),
+        _Rule(r"(?<=' )RETURNING(?: (?!DEFAULT )\S+)+", ", 0X"),
         _Rule("DEFAULT", ","),
         _Rule("ON (?:EMPTY|ERROR)"),
     ],
@@ -79,23 +84,23 @@ _CALLS = {
 }
 _ARGUMENTS = {word: rules for words, rules in _CALLS.items() for word in words.split()}
 
-# Rules for any text that holds one of these words, in this order. `%` is any binary operator.
+# Rules for any text that holds one of these words, in this order. `=` is any comparison.
 _PHRASES = [
     (frozenset(words.split()), rule)
     for words, rule in [
         ("'", _Rule("'(?: ')*(?: UESCAPE ')?", "'")),
         ("=>", _Rule(f"{_NAME} =>")),
-        ("INTERVAL", _Rule(f"INTERVAL (?:[-+] )?['0] {_QUALIFIER}", "0")),
-        ("INTERVAL", _Rule(rf"INTERVAL ({_NAME}(?: \. {_NAME})*|{_GROUP}) {_QUALIFIER}", r"- \1")),
-        (_UNITS, _Rule(rf"{_AFTER_NO_NAME}({_GROUP}) {_QUALIFIER}", r"- \1")),
-        ("DATE TIME TIMESTAMP", _Rule("(?:DATE|TIME|TIMESTAMP(?: WITH LOCAL TIME ZONE)?) '", "0")),
+        ("INTERVAL", _Rule(f"INTERVAL (?:[-+] )?(?:'|{_NUMBER}) {_QUALIFIER}", "0I")),
+        ("INTERVAL", _Rule(rf"INTERVAL ({_NAME}(?: \. {_NAME})*|{_GROUP}) {_QUALIFIER}", _UNTYPED)),
+        (_UNITS, _Rule(rf"{_AFTER_NO_NAME}({_GROUP}) {_QUALIFIER}", _UNTYPED)),
+        ("DATE TIME TIMESTAMP", _Rule("(?:DATE|TIME|TIMESTAMP(?: WITH LOCAL TIME ZONE)?) '", "0X")),
         ("ARRAY MAP MULTISET", _Rule(r"(ARRAY|MAP|MULTISET) \[(\d+)", r"\1 (\2")),
-        ("IS", _Rule("IS (?:NOT )?DISTINCT FROM", "%")),
-        ("JSON", _Rule("IS (?:NOT )?JSON(?: VALUE| OBJECT| ARRAY| SCALAR)?", "% 0")),
-        ("IS", _Rule("IS (?:NOT )?(?:NULL|TRUE|FALSE|UNKNOWN|EMPTY|A SET)", "% 0")),
+        ("IS", _Rule("IS (?:NOT )?DISTINCT FROM", "=")),
+        ("JSON", _Rule("IS (?:NOT )?JSON(?: VALUE| OBJECT| ARRAY| SCALAR)?", "= 0")),
+        ("IS", _Rule("IS (?:NOT )?(?:NULL|TRUE|FALSE|UNKNOWN|EMPTY|A SET)", "= 0")),
         ("ROWS RANGE", _Rule(f"(?:ROWS|RANGE) (?:BETWEEN {_BOUND} AND )?{_BOUND}(?= $)")),
         ("NOT", _Rule("NOT(?= (?:IN|LIKE|BETWEEN|SIMILAR TO) )")),
-        ("BETWEEN SIMILAR", _Rule("BETWEEN A?SYMMETRIC|SIMILAR TO", "%")),
+        ("BETWEEN SIMILAR", _Rule("BETWEEN A?SYMMETRIC|SIMILAR TO", "=")),
         ("ANY SOME ALL", _Rule(f"(?<=[=<>] )(?:ANY|SOME|ALL)(?= {_GROUP})")),
         ("JOIN", _Rule("(?:INNER|(?:LEFT|RIGHT|FULL)(?: OUTER)?) JOIN", "JOIN")),
         ("CROSS", _Rule("CROSS JOIN", ",")),
@@ -105,9 +110,9 @@ _PHRASES = [
         ("OVER", _Rule(r"OVER \S+ OVER", "?")),
         ("FILTER", _Rule(rf"({_GROUP}) FILTER(?= {_GROUP})", r"\1 @FILTER")),
         ("NULLS", _Rule("(?:IGNORE|RESPECT) NULLS|NULLS (?:FIRST|LAST)")),
-        ("LIMIT", _Rule("LIMIT (?:0|ALL)")),
-        ("OFFSET", _Rule("OFFSET 0(?: ROWS?)?")),
-        ("FETCH", _Rule("FETCH (?:FIRST|NEXT)(?: 0)? ROWS? ONLY")),
+        ("LIMIT", _Rule(f"LIMIT (?:{_NUMBER}|ALL)")),
+        ("OFFSET", _Rule(f"OFFSET {_NUMBER}(?: ROWS?)?")),
+        ("FETCH", _Rule(f"FETCH (?:FIRST|NEXT)(?: {_NUMBER})? ROWS? ONLY")),
         ("GROUPING", _Rule("GROUPING SETS", "F")),
         ("GROUP", _Rule("GROUP BY", "@GROUP_BY")),
         ("ORDER", _Rule("ORDER BY", "@ORDER_BY")),

@@ -1,29 +1,55 @@
-"""Finds the column that a name means, and keeps count of what one statement reads."""
+"""Finds the column or field that a name means, and records what one statement reads."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from streamt_datahub.columns.limits import MAX_STEPS, TOO_COMPLEX, DeclinedError
-from streamt_datahub.columns.relation import UNSURE, Field, Origins, Relation, Rest
-from streamt_datahub.columns.results import ColumnRef
-from streamt_datahub.columns.rowtypes import nested_names, row_fields
-from streamt_datahub.columns.syntax import Path
+from streamt_datahub.columns.relation import (
+    ANY_FIELD,
+    NO_ORIGINS,
+    ROWTIME,
+    UNSURE,
+    Closed,
+    Entry,
+    Field,
+    Origins,
+    Relation,
+    Rest,
+    nested_names,
+    row_fields,
+)
+from streamt_datahub.columns.syntax import MAX_STEPS, TOO_COMPLEX, DeclinedError, Path
+from streamt_datahub.flink_types import UNKNOWN, Type
+from streamt_datahub.model import ColumnRef, Refusal
 
 AMBIGUOUS = "a column in it could belong to more than one table (qualify it, or declare it)"
 GENERATED = "a name in it could be one that Flink generates"
 MISSING = "it reads a column that its input does not have"
+NESTED = "a name in it could be a column or a field of a ROW"
+# The columns of an UNNEST that are no field of its element.
+_UNNEST_NAMES = ("KEY", "VALUE", "ORDINALITY", "f0")
 
 
 @dataclass
 class Findings:
+    is_format_1: bool
     reads: set[ColumnRef] = field(default_factory=set)
+    named: set[ColumnRef] = field(default_factory=set)
+    computed: set[ColumnRef] = field(default_factory=set)
+    cast: set[ColumnRef] = field(default_factory=set)
+    # Each field that is read, with what holds it.
+    holders: dict[ColumnRef, ColumnRef] = field(default_factory=dict)
     # Columns that were not known, and must exist for the statement to be valid.
     shown: set[ColumnRef] = field(default_factory=set)
-    # Why a name was not resolved. The work goes on, since the rest of the SQL may settle it.
-    doubt: str | None = None
+    # Why the statement is declined. The work goes on, since the rest of the SQL may settle it.
+    cause: str | None = None
+    # In format 2, each name that is not resolved, with why; and those outside a declared list.
+    unresolved: dict[str, str] = field(default_factory=dict)
+    unlisted: set[str] = field(default_factory=set)
+    refusal: Refusal | None = None
+    # Whether an output may have origins, and so a type, other than those that were found.
     is_partial: bool = False
     steps: int = 0
 
@@ -33,12 +59,26 @@ class Findings:
             raise DeclinedError(TOO_COMPLEX)
 
     def read(self, column: Field) -> Field:
-        self.spend(1 + len(column.origins) + len(column.nested) + len(column.type))
+        self.spend(1 + len(column.origins))
         self.reads |= column.origins
         return column
 
-    def give_up(self, cause: str) -> Field:
-        self.doubt = self.doubt or cause
+    def name(self, column: Field) -> Field:
+        if column.named:
+            self.named.add(column.named)
+        return column
+
+    def decline(self, cause: str, refusal: Refusal | None = None) -> Field:
+        self.cause = self.cause or cause
+        self.refusal = self.refusal or refusal
+        return Field(None, UNSURE)
+
+    def leave_unresolved(self, name: str, cause: str, refusal: Refusal | None = None) -> Field:
+        """Format 1 declines the statement. Format 2 loses only the outputs that use the name."""
+        if self.is_format_1:
+            return self.decline(cause)
+        self.unresolved.setdefault(name, cause)
+        self.refusal = self.refusal or refusal
         return Field(None, UNSURE)
 
 
@@ -59,44 +99,180 @@ def find_table(scope: Scope | None, name: str) -> Relation | None:
 
 
 def find_path(scope: Scope, path: Path, findings: Findings) -> Field:
-    """A table's name wins over a column's. A field of a ROW has the origins of the whole."""
+    """Find a dotted name. A table's name wins over a column's."""
     if len(path) > 1 and (table := find_table(scope, path[0])):
         scope, path = Scope([table], {}, None), path[1:]
     elif any(find_table(scope, name) for name in path[1:-1]):
-        return findings.give_up("a name in it may start with a catalog or a database")
-    column = findings.read(find_column(scope, path[0], findings))
+        return findings.decline("a name in it may start with a catalog or a database")
+    column = findings.name(find_column(scope, path[0], findings))
     for name in path[1:]:
-        findings.spend(len(column.type))
-        kind = row_fields(column.type).get(name, ())
-        column = Field(name, column.origins, kind, nested_names(kind) if kind else column.nested)
-    return column
+        column = find_field(column, name, findings)
+    return findings.read(column)
 
 
 def find_column(innermost: Scope, name: str, findings: Findings) -> Field:
     rests: list[Rest] = []
+    closed: list[Closed] = []
     scope: Scope | None = innermost
     while scope:
-        findings.spend(len(scope.relations))
-        if found := [each for table in scope.relations for each in table.by_name.get(name, ())]:
+        tables = scope.relations
+        findings.spend(len(tables))
+        if found := [each for table in tables for each in table.by_name.get(name, ())]:
             # Flink refuses a name that two tables of one query have, but a subquery's table
             # hides the outer query's in silence.
             if len(found) > 1 or rests:
-                return findings.give_up(AMBIGUOUS)
+                return findings.leave_unresolved(
+                    name, AMBIGUOUS, None if rests else "ambiguous-name"
+                )
             if name in scope.merged:
-                return found[0]._replace(origins=frozenset().union(*scope.merged[name]))
+                origins = frozenset().union(*scope.merged[name])
+                return found[0]._replace(origins=origins, copied=found[0].copied & origins)
+            if len(tables) > 1 and any(
+                path
+                for table in tables
+                if name not in table.by_name and table.may_be_nested(name)
+                for column in table.fields
+                for path in _paths_to(column, name, findings)
+            ):
+                # Flink refuses it, since a ROW of another table has such a field.
+                findings.refusal = findings.refusal or "ambiguous-name"
             return found[0]
-        if any(table.may_be_nested(name) for table in scope.relations):
-            return findings.give_up("a name in it could be a column or a field of a ROW")
-        if any(table.may_be_generated(name) for table in scope.relations):
-            return findings.give_up(GENERATED)
-        rests += [rest for table in scope.relations for rest in table.rests]
-        findings.spend(len(rests))
+        if name == ROWTIME:
+            return Field(name, NO_ORIGINS)
+        rests += [rest for table in tables for rest in table.rests]
+        closed += [each for table in tables for each in table.closed]
+        findings.spend(len(rests) + len(closed))
+        holders = [table for table in tables if table.may_be_nested(name)]
+        if holders and (inside := _find_inside(holders, name, bool(rests), findings)):
+            return inside
+        if any(
+            table.may_be_generated(name) and (findings.is_format_1 or not table.has_all_names())
+            for table in tables
+        ):
+            return findings.leave_unresolved(name, GENERATED)
         scope = scope.outer
-    if len(rests) != 1:
-        return findings.give_up(AMBIGUOUS if rests else MISSING)
-    (rest,) = rests
-    if rest.dataset is None:
-        return Field(name, rest.origins)
-    column = ColumnRef(rest.dataset, name)
-    findings.shown.add(column)
-    return Field(name, frozenset([column]))
+    if len(rests) > 1:
+        return findings.leave_unresolved(name, AMBIGUOUS)
+    return _from_rest(rests[0], name, findings) if rests else _missing(closed, name, findings)
+
+
+def _find_inside(
+    tables: list[Relation], name: str, has_rests: bool, findings: Findings
+) -> Field | None:
+    """The field of a ROW that Flink takes for a name that is no column's. None if there is none."""
+    found = [
+        (table, column, path)
+        for table in tables
+        for column in table.fields
+        for path in _paths_to(column, name, findings)
+    ]
+    if findings.is_format_1 or has_rests or not all(path for *_, path in found):
+        return findings.leave_unresolved(name, NESTED)
+    if not found:
+        return None
+    (table, column, path), *others = sorted(found, key=lambda each: len(each[2]))
+    if any(each is not table or len(other) == len(path) for each, _, other in others):
+        return findings.leave_unresolved(name, AMBIGUOUS, "ambiguous-name")
+    # Not named: without it, Flink may find another.
+    column = column._replace(named=None) if others else findings.name(column)
+    for step in path:
+        column = find_field(column, step, findings)
+    return column
+
+
+def _paths_to(column: Field, name: str, findings: Findings) -> Iterator[Path]:
+    """The paths through ROWs alone to a field of this name. An empty one is "not known"."""
+    if findings.is_format_1 or column.nested.isdisjoint((name, ANY_FIELD)):
+        return
+    pending: list[tuple[Path, Type]] = [((), column.type)]
+    while pending:
+        path, kind = pending.pop()
+        findings.spend(1)
+        if path[-1:] == (name,):
+            yield path
+        elif kind.kind == "ROW" and kind.members:
+            pending += (((*path, each), member) for each, member in kind.members)
+        elif kind.kind in ("", "ROW"):
+            yield ()
+
+
+def _from_rest(rest: Rest, name: str, findings: Findings) -> Field:
+    if rest.dataset:
+        column = ColumnRef(rest.dataset, name)
+        findings.shown.add(column)
+        origins = frozenset([column])
+        return Field(name, origins, copied=origins, named=column)
+    if rest.holder and name not in (rest.holder.name, *_UNNEST_NAMES) and "$" not in name:
+        return member(rest.holder, name, UNKNOWN, findings)._replace(nested=frozenset())
+    return Field(name, rest.origins)
+
+
+def _missing(closed: Iterable[Closed], name: str, findings: Findings) -> Field:
+    """A name that no table has is named in each input that could have had it."""
+    candidates = {_inside(each.holder, name): each for each in closed}
+    findings.named.update(candidates)
+    if findings.is_format_1 or len(candidates) != 1:
+        return findings.leave_unresolved(name, MISSING, "missing-column")
+    ((column, each),) = candidates.items()
+    _record_missing(name, each.is_listed, findings)
+    return Field(name, frozenset([column]), copied=frozenset([column]))
+
+
+def _record_missing(name: str, is_listed: bool, findings: Findings) -> None:
+    if is_listed:
+        findings.unlisted.add(name)
+        findings.refusal = findings.refusal or "missing-column"
+    else:
+        findings.leave_unresolved(name, MISSING, "missing-column")
+
+
+def find_field(column: Field, name: str, findings: Findings) -> Field:
+    """The field that `column.name` names."""
+    findings.spend(len(column.type.members))
+    for part in column.parts:
+        if part.name == name:
+            return part
+    fields = row_fields(column.type)
+    found = member(column, name, fields.get(name, UNKNOWN), findings)
+    is_known = fields or column.type.kind not in ("", "ROW")
+    if findings.is_format_1 or name in fields or not is_known:
+        return findings.name(found)
+    # Flink may take the name for that of a field further down.
+    if fields and any(_paths_to(column, name, findings)):
+        return findings.leave_unresolved(name, NESTED)
+    _record_missing(name, column.is_listed, findings)
+    return findings.name(found)
+
+
+def member(column: Field, name: str, kind: Type, findings: Findings) -> Field:
+    """One field of a ROW. In format 1, it has the origins of the whole."""
+    nested = column.nested if kind == UNKNOWN else nested_names(kind)
+    findings.spend(len(nested))
+    if findings.is_format_1:
+        return Field(name, column.origins, kind, nested)
+    holders = {_inside(origin, name): origin for origin in column.copied}
+    findings.spend(sum(each.path.count(".") for each in holders))
+    findings.holders.update(holders)
+    copied = frozenset(holders)
+    origins = column.origins - column.copied | copied
+    named = column.named and _inside(column.named, name)
+    return Field(name, origins, kind, nested, copied, named, is_listed=column.is_listed)
+
+
+def members(column: Field, findings: Findings) -> list[Field]:
+    """Each field of a ROW, in order. Nothing if they are not known."""
+    return list(column.parts) or [
+        member(column, name, kind, findings) for name, kind in row_fields(column.type).items()
+    ]
+
+
+def row_relation(row: Field, findings: Findings) -> Relation:
+    """The fields of a ROW as the columns of a table."""
+    entries: list[Entry] = [*members(row, findings)]
+    if not entries:
+        return Relation([Rest(None, row.origins, holder=row._replace(name=None))])
+    return Relation([*entries, Closed(row.named, row.is_listed)] if row.named else entries)
+
+
+def _inside(holder: ColumnRef, name: str) -> ColumnRef:
+    return ColumnRef(holder.dataset, f"{holder.path}.{name}" if holder.path else name)

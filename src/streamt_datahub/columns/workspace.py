@@ -1,13 +1,32 @@
-"""Follows columns through several projects at once."""
+"""Carries columns through several projects: forward from inputs to outputs, and back from readers.
 
-from collections.abc import Iterable, Mapping, Sequence
+Each round resolves, in dependency order, the models whose inputs have changed. Only then does it
+add the columns that they showed to exist, so the order within a round decides nothing.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from streamt_datahub.base.errors import Diagnostic
+from streamt_datahub.base.errors import Diagnostic, ExportError, deployment_warning, general_warning
+from streamt_datahub.base.text import quote
 from streamt_datahub.catalog import Process
-from streamt_datahub.columns.trace import trace_columns
-from streamt_datahub.details import Declaration, Query
+from streamt_datahub.columns import jobs, records
+from streamt_datahub.columns.order import in_dependency_order
+from streamt_datahub.columns.relation import Field, Relation, Rest
+from streamt_datahub.columns.statements import parse_all, stack_room
+from streamt_datahub.details import Declaration, Mask, Query
 from streamt_datahub.model import Column, ColumnRef, DatasetId, JobColumns, Record
+
+# The columns and fields that all topics may have together, in format 2.
+MAX_WORKSPACE_COLUMNS = 500_000
+# The columns that readers show of one open topic, times the topics that a `*` takes them to.
+# Beyond the first, format 2 passes no more of them on. Beyond the second, a format 1 build would be
+# larger than any command reads.
+MAX_SHARED, MAX_SHARED_IN_FORMAT_1 = 50_000, 900_000
 
 
 class Topic(NamedTuple):
@@ -30,33 +49,373 @@ class Traced(NamedTuple):
     warnings: list[Diagnostic]
 
 
+@dataclass(eq=False, slots=True)
+class _Dataset:
+    """What all projects know of one topic."""
+
+    id: DatasetId
+    nodes: list[_Node] = field(default_factory=list)
+    writers: list[_Node] = field(default_factory=list)
+    # What the jobs of neighbours' files write to it.
+    written: list[Record] = field(default_factory=list)
+    # The positions of the models that see its record.
+    readers: list[int] = field(default_factory=list)
+    is_on_circle: bool = False
+    # The columns that its only writer gives, where that is understood.
+    result: Relation | None = None
+    # The columns that are shown to exist, those of them that no `*` passes on, and the fields.
+    shown: set[str] = field(default_factory=set)
+    unshared: set[str] = field(default_factory=set)
+    holders: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def has_one_writer(self) -> bool:
+        return len(self.writers) + len(self.written) == 1 and not self.is_on_circle
+
+
+@dataclass(eq=False, slots=True)
+class _Node:
+    """One project's source or model."""
+
+    topic: Topic
+    dataset: _Dataset
+    declared: dict[str, Field]
+    is_virtual: bool
+    inputs: dict[str, _Node] = field(default_factory=dict)
+    # As it is written, and as it is deployed. None without SQL.
+    statement: jobs.Statement | None = None
+    deployed: jobs.Statement = ""
+    outcome: jobs.Outcome | None = None
+    # Its declared list in format 2, and its topic's record, as tables.
+    listed: Relation | None = None
+    table: Relation | None = None
+    writes: Record | None = None
+    record: Record | None = None
+
+    @property
+    def is_writer(self) -> bool:
+        return self.is_virtual or self.topic.query is not None
+
+
 def trace_workspace(
     projects: Sequence[Mapping[str, Topic]],
     written: Iterable[tuple[DatasetId, Record]],
     is_format_1: bool,
 ) -> list[Traced]:
-    """`written` has what each job of a neighbour's file writes."""
-    return [_trace(topics) for topics in projects]  # PENDING
+    """Trace each project's columns. `written` has what each job of a neighbour's file writes."""
+    datasets: dict[DatasetId, _Dataset] = {}
+    nodes = [_nodes(topics, datasets, is_format_1) for topics in projects]
+    for key, record in written:
+        if key in datasets:
+            datasets[key].written.append(record)
+    with stack_room():
+        workspace = _Workspace(datasets, is_format_1)
+        workspace.resolve()
+        return [workspace.traced(each) for each in nodes]
 
 
-def _trace(topics: Mapping[str, Topic]) -> Traced:
-    declared = {name: topic.declared.columns for name, topic in topics.items()}
-    lineage = trace_columns(declared, {name: t.query for name, t in topics.items() if t.query})
-    records = {}
-    for name, known in lineage.known.items():
-        columns = {column.name: column for column in declared[name] if column.name in known}
-        records[name] = Record(columns | {n: Column(n) for n in known if n not in columns})
+def _nodes(
+    topics: Mapping[str, Topic], datasets: dict[DatasetId, _Dataset], is_format_1: bool
+) -> dict[str, _Node]:
+    nodes = {}
+    for name, topic in sorted(topics.items()):
+        dataset = datasets.get(topic.id) or datasets.setdefault(topic.id, _Dataset(topic.id))
+        declared = records.declared_fields(topic.id, topic.declared.columns)
+        is_virtual = topic.job is not None and topic.job.kind == "gateway"
+        node = nodes[name] = _Node(topic, dataset, declared, is_virtual)
+        dataset.nodes.append(node)
+        if node.is_writer:
+            dataset.writers.append(node)
+        elif topic.declared.listed and not is_format_1:
+            node.listed = records.listed_table(topic.id, topic.declared)
+        if not topic.query and (is_virtual or not is_format_1):
+            dataset.shown.update(column for column, own in declared.items() if own.origins)
+    for node in nodes.values():
+        if node.is_virtual and node.topic.job:
+            node.inputs = {name: nodes[name] for name in node.topic.job.inputs}
+        elif node.topic.query:
+            node.inputs = {
+                call.dataset: nodes[call.dataset] for call in node.topic.query.placeholders
+            }
+    return nodes
 
-    def refs(columns: Iterable[tuple[str, str]]) -> frozenset[ColumnRef]:
-        return frozenset(ColumnRef(topics[name].id, column) for name, column in columns)
 
-    jobs = {
-        name: JobColumns(
-            job.state,
-            {ColumnRef(topics[name].id, out): refs(each) for out, each in job.outputs.items()},
-            refs(job.reads),
-            cause=job.cause,
+class _Workspace:
+    def __init__(self, datasets: dict[DatasetId, _Dataset], is_format_1: bool) -> None:
+        self.datasets, self.is_format_1 = datasets, is_format_1
+        inputs = {
+            dataset: [each.dataset for writer in dataset.writers for each in writer.inputs.values()]
+            for dataset in datasets.values()
+        }
+        self.order, on_circles = in_dependency_order(inputs)
+        self.models = [writer for dataset in self.order for writer in dataset.writers]
+        self.size = 0
+        # The open topics whose shown columns are no longer passed on.
+        self.crowded: set[_Dataset] = set()
+        for dataset in self.order:
+            dataset.is_on_circle = dataset in on_circles
+            for record in dataset.written:
+                if not dataset.has_one_writer:
+                    dataset.shown.update(c.name for c in record.columns.values() if not c.parent)
+                elif record.columns:
+                    dataset.result = records.relation_of(dataset.id, record, is_in_order=False)
+        queries = {m: (m.topic.query, m.is_virtual) for m in self.models if m.topic.query}
+        statements = parse_all(queries.values())
+        for position, model in enumerate(self.models):
+            if model in queries:
+                model.statement = model.deployed = statements[queries[model]]
+                if (masks := _flink_masks(model)) and not isinstance(model.deployed, str):
+                    model.deployed = jobs.with_masks(model.deployed, masks)
+            for each in model.inputs.values():
+                if model.is_virtual or not each.listed:
+                    each.dataset.readers.append(position)
+
+    def resolve(self) -> None:
+        pending = set(range(len(self.models)))
+        while pending:
+            shown: set[ColumnRef] = set()
+            queue = sorted(pending)
+            while queue:
+                model = self.models[heapq.heappop(queue)]
+                if self._run(model, shown):
+                    for position in set(model.dataset.readers) - pending:
+                        pending.add(position)
+                        heapq.heappush(queue, position)
+            pending = {position for each in self._add_shown(shown) for position in each.readers}
+
+    def _run(self, model: _Node, shown: set[ColumnRef]) -> bool:
+        """Resolve one model. Say whether that has changed its topic."""
+        dataset, before = model.dataset, model.outcome
+        if model.is_virtual:
+            ((name, source),) = model.inputs.items()
+            table = self._table(source)
+            outcome = jobs.run_virtual_topic(model.statement, name, table, self.is_format_1)
+        else:
+            tables = {name: e.listed or self._table(e) for name, e in model.inputs.items()}
+            outcome = jobs.run_query(model.deployed, tables, self.is_format_1)
+        model.outcome, result = outcome, outcome.result
+        shown |= outcome.findings.shown
+        self._count(_width(outcome) - _width(before), model)
+        if not dataset.has_one_writer:
+            # On a circle, `SELECT *, 1 AS a` would gain a column in every round.
+            if result and not (before and dataset.is_on_circle):
+                shown.update(ColumnRef(dataset.id, name) for name in result.by_name if name)
+            return False
+        if result and result.rests:
+            # Readers may have shown columns while this model was not yet understood.
+            shown.update(filter(None, (_through_star(result, name) for name in dataset.shown)))
+        if (result and result.entries) == (dataset.result and dataset.result.entries):
+            return False
+        dataset.result = result
+        _forget_tables(dataset)
+        return True
+
+    def _count(self, columns: int, node: _Node) -> None:
+        self.size += columns
+        if self.size > MAX_WORKSPACE_COLUMNS and not self.is_format_1:
+            raise ExportError(
+                node.topic.declared.location,
+                f"the topics have more than {MAX_WORKSPACE_COLUMNS:,} columns and fields in all; "
+                "select fewer than * of the widest ones, or resolve fewer projects together",
+            )
+
+    def _table(self, node: _Node) -> Relation:
+        """The record of a node's topic, as a table."""
+        if node.table is None:
+            dataset, schema = node.dataset, self._schema(node)
+            if dataset.result:
+                known = dataset.result
+            elif schema:
+                known = records.relation_of(dataset.id, schema, is_in_order=True)
+            elif dataset.writers or dataset.written:
+                known = records.NOTHING_KNOWN
+            else:
+                is_trusted = self.is_format_1 and bool(node.declared)
+                known = Relation([*node.declared.values(), Rest(None, is_trusted=is_trusted)])
+            is_from_sql = bool(dataset.writers or dataset.written)
+            node.table = records.topic_table(
+                dataset.id, known, node.declared, dataset.shown, is_from_sql, self.is_format_1
+            )
+        return node.table
+
+    def _schema(self, node: _Node) -> Record | None:
+        """A source's Avro schema counts unless a writer says more, or there are several."""
+        dataset = node.dataset
+        is_open = (dataset.writers or dataset.written) and not dataset.has_one_writer
+        return None if dataset.result or is_open or self.is_format_1 else node.topic.schema
+
+    def _add_shown(self, columns: Iterable[ColumnRef]) -> set[_Dataset]:
+        """Follow each column back through a chain of stars. Return the topics that have grown."""
+        new = [each for each in columns if each.path not in self.datasets[each.dataset].shown]
+        roots = self._find_crowded(new) if new else {}
+        grown = set()
+        for first in new:
+            dataset = self.datasets[first.dataset]
+            if roots[dataset] in self.crowded:
+                dataset.unshared.add(first.path)
+                continue
+            column: ColumnRef | None = first
+            while column and column.path not in (dataset := self.datasets[column.dataset]).shown:
+                dataset.shown.add(column.path)
+                grown.add(dataset)
+                column = _through_star(dataset.result or records.NOTHING_KNOWN, column.path)
+        for dataset in grown:
+            _forget_tables(dataset)
+        return grown
+
+    def _find_crowded(self, new: Iterable[ColumnRef]) -> dict[_Dataset, _Dataset]:
+        """Add to `crowded`. Return for each topic the first of the chain of stars that it is in."""
+        roots: dict[_Dataset, _Dataset] = {}
+        copies: dict[_Dataset, list[_Dataset]] = {}
+        for dataset in self.order:
+            rests = dataset.result.rests if dataset.result else []
+            inputs = [self.datasets[rest.dataset] for rest in rests if rest.dataset]
+            roots[dataset] = roots[inputs[0]] if len(inputs) == len(rests) == 1 else dataset
+            for each in inputs:
+                copies.setdefault(each, []).append(dataset)
+        names: dict[_Dataset, set[str]] = {}
+        for key, name in new:
+            names.setdefault(roots[self.datasets[key]], set()).add(name)
+        limit = MAX_SHARED_IN_FORMAT_1 if self.is_format_1 else MAX_SHARED
+        for root in sorted(names, key=lambda each: each.id):
+            most = limit // len(names[root] | root.shown)
+            reached, pending = set[_Dataset](), [root]
+            while pending and len(reached) <= most:
+                found = set(copies.get(pending.pop(), ())) - reached
+                reached |= found
+                pending += found
+            if len(reached) > most and self.is_format_1:
+                raise ExportError(
+                    root.nodes[0].topic.declared.location,
+                    f"SELECT * copies the columns that are read of this topic more than {limit:,} "
+                    "times, and no command could read such a build; set format: 2 in datahub.yml",
+                )
+            if len(reached) > most:
+                self.crowded.add(root)
+        return roots
+
+    def traced(self, nodes: Mapping[str, _Node]) -> Traced:
+        if not self.is_format_1 and self.order:
+            self._make_records()
+        traced = Traced({}, {}, [])
+        for name, node in nodes.items():
+            traced.records[name] = node.record or _format_1_record(node, self._table(node))
+            if node.outcome:
+                traced.jobs[name] = _job_columns(node, node.outcome)
+            traced.warnings.extend(_warnings(node, self._table, node.dataset in self.crowded))
+        return traced
+
+    def _make_records(self) -> None:
+        for model in self.models:
+            for column, holder in model.outcome.findings.holders.items() if model.outcome else ():
+                self.datasets[column.dataset].holders[column.path] = holder.path
+        self.size = 0
+        for dataset in self.order:
+            for model in dataset.writers:
+                model.writes = _writes(model)
+            read = dataset.shown | dataset.unshared
+            for node in dataset.nodes:
+                known = self._schema(node) or Record()
+                if dataset.result:
+                    known = (
+                        dataset.written[0]
+                        if dataset.written
+                        else dataset.writers[0].writes or known
+                    )
+                columns = node.topic.declared.columns
+                node.record = records.topic_record(known, columns, read, dataset.holders)
+                self._count(len(node.record.columns), node)
+        self.order = []
+
+
+def _flink_masks(model: _Node) -> tuple[Mask, ...]:
+    job = model.topic.job
+    return model.topic.declared.masks if job and job.kind == "flink" else ()
+
+
+def _width(outcome: jobs.Outcome | None) -> int:
+    return len(outcome.result.fields) if outcome and outcome.result else 0
+
+
+def _forget_tables(dataset: _Dataset) -> None:
+    for node in dataset.nodes:
+        node.table = None
+
+
+def _through_star(result: Relation, name: str) -> ColumnRef | None:
+    """The input column that a `*` must have brought, if the result has a column of this name."""
+    if len(result.rests) != 1 or not records.is_unlisted(result, name):
+        return None
+    dataset = result.rests[0].dataset
+    return ColumnRef(dataset, name) if dataset and not result.may_be_generated(name) else None
+
+
+def _writes(model: _Node) -> Record:
+    result = model.outcome and model.outcome.result
+    # On a circle, the input's record may not be made yet.
+    record = next(iter(model.inputs.values())).record if model.is_virtual else None
+    if record:
+        columns = {n: c._replace(description=None, place=None) for n, c in record.columns.items()}
+        return Record(columns, record.is_closed)
+    return records.written_record(result, model.declared) if result else Record()
+
+
+def _format_1_record(node: _Node, table: Relation) -> Record:
+    known = {field.name: None for field in table.fields if field.name and field.origins}
+    columns = {each.name: each for each in node.topic.declared.columns if each.name in known}
+    return Record(columns | {name: Column(name) for name in known if name not in columns})
+
+
+def _job_columns(model: _Node, outcome: jobs.Outcome) -> JobColumns:
+    key = model.dataset.id
+    inputs = {each.dataset.id: each.record or Record() for each in model.inputs.values()}
+    columns = jobs.job_columns(outcome, key, inputs, model.writes or Record())
+    if model.is_virtual:
+        (source,) = inputs
+        return jobs.with_interceptors(columns, key, source, model.topic.declared.masks)
+    return columns
+
+
+def _warnings(
+    node: _Node, table_of: Callable[[_Node], Relation], is_crowded: bool
+) -> Iterator[Diagnostic]:
+    location, place = node.topic.declared.location, node.topic.declared.place
+    for mask in node.topic.declared.masks:
+        problem = None
+        if not node.is_writer:
+            problem = f"the mask of {quote(mask.column)} masks nothing, since the model has no SQL"
+        elif node.is_virtual:
+            table = table_of(node)
+            names = {mask.column, mask.column.partition(".")[0]}
+            if not table.rests and names.isdisjoint(table.by_name):
+                problem = (
+                    f"the mask of {quote(mask.column)} masks nothing, since the model has no "
+                    "column of that name"
+                )
+        elif node.statement and node.outcome and _flink_masks(node):
+            problem = jobs.mask_problem(node.statement, mask, node.outcome.result)
+        if problem:
+            yield deployment_warning(location, problem, mask.place)
+    if is_crowded:
+        message = (
+            "so many columns are read of this topic that SELECT * does not list them in each "
+            "model; declare its columns"
         )
-        for name, job in lineage.jobs.items()
-    }
-    return Traced(records, jobs, [])
+        yield general_warning(location, message, place)
+    if node.is_virtual and jobs.drops_select_list(node.statement):
+        yield deployment_warning(location, jobs.SELECT_LIST_IS_DROPPED, place)
+    if not node.outcome or not node.outcome.result:
+        return
+    findings = node.outcome.findings
+    for name in sorted(findings.unlisted):
+        message = (
+            f"it reads {quote(name)}, which is not in its input's declared list, from which "
+            "streamt creates Flink's table; declare it, or correct its name"
+        )
+        yield general_warning(location, message, place)
+    causes = [f"for {quote(name)}, {why}" for name, why in sorted(findings.unresolved.items())]
+    if node.is_virtual and findings.is_partial:
+        causes.append("its SQL is not understood as a filter of its input")
+    for cause in causes:
+        message = f"the job's column lineage is partial: {cause}"
+        yield Diagnostic(location, "W901_COLUMN_LINEAGE_UNKNOWN", message, (place,))

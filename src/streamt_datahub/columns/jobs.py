@@ -1,0 +1,239 @@
+"""Works out what one model's job does with columns, as streamt deploys it.
+
+A Flink job runs its SQL with the masks put in. A virtual topic runs only its WHERE clause.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from streamt_datahub.base.text import quote
+from streamt_datahub.columns import syntax
+from streamt_datahub.columns.relation import NO_ORIGINS, UNSURE, Field, Origins, Relation
+from streamt_datahub.columns.resolve import resolve
+from streamt_datahub.columns.scope import Findings
+from streamt_datahub.columns.syntax import DeclinedError
+from streamt_datahub.details import Mask
+from streamt_datahub.flink_types import UNKNOWN
+from streamt_datahub.model import ColumnRef, DatasetId, JobColumns, Record, holders
+
+# A statement, or why it is declined.
+Statement = syntax.Source | str
+
+SELECT_LIST_IS_DROPPED = (
+    "streamt does not deploy a virtual topic's SELECT list, so every column of its input passes; "
+    "set materialized: flink to select columns"
+)
+_EVERYTHING = (syntax.Star(()),)
+
+
+class Outcome(NamedTuple):
+    # None if the statement is declined.
+    result: Relation | None
+    findings: Findings
+
+
+def run_query(statement: Statement, tables: Mapping[str, Relation], is_format_1: bool) -> Outcome:
+    findings = Findings(is_format_1)
+    try:
+        if isinstance(statement, str):
+            raise DeclinedError(statement)
+        result = resolve(statement, tables, findings)
+    except DeclinedError as error:
+        findings.cause = str(error)
+        findings.shown.clear()
+        return Outcome(None, findings)
+    if findings.cause:
+        return Outcome(None, findings)
+    if not is_format_1 and (findings.is_partial or any(f.origins >= UNSURE for f in result.fields)):
+        result = Relation(
+            entry._replace(type=UNKNOWN, parts=())
+            if isinstance(entry, Field) and (findings.is_partial or entry.origins >= UNSURE)
+            else entry
+            for entry in result.entries
+        )
+    return Outcome(result, findings)
+
+
+def run_virtual_topic(
+    statement: Statement | None, name: str, table: Relation, is_format_1: bool
+) -> Outcome:
+    """Pass every column of the input on, and read those of the filter."""
+    findings = Findings(is_format_1, is_partial=statement is not None)
+    if statement is not None and (query := _filter(statement)):
+        result, findings = run_query(query, {name: table}, is_format_1)
+        findings.is_partial = result is None
+        findings.cause = findings.refusal = None
+    copy = Relation(e for e in table.entries if not isinstance(e, Field) or e.origins)
+    findings.reads.update(*(field.origins for field in copy.fields))
+    return Outcome(copy, findings)
+
+
+def _filter(statement: Statement) -> syntax.Select | None:
+    if not isinstance(statement, syntax.Select):
+        return None
+    table = statement.source
+    if isinstance(table, syntax.Aliased) and not table.columns:
+        table = table.source
+    is_plain = isinstance(table, syntax.Table)
+    return syntax.Select(_EVERYTHING, statement.source, statement.conditions) if is_plain else None
+
+
+def drops_select_list(statement: Statement | None) -> bool:
+    """Whether a virtual topic's SQL selects anything but every column of its input."""
+    if statement is None or isinstance(statement, str):
+        return False
+    if not (isinstance(statement, syntax.Select) and _filter(statement)):
+        return True
+    table = getattr(statement.source, "name", "")
+    return statement.items not in (_EVERYTHING, (syntax.Star((table,)),))
+
+
+def with_masks(query: syntax.Source, masks: Sequence[Mask]) -> syntax.Source:
+    """The query as streamt rewrites it: a mask replaces the first SELECT's item of its name."""
+    if isinstance(query, syntax.With):
+        return query._replace(body=with_masks(query.body, masks))
+    # In any other set operation, streamt masks the branch that is nearest the top of its parser's
+    # tree. Every edge stays then, since to drop the wrong one would hide a flow.
+    if isinstance(query, syntax.SetOperation) and query.is_plain:
+        return query._replace(first=with_masks(query.first, masks))
+    if not isinstance(query, syntax.Select):
+        return query
+    methods = {mask.column: mask.method for mask in masks}
+    items = list(query.items)
+    for position, item in enumerate(items):
+        if isinstance(item, syntax.Output) and item.name and item.name in methods:
+            column = _own_column(item) or (item.name,)
+            items[position] = item._replace(value=syntax.Masked(methods[item.name], column))
+    return query._replace(items=tuple(items))
+
+
+def _own_column(item: syntax.Output) -> syntax.Path | None:
+    """The path of an item that passes a column on under its own name."""
+    return item.value if syntax.is_path(item.value) and item.value[-1] == item.name else None
+
+
+def mask_problem(statement: Statement, mask: Mask, result: Relation | None) -> str | None:
+    """Why a Flink model's mask does not do what it seems to, if it does not."""
+    if result is None:
+        return None
+    subject = f"the mask of {quote(mask.column)}"
+    while isinstance(statement, syntax.With):
+        statement = statement.body
+    if not result.rests and mask.column not in result.by_name:
+        return f"{subject} masks nothing, since the model has no column of that name"
+    if isinstance(statement, syntax.SetOperation):
+        return (
+            f"{subject} masks at most one branch of the set operation; "
+            "select from the whole of it in an outer SELECT"
+        )
+    items = statement.items if isinstance(statement, syntax.Select) else ()
+    own = [each for each in items if isinstance(each, syntax.Output) and each.name == mask.column]
+    if not own:
+        return (
+            f"{subject} masks nothing, since streamt masks only an item of the SELECT list; "
+            "name the columns in place of *"
+        )
+    if not result.by_name[mask.column][0].is_masked or (result.rests and items[0] != own[0]):
+        return f"{subject} masks its item, and a * may pass the column on unmasked too"
+    if not all(map(_own_column, own)):
+        return (
+            f"{subject} replaces the expression of that name with a mask of the input's column; "
+            "compute it in a subquery"
+        )
+    return None
+
+
+def job_columns(
+    outcome: Outcome, key: DatasetId, inputs: Mapping[DatasetId, Record], writes: Record
+) -> JobColumns:
+    """`inputs` has the record of each input; format 1 has no use for them."""
+    result, findings = outcome
+    if result is None:
+        named = frozenset(findings.named)
+        return JobColumns("unknown", named=named, refusal=findings.refusal, cause=findings.cause)
+    is_complete = not (findings.is_partial or findings.unresolved or result.rests) and all(
+        field.name and not field.origins >= UNSURE for field in result.fields
+    )
+    edges: dict[ColumnRef, Origins] = {}
+    copied, masked = [], []
+    for path, field in _outputs(result):
+        output = ColumnRef(key, path)
+        if field.origins >= UNSURE:
+            edges[output] = field.origins - UNSURE if findings.is_format_1 else NO_ORIGINS
+            continue
+        edges[output] = field.origins
+        if field.is_masked:
+            masked.append(output)
+        if field.origins and field.copied == field.origins:
+            copied.append(output)
+    if findings.is_format_1:
+        reads = frozenset(findings.reads - UNSURE)
+        return JobColumns("complete" if is_complete else "partial", edges, reads, writes=writes)
+    written = NO_ORIGINS.union(*(each.origins for each in (*result.fields, *result.rests)))  # type: ignore[attr-defined]
+    # A ROW that is only on the way to some of its fields is not read as a whole.
+    on_the_way = {findings.holders[each] for each in findings.reads & findings.holders.keys()}
+    on_the_way.update(
+        ColumnRef(e.dataset, path) for e in list(on_the_way) for path in holders(e.path)
+    )
+    on_the_way -= written | findings.computed | findings.cast
+    is_bounded = not (
+        is_complete or findings.is_partial or findings.unresolved or written >= UNSURE
+    )
+    return JobColumns(
+        "complete" if is_complete else "partial",
+        edges,
+        frozenset(findings.reads - on_the_way - UNSURE).union(*edges.values()),
+        frozenset(copied),
+        frozenset(masked),
+        frozenset(_withheld(result, written, inputs) if is_bounded else ()),
+        frozenset(findings.named),
+        frozenset(findings.computed),
+        writes,
+        findings.refusal,
+    )
+
+
+def _outputs(result: Relation) -> Iterator[tuple[str, Field]]:
+    """Each named output by path. A constructed ROW's origins are those of its fields."""
+    # A column named `a.b` could not be told from a field.
+    has_dots = any("." in name for name in result.by_name if name)
+    pending = [(field.name, field) for field in reversed(result.fields) if field.name]
+    while pending:
+        path, field = pending.pop()
+        if field.parts and not has_dots and all(p.name and "." not in p.name for p in field.parts):
+            pending += ((f"{path}.{part.name}", part) for part in reversed(field.parts))
+            field = field._replace(origins=NO_ORIGINS)
+        yield path, field
+
+
+def _withheld(
+    result: Relation, written: Origins, inputs: Mapping[DatasetId, Record]
+) -> Iterator[ColumnRef]:
+    """The known columns of the inputs that no open `*` passes on, and that are no origin."""
+    if any(not rest.dataset and not rest.origins for rest in result.rests):
+        return
+    passed = {rest.dataset for rest in result.rests}
+    around = {ColumnRef(key, each) for key, path in written for each in holders(path)}
+    for key in inputs.keys() - passed:
+        for path in inputs[key].columns:
+            column = ColumnRef(key, path)
+            within = (ColumnRef(key, each) for each in (path, *holders(path)))
+            if column not in around and written.isdisjoint(within):
+                yield column
+
+
+def with_interceptors(
+    columns: JobColumns, key: DatasetId, source: DatasetId, masks: Iterable[Mask]
+) -> JobColumns:
+    """A virtual topic's columns past the masks that work for every role."""
+    methods = {mask.column: mask.method for mask in masks if not mask.roles}
+    if not methods:
+        return columns
+    masked = frozenset(ColumnRef(key, name) for name in methods)
+    nulled = {name for name, method in methods.items() if method == "null"}
+    return columns._replace(
+        edges={out: NO_ORIGINS if out.path in nulled else e for out, e in columns.edges.items()},
+        copied=columns.copied - {ColumnRef(key, name) for name in nulled},
+        masked=masked,
+        withheld=frozenset(ColumnRef(source, name) for name in nulled),
+    )

@@ -1,0 +1,192 @@
+"""Turns a topic's record into the table that a statement reads, and a result into a record."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from streamt_datahub.columns.functions import PROCTIME, TIMESTAMP
+from streamt_datahub.columns.relation import (
+    NO_ORIGINS,
+    ROWTIME,
+    UNSURE,
+    Closed,
+    Entry,
+    Field,
+    Relation,
+    Rest,
+    nested_names,
+)
+from streamt_datahub.details import Declaration
+from streamt_datahub.flink_types import UNKNOWN, Type, canonical, parse_partly, to_text, with_fields
+from streamt_datahub.model import Column, ColumnRef, DatasetId, Record
+
+NOTHING_KNOWN = Relation([Rest(None)])
+
+
+def is_in_topic(column: Column) -> bool:
+    return not column.is_proctime and column.name != ROWTIME
+
+
+def declared_fields(key: DatasetId, columns: Iterable[Column]) -> dict[str, Field]:
+    fields = {}
+    for column in columns:
+        kind = parse_partly(column.type)
+        if is_in_topic(column):
+            fields[column.name] = _input_field(key, column.name, kind, nested_names(kind))
+        else:
+            kind = PROCTIME if column.is_proctime else UNKNOWN
+            fields[column.name] = Field(column.name, NO_ORIGINS, kind)
+    return fields
+
+
+def _input_field(
+    key: DatasetId, name: str, kind: Type, nested: frozenset[str], is_unplaced: bool = False
+) -> Field:
+    column = ColumnRef(key, name)
+    origins = frozenset([column])
+    return Field(name, origins, kind, nested, origins, column, column if is_unplaced else None)
+
+
+def listed_table(key: DatasetId, declared: Declaration) -> Relation:
+    """The table that streamt creates from a declared list, which has no other column."""
+    fields = declared_fields(key, declared.listed)
+    if (time := fields.get(declared.event_time or "")) and time.origins:
+        fields[declared.event_time or ""] = time._replace(type=TIMESTAMP)
+    listed = (field._replace(is_listed=True) for field in fields.values())
+    return Relation([*listed, Closed(ColumnRef(key, ""), is_listed=True)])
+
+
+def relation_of(key: DatasetId, record: Record, is_in_order: bool) -> Relation:
+    """The columns of an Avro schema, or of a file, which does not keep their order."""
+    inside: dict[str | None, list[Column]] = {}
+    for column in record.columns.values():
+        inside.setdefault(column.parent, []).append(column)
+
+    def type_of(column: Column) -> Type:
+        if column.type or not column.is_closed:
+            return parse_partly(column.type)
+        # Whether the fields are those of a ROW, or of one in an array, is not known.
+        start = len(column.name) + 1
+        return Type(
+            "", (), tuple((e.name[start:], type_of(e)) for e in inside.get(column.name, ()))
+        )
+
+    entries: list[Entry] = []
+    for column in inside.get(None, ()):
+        kind = type_of(column)
+        entries.append(_input_field(key, column.name, kind, nested_names(kind), not is_in_order))
+    return Relation(entries if record.is_closed else [*entries, Rest(None)])
+
+
+def is_unlisted(result: Relation, name: str) -> bool:
+    """Whether a name that a reader uses can only be a column that the result does not list."""
+    return bool(result.rests) and name not in result.by_name and not result.may_be_nested(name)
+
+
+def topic_table(
+    key: DatasetId,
+    result: Relation,
+    declared: Mapping[str, Field],
+    shown: Iterable[str],
+    is_from_sql: bool,
+    is_format_1: bool,
+) -> Relation:
+    """A topic as its readers see it: what is known of it, then what they have shown to exist."""
+    others = sorted(name for name in shown if is_unlisted(result, name))
+    entries: list[Entry] = []
+    for field in (
+        *result.fields,
+        *(Field(name, UNSURE) for name in others),
+        *(own for own in declared.values() if not own.origins and own.name not in result.by_name),
+    ):
+        name, kind, nested = field.name, field.type, field.nested
+        if own := declared.get(name or ""):
+            nested |= own.nested
+            # In format 2, a declaration gives no type to what a query writes.
+            kind = own.type if is_format_1 and own.type != UNKNOWN else kind
+        is_unplaced = bool(result.rests or field.unplaced)
+        if name and name != ROWTIME and (not own or own.origins):
+            entries.append(_input_field(key, name, kind, nested, is_unplaced))
+        else:
+            unplaced = ColumnRef(key, name or "") if is_unplaced else None
+            entries.append(
+                Field(name, NO_ORIGINS if name else UNSURE, kind, nested, unplaced=unplaced)
+            )
+    if not result.rests:
+        return Relation(entries if is_format_1 else [*entries, Closed(ColumnRef(key, ""))])
+    nested = frozenset().union(*(each.nested for each in (*declared.values(), *result.rests)))  # type: ignore[attr-defined]
+    is_trusted = not others and all(rest.is_trusted for rest in result.rests)
+    return Relation([*entries, Rest(key, NO_ORIGINS, nested, is_trusted, is_from_sql)])
+
+
+def written_record(result: Relation, declared: Mapping[str, Field]) -> Record:
+    """What a statement writes, with the types that are certain."""
+    columns = (
+        with_fields(Column(field.name, to_text(field.type)), field.type)
+        for field in result.fields
+        if field.name and field.name != ROWTIME and declared.get(field.name, _IN_TOPIC).origins
+    )
+    return Record(by_name(columns), not result.rests and None not in result.by_name)
+
+
+_IN_TOPIC = Field(None, UNSURE)
+
+
+def by_name(groups: Iterable[list[Column]]) -> dict[str, Column]:
+    """Columns, each with its fields. A column named `a.b` takes the place of a field `b` of `a`."""
+    columns: dict[str, Column] = {}
+    for column, *fields in groups:
+        columns[column.name] = column
+        for field in fields:
+            columns.setdefault(field.name, field)
+    return columns
+
+
+def topic_record(
+    known: Record, declared: Iterable[Column], read: Iterable[str], holders: Mapping[str, str]
+) -> Record:
+    """A topic's record in the order of a schema, with what one project declares of its columns.
+
+    `read` has the columns, and `holders` the fields with what holds them, that readers show.
+    """
+    groups: dict[str, list[Column]] = {}
+    for column in known.columns.values():
+        if column.parent is None:
+            group = groups[column.name] = []
+        group.append(column)
+    if not known.is_closed:
+        groups |= {name: [Column(name)] for name in sorted(read) if name not in known.columns}
+    own = {column.name: column for column in declared if is_in_topic(column)}
+    first = [_as_declared(groups.pop(name), own[name]) for name in own if name in groups]
+    columns = by_name([*first, *groups.values()])
+    inside: dict[str, list[str]] = {}
+    for path in sorted(holders.keys() - columns.keys()):
+        inside.setdefault(holders[path], []).append(path)
+    if inside:
+        columns = {each.name: each for column in columns.values() for each in _with(column, inside)}
+    return Record(columns, known.is_closed)
+
+
+def _as_declared(group: list[Column], own: Column) -> list[Column]:
+    column, *fields = group
+    if column.type is None and not fields:
+        # A declared ROW may list only the fields that this project needs.
+        column, *fields = (each._replace(is_closed=False) for each in with_fields(own))
+    is_same = column.type == canonical(own.type)
+    column = column._replace(
+        type=own.type if is_same and own.type else column.type,
+        description=own.description or column.description,
+        nullable=column.nullable if own.nullable is None else own.nullable,
+        place=own.place,
+    )
+    return [column, *fields]
+
+
+def _with(first: Column, inside: Mapping[str, list[str]]) -> Iterator[Column]:
+    """A column, and the fields in it that only its readers show."""
+    pending = [first]
+    while pending:
+        column = pending.pop()
+        yield column
+        if not column.is_closed:
+            pending += (
+                Column(path, parent=column.name) for path in inside.get(column.name, [])[::-1]
+            )

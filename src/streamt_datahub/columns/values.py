@@ -1,0 +1,112 @@
+"""What a cast, a subscript, an UNNEST and a mask make of the columns that they are given."""
+
+from collections.abc import Sequence
+
+from streamt_datahub.columns.functions import INT
+from streamt_datahub.columns.relation import (
+    ANY_FIELD,
+    NO_ORIGINS,
+    Field,
+    Relation,
+    Rest,
+    nested_names,
+    row_fields,
+)
+from streamt_datahub.columns.scope import Findings, members, row_relation
+from streamt_datahub.flink_types import UNKNOWN, Type
+from streamt_datahub.model import ColumnRef
+
+_COLLECTIONS = ("ARRAY", "MULTISET")
+
+
+def combined(parts: Sequence[Field], findings: Findings, kind: Type = UNKNOWN) -> Field:
+    """A value that is computed from others."""
+    origins: set[ColumnRef] = set()
+    nested: set[str] = set()
+    for part in parts:
+        findings.computed |= part.copied
+        origins |= part.origins
+        nested |= part.nested
+        findings.spend(len(part.nested))
+    return Field(None, frozenset(origins), kind, frozenset(nested))
+
+
+def cast(value: Field, target: Type, findings: Findings) -> Field:
+    """A cast. Flink casts a ROW by position, so each of its fields keeps its own origins."""
+    nested = nested_names(target)
+    if findings.is_format_1:
+        return Field(
+            None, value.origins, nested=value.nested | {ANY_FIELD} if nested else value.nested
+        )
+    findings.cast |= value.copied
+    fields = row_fields(target)
+    before = members(value, findings) if fields else []
+    parts = tuple(
+        cast(findings.read(part), kind, findings)._replace(name=name)
+        for part, (name, kind) in zip(before, fields.items(), strict=False)
+    )
+    # Flink keeps no more than milliseconds of a TIME.
+    kind = UNKNOWN if target.kind == "TIME" and target.sizes > (3,) else target
+    return Field(
+        None, value.origins, kind, nested, parts=parts if len(before) == len(fields) else ()
+    )
+
+
+def constructed(parts: Sequence[Field], findings: Findings) -> Field:
+    """A ROW, whose fields have no names until it is cast."""
+    unnamed = tuple(part._replace(name=None) for part in parts)
+    for part in parts:
+        findings.cast |= part.copied
+    whole = combined([part._replace(copied=NO_ORIGINS) for part in parts], findings)
+    return whole if findings.is_format_1 else whole._replace(parts=unnamed)
+
+
+def subscripted(value: Field) -> Field:
+    """An array's element or a map's value, whose fields continue the path of what holds it."""
+    if value.type.kind in ("ARRAY", "MAP"):
+        return value._replace(type=value.type.members[-1][1])
+    # A subscript of a ROW is one of its fields.
+    return value if not value.type.kind else Field(None, value.origins, nested=value.nested)
+
+
+def unnested(
+    array: Field, alias: str | None, names: Sequence[str], has_ordinality: bool, findings: Findings
+) -> Relation:
+    """The columns of an UNNEST. Flink gives each field of a ROW element a column."""
+    kinds = [kind for _, kind in array.type.members]
+    is_collection = array.type.kind in _COLLECTIONS
+    if findings.is_format_1 and array.type.kind != "ARRAY":
+        is_collection = False
+    element = array._replace(name=alias, type=kinds[0] if is_collection else UNKNOWN)
+    whole = Field(None, array.origins, nested=array.nested)
+    if names:
+        columns = []
+        if array.type.kind == "MAP":
+            columns = [whole._replace(type=kinds[0]), subscripted(array)]
+        elif element.type.kind not in ("", "ROW"):
+            columns = [element]
+        elif is_collection:
+            columns = members(element, findings)
+        columns += [whole._replace(type=INT)] * has_ordinality
+        if findings.is_format_1 or len(columns) != len(names) or len(columns) == has_ordinality:
+            if not findings.is_format_1 and len(columns) > has_ordinality:
+                findings.refusal = findings.refusal or "list-width"
+            columns = [whole] * len(names)
+        return Relation(each._replace(name=name) for each, name in zip(columns, names, strict=True))
+    if is_collection and not has_ordinality:
+        if row_fields(element.type):
+            return row_relation(element, findings)
+        if not element.nested and (findings.is_format_1 or element.type.kind):
+            return Relation([element])
+    is_map = array.type.kind == "MAP"
+    return Relation([Rest(None, array.origins, holder=None if is_map else element)])
+
+
+def masked(column: Field, method: str, findings: Findings) -> Field:
+    """What streamt puts in a column's place: a function of it, or else a NULL of its type."""
+    is_text = column.type.kind in ("", "CHAR", "VARCHAR")
+    if method == "null" or not (is_text or method == "hash"):
+        return Field(None, NO_ORIGINS, column.type, column.nested, is_masked=True)
+    findings.name(findings.read(column))
+    findings.cast |= column.copied
+    return Field(None, column.origins, column.type, is_masked=True)
