@@ -100,6 +100,12 @@ def oracle_server(session: nox.Session) -> None:
     pytest(session, "tests/oracle/server", *session.posargs)
 
 
+@nox.session(name="oracle-connect", tags=["ci"])
+def oracle_connect(session: nox.Session) -> None:
+    """Have Kafka Connect's transforms and connectors judge our sinks. Needs a JDK and Maven."""
+    pytest(session, "tests/oracle/connect", *session.posargs)
+
+
 @nox.session(name="oracle-flink", python="3.11", tags=["ci"])
 def oracle_flink(session: nox.Session) -> None:
     """Have Flink's planner judge our column lineage. Needs Java."""

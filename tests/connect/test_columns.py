@@ -138,7 +138,7 @@ def test_a_field_that_may_arrive_is_read_and_not_withheld(tmp_path, config, held
     ("kind", "config", "cause"),
     [
         ("s3", chain(("com.example.X", {})), "transforms.t0.type is a transform whose"),
-        ("s3", chain(("ReplaceField$Value", {"renames": "id:ssn"})), "the sink gives two fields"),
+        ("s3", chain((DROP_SSN[0], {"exclude": "ssn", "renames": "ssn:id"})), "transforms.t0.ren"),
         ("snowflake4", chain(("ReplaceField$Value", {"renames": "id:SSN"})), "the sink gives two"),
         ("s3", chain(MASK) | predicate("TopicNameMatches", pattern="(?=a).*"), "predicates.p."),
         ("mongodb", {"value.projection.type": "BlockList"}, "value.projection.type changes"),

@@ -58,6 +58,7 @@ class Connector(NamedTuple):
 _SNOWFLAKE_IDENTIFIER = re.compile("[_a-zA-Z][_$a-zA-Z0-9]+")
 _SNOWFLAKE_NAME = re.compile(r'[\w$-]+|"[\w$-]+"')
 _SNOWFLAKE_4_TABLE = re.compile(r'(?!.*\$[0-9])(?:[\w$-]+|"[\w$.-]+")')
+_MAX_COMPARISONS = 1_000_000
 _COMPATIBILITY = "snowflake.compatibility.enable."
 
 
@@ -69,10 +70,15 @@ def _snowflake_tables(config: Config, topic: str, is_version_4: bool) -> list[st
     for table in tables.values():  # The connector refuses the whole map for one of them.
         if not (_SNOWFLAKE_4_TABLE if is_version_4 else _SNOWFLAKE_IDENTIFIER).fullmatch(table):
             raise config.error(key, "has a table that is no plain identifier")
+    patterns = [each for each in tables if not re.fullmatch(r"[\w-]+", each)]
+    if len(patterns) * len(tables) > _MAX_COMPARISONS:
+        raise config.error(key, "has too many patterns")
+    pairs = ((one, other) for one in patterns for other in tables if one != other)
+    if not is_version_4 and any(matches(config, key, *pair) for pair in pairs):
+        raise config.error(key, "has keys that overlap, which the connector refuses")
     if topic in tables:
         mapped = {tables[topic]}
     else:
-        patterns = [each for each in tables if not PLAIN_NAME.fullmatch(each)]
         mapped = {tables[each] for each in patterns if matches(config, key, each, topic)}
     if len(mapped) > 1:
         raise config.error(key, "has several patterns that match one topic")
@@ -298,7 +304,7 @@ CONNECTORS = {
         "clickhouse", _clickhouse_tables
     ),
     "com.mongodb.kafka.connect.MongoSinkConnector": Connector(
-        "mongodb", _mongodb_tables, _mongodb_columns
+        "mongodb", _mongodb_tables, _mongodb_columns, routed_topic=None
     ),
     "io.debezium.connector.jdbc.JdbcSinkConnector": Connector(
         jdbc.platform, jdbc.debezium_tables, jdbc.debezium_columns

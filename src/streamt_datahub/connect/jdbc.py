@@ -1,6 +1,7 @@
 """Confluent's and Debezium's JDBC sinks: the table that each writes, and its columns."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
@@ -172,15 +173,14 @@ def _schema(config: Config, url: Url, driver: Config) -> str:
 
 
 def confluent_columns(config: Config, _topic: str | None, message: Message) -> Message:
-    row = message.value
-    mode, keys = config.text("pk.mode", "none").lower(), config.items("pk.fields")
-    if kept := named_fields(row, config, "fields.whitelist"):
-        if mode != "record_value":
-            row = row.only(kept)
-        elif keys:  # Without any, every field is part of the key.
-            row = row.only(kept + named_fields(row, config, "pk.fields"))
-    message = _with_key(config, "pk.fields", mode, message, row)
-    quotes = _confluent_quotes(config)
+    row, mode = message.value, config.text("pk.mode", "none").lower()
+    keys, kept = (
+        _key_names(config, "pk.fields", mode, row),
+        named_fields(row, config, "fields.whitelist"),
+    )
+    if kept and (keys or mode != "record_value"):  # Else every field is part of the key.
+        row = row.only(kept)
+    message, quotes = _with_key(mode, keys, message, row), _confluent_quotes(config)
     return message._replace(value=message.value.renamed(lambda n: _stored(config, n, quotes)))
 
 
@@ -189,42 +189,49 @@ def debezium_columns(config: Config, topic: str | None, message: Message) -> Mes
     if "after" in message.value.fields:  # The connector unwraps a change event by itself.
         message = unwrapped(message, "after", {})
     row, mode = message.value, config.text("primary.key.mode", "none").lower()
-    if config.text("field.exclude.list", ""):
-        row = row.without(_filtered(config, "field.exclude.list", topic, row))
-    elif config.text("field.include.list", ""):
-        row = row.only(_filtered(config, "field.include.list", topic, row))
-    message = _with_key(config, "primary.key.fields", mode, message, row)
+    keys = [] if mode == "kafka" else _key_names(config, "primary.key.fields", mode, row)
+    if message.key and not keys:
+        message = message._replace(key=_filtered(config, topic, message.key))
+    message = _with_key(mode, keys, message, _filtered(config, topic, row))
     quotes = config.flag("quote.identifiers")
     return message._replace(value=message.value.renamed(lambda n: _stored(config, n, quotes)))
 
 
-def _filtered(config: Config, key: str, topic: str | None, row: Field) -> list[str]:
-    """The fields that a list of `field` or `topic:field` names. Debezium trims no item of it."""
-    items = [item.rpartition(":") for item in config.text(key).split(",")]
-    if topic is None and any(only for only, _, _ in items):
-        raise config.error(key, "depends on a topic that is not known")
-    names = [name for only, _, name in items if only in ("", topic) and name == name.strip() != ""]
-    return look_up(row, config, key, names)
+def _filtered(config: Config, topic: str | None, row: Field) -> Field:
+    """Apply Debezium's list, in which an item is `field` or `topic:field`."""
+    for key, apply in (("field.exclude.list", row.without), ("field.include.list", row.only)):
+        items = [[part.strip() for part in item.rpartition(":")] for item in config.items(key)]
+        if topic is None and any(only for only, _, _ in items):
+            raise config.error(key, "depends on a topic that is not known")
+        if items:
+            names = (name for only, _, name in items if only in ("", topic))
+            return apply(look_up(row, config, key, names))
+    return row
 
 
-def _with_key(config: Config, key: str, mode: str, message: Message, row: Field) -> Message:
-    """The row with the columns of its primary key."""
+def _key_names(config: Config, key: str, mode: str, value: Field) -> list[str]:
     if mode == "record_value":
-        names = named_fields(message.value, config, key)
-        message = message.requiring(map(message.value.fields.get, names))
-    elif mode in ("kafka", "record_key", "record_header"):
-        names = [config.checked(key, name, COLUMN_NAME) for name in config.items(key)]
-        held = message.key if mode == "record_key" else None
-        if mode == "kafka":
-            added = dict.fromkeys(names or _KAFKA_COORDINATES, Field())
-        elif held is None:
-            # A key's field is taken to hold the same as the value's field of its name.
-            added = {name: message.value.fields.get(name, Field()) for name in names}
-            row = row if names else row._replace(is_open=True)
-        elif held.shape == "struct":
-            added = dict((held.only(names) if names else held).fields)
-            row = row._replace(unplaced=row.unplaced | held.unplaced)
-        else:
-            added = dict.fromkeys(names, held)
-        row = row.without(added).adding(added)
-    return message._replace(value=row, key=None)
+        return named_fields(value, config, key)
+    names = [] if mode == "none" else config.items(key)
+    return [config.checked(key, name, COLUMN_NAME) for name in names]
+
+
+def _with_key(mode: str, names: list[str], message: Message, row: Field) -> Message:
+    """The row with the columns of its primary key, which no list of fields leaves out."""
+    value, key = message.value, message.key if mode == "record_key" else None
+    added: Mapping[str, Field] = {}
+    if mode == "kafka":
+        added = dict.fromkeys(names or _KAFKA_COORDINATES, Field())
+    elif mode == "record_value":
+        added = value.only(names).fields
+        message = message.requiring(added.values())
+    elif key and key.shape == "struct":
+        added = (key.only(names) if names else key).fields
+        row = row._replace(unplaced=row.unplaced | key.unplaced)
+    elif key:
+        added = dict.fromkeys(names, key)
+    elif mode != "none":
+        # A field of the input's own key is taken to equal the value's field of that name.
+        added = {name: value.fields.get(name, Field()) for name in names}
+        row = row if names else row._replace(is_open=True)
+    return message._replace(value=row.without(added).adding(added), key=None)

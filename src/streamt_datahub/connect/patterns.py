@@ -27,12 +27,15 @@ _TOKEN = re.compile(
     rf"|{_ESCAPE}|[^[{{(\\]"
 )
 _REPLACEMENT = re.compile(r"\\(.)|\$\{([A-Za-z][0-9A-Za-z]*)\}|\$([0-9]+)|([^\\$])|.", re.DOTALL)
+_ONLY_DOTS = re.compile(r"[\w.-]*")
 # A colon is for BigQuery's dataset:table.
 _TOPIC_CHARACTER = re.compile(r"[\w.:$-]")
 
 
 def matches(config: Config, key: str, pattern: str, topic: str) -> bool:
     """Whether the whole topic matches a pattern that was read from the key."""
+    if len(pattern) != len(topic) and _ONLY_DOTS.fullmatch(pattern):
+        return False  # As in a long map of dotted topics.
     return bool(_compiled(config, key, pattern, topic).fullmatch(topic))
 
 

@@ -64,6 +64,9 @@ def _replace_field(config: Config, value: Field) -> Field:
     look_up(value, config, "renames", renames)
     for name in renames.values():
         config.checked("renames", name, COLUMN_NAME)
+        # Kafka then fills that field from the renamed one, even if that one is excluded.
+        if name in value.fields and name not in renames:
+            raise config.error("renames", "gives a field the name of another")
     return value.renamed(lambda name: renames.get(name, name))
 
 
