@@ -40,12 +40,14 @@ def exposure(name, *inputs, type="dashboard", produces=(), **keys):
 def built(catalog, *declarations, **settings):
     with tempfile.TemporaryDirectory() as folder:
         config = json.dumps({"catalog_id": catalog, **SETTINGS, **settings})
-        return build(write(Path(folder), _project(declarations), {"datahub.yml": config})).proposals
+        return build(
+            write(Path(folder), project_text(declarations), {"datahub.yml": config})
+        ).proposals
 
 
 def plain(catalog, *declarations, **options):
     with tempfile.TemporaryDirectory() as folder:
-        project = write(Path(folder), _project(declarations))
+        project = write(Path(folder), project_text(declarations))
         return export(project, **{"catalog_id": catalog, "fabric": "PROD", **options}).proposals
 
 
@@ -53,7 +55,7 @@ def table_urn(name, fabric="PROD"):
     return f"urn:li:dataset:(urn:li:dataPlatform:postgres,{name},{fabric})"
 
 
-def _project(declarations):
+def project_text(declarations):
     sources = {keys["name"] for section, keys in declarations if section == "sources"}
 
     def call(name):

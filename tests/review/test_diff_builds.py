@@ -32,7 +32,12 @@ def test_a_break_names_the_reader_and_its_owner_and_comes_first(desk):
     reader = {"urn": job_urn("out", "b"), "name": "out", "kind": "flink", "catalog_id": "b"}
     reader["owners"] = ["urn:li:corpGroup:risk"]
     assert result["data"]["breaks"] == [
-        {"dataset": topic_urn("clean"), "columns": ["mail"], "reader": reader}
+        {
+            "dataset": topic_urn("clean"),
+            "columns": ["mail"],
+            "cause": "missing-column",
+            "reader": reader,
+        }
     ]
     assert result["exit"] == 1
     assert result["data"]["text"].startswith("DataHub changes of 'a' in PROD\n\nBreaks (1):\n")

@@ -144,11 +144,12 @@ def _envelope(
     return (_LOG_COMMAND.sub(r"\\u0023", json.dumps(body, indent=2)) + "\n").encode()
 
 
-def _as_json(found: Diagnostic) -> dict[str, str | None]:
+def _as_json(found: Diagnostic) -> dict[str, object]:
     basics = {"code": found.code, "message": found.message, "location": found.location}
-    if found.fix is None:
+    if found.fix is None and found.file is None:
         return {**basics}
-    return {**basics, "file": found.file, "urn": found.urn, "mend": found.fix}
+    line = {"line": found._places[0].line} if found._places else {}
+    return {**basics, "file": found.file, **line, "urn": found.urn, "mend": found.fix}
 
 
 def _line(label: str, found: Diagnostic, settings: Settings) -> str:

@@ -1,19 +1,28 @@
-"""The commands that report on metadata files. Each imports its own code, and no other's."""
+"""`check` and `diff`, which judge projects and metadata files. Each imports only its own code."""
 
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from enum import Enum
 from typing import Annotated
 
 import typer
 
 from streamt_datahub.base.outcome import Outcome
-from streamt_datahub.cli.deliver import REVIEW_CODES, deliver
-from streamt_datahub.cli.files import NewArgument, OldArgument, writers
+from streamt_datahub.cli.deliver import REVIEW_CODES, deliver, write_stderr
+from streamt_datahub.cli.files import writers
 from streamt_datahub.cli.options import (
+    EnvOption,
     OutputOption,
     QuietOption,
+    ReportFileOption,
     VerboseOption,
     merge_global_options,
 )
+
+_SECONDS_BEFORE_PROGRESS = 0.5
 
 commands = typer.Typer()
 commands.add_typer(writers)
@@ -36,6 +45,7 @@ class FailOn(str, Enum):
     CHANGE = "change"
     REMOVAL = "removal"
     BREAKING = "breaking"
+    SENSITIVE = "sensitive"
 
 
 ReportFormatOption = Annotated[
@@ -43,13 +53,29 @@ ReportFormatOption = Annotated[
 ]
 
 
-@commands.command(short_help="Validate metadata files, and warn of likely problems.")
+@contextmanager
+def progress_line(is_quiet: bool) -> Iterator[Callable[[str], None]]:
+    """Show the steps of long work on one line of a terminal, and erase it at the end."""
+    is_shown = not is_quiet and sys.stderr is not None and sys.stderr.isatty()
+    start, width = time.monotonic(), 0
+
+    def show(step: str) -> None:
+        nonlocal width
+        if is_shown and time.monotonic() - start >= _SECONDS_BEFORE_PROGRESS:
+            write_stderr(f"\r{step:{width}}")
+            width = len(step)
+
+    try:
+        yield show
+    finally:
+        if width:
+            write_stderr(f"\r{'':{width}}\r")
+
+
+@commands.command(short_help="Find missing columns, broken contracts and invalid files.")
 def check(
     context: typer.Context,
-    files: Annotated[
-        list[str],
-        typer.Argument(metavar="FILE...", help="Several files are also checked for collisions."),
-    ],
+    paths: PathsArgument = None,
     against: Annotated[
         list[str] | None,
         typer.Option(
@@ -62,73 +88,102 @@ def check(
         bool, typer.Option("--subset", help="Accept edges that leave a file, as after `select`.")
     ] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on a warning too.")] = False,
+    env: EnvOption = None,
     output: OutputOption = None,
     quiet: QuietOption = False,
     verbose: VerboseOption = False,
 ) -> None:
-    """List every error in builds, plain exports and files of `retire`; warn of likely problems.
+    """Check projects and metadata files together: list every error, and warn of likely problems.
 
     \b
     Example:
-      streamt-datahub check catalog.json --against kafka.json
+      streamt-datahub check projects --against kafka.json
 
-    Exit status: 0 valid; 1 an error or, with --strict, a warning; 2 a file cannot be read.
+    Exit status: 0 valid; 1 an error or, with --strict, a warning; 2 a path cannot be read.
     """
     from streamt_datahub.datahub.dump import read_dumps
     from streamt_datahub.datahub.jsonfile import read_file
-    from streamt_datahub.reports.check import check_file, check_outcome, check_together
+    from streamt_datahub.reports import check as report
+    from streamt_datahub.workspace.inputs import resolve_folders, split_paths
 
     def run() -> Outcome:
+        folders, file_paths = split_paths(paths or [])
         dumped = read_dumps(against) if against else None
-        alone = [check_file(path, read_file(path), subset) for path in files]
-        return check_outcome(list(check_together(alone, dumped)), strict)
+        files = [report.check_file(p, read_file(p), subset, bool(folders)) for p in file_paths]
+        valid = [e.file.pipeline for e in files if not any(map(e.is_error, e.findings))]
+        with progress_line(settings.quiet) as progress:
+            projects, failures = resolve_folders(folders, valid, env, progress)
+        alone = [*map(report.check_failure, failures), *map(report.check_project, projects), *files]
+        return report.check_outcome(list(report.check_together(alone, dumped)), strict)
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub check", run, settings, REVIEW_CODES)
 
 
-@commands.command(short_help="Say what a new file changes, and whom that breaks.")
+@commands.command(short_help="Say whom a change breaks, and where sensitive data now flows.")
 def diff(
     context: typer.Context,
-    old: OldArgument,
-    new: NewArgument,
-    others: Annotated[
+    paths: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[OTHER]...", help="The other projects' files. NEW may be among them."
+            metavar="[OLD NEW | FOLDER] [OTHER]...",
+            help="Each is a folder of projects or a metadata file. With --base, FOLDER stands for "
+            "OLD and NEW, and is the current folder by default. The others are neighbours.",
+        ),
+    ] = None,
+    base: Annotated[
+        str | None,
+        typer.Option(
+            metavar="REF",
+            help="Compare the working tree with the merge base of this Git branch and HEAD.",
         ),
     ] = None,
     report_format: ReportFormatOption = ReportFormat.TEXT,
     fail_on: Annotated[
-        FailOn,
+        list[FailOn] | None,
         typer.Option(
-            help="breaking exits 1 only when a topic or a column is gone and still read; removal, "
-            "when any entity or edge is gone."
+            help="Exit 1 on any change, on a removal, on what certainly breaks, or on a new flow "
+            "of sensitive data. May be repeated. [default: change]"
         ),
-    ] = FailOn.CHANGE,
+    ] = None,
+    output_file: ReportFileOption = None,
+    env: EnvOption = None,
     output: OutputOption = None,
     quiet: QuietOption = False,
     verbose: VerboseOption = False,
 ) -> None:
-    """Say what an ingest of NEW would change after OLD, and which readers that breaks.
+    """Say what a change breaks, whom to tell, and where sensitive data now flows.
 
     \b
     Example:
-      streamt-datahub diff main.json orders.json catalogs/*.json --fail-on breaking
+      streamt-datahub diff --base origin/main --fail-on breaking --format markdown
 
-    Exit status: 0 the same meaning; 1 different; 2 a file is unreadable or invalid.
+    Exit status: 0 passed; 1 as --fail-on says; 2 a path is unreadable or invalid.
     """
-    from streamt_datahub.reports.diff import diff_outcome
+    from streamt_datahub.reports.diff import diff_outcome, unreviewed_outcome
     from streamt_datahub.review.diff import review
-    from streamt_datahub.review.lineage import Lineage
-    from streamt_datahub.workspace.inputs import load_versions
+    from streamt_datahub.workspace.git import base_of
+    from streamt_datahub.workspace.inputs import load_sides
+
+    given = paths or [os.curdir]
+    if base is None and len(given) < 2:
+        context.fail("Give OLD and NEW, or --base REF.")
+    new, *others = given[1:] if base is None else given
 
     def run() -> Outcome:
         as_markdown = report_format is ReportFormat.MARKDOWN
-        before, after, pipelines, warnings = load_versions(old, new, others or [])
-        aspects = list(before.other_aspects | after.other_aspects)
-        found = review(before.pipeline, after.pipeline, Lineage(pipelines), aspects)
-        return diff_outcome(found, as_markdown, fail_on.value)._replace(warnings=warnings)
+        with (
+            progress_line(settings.quiet) as progress,
+            nullcontext(given[0]) if base is None else base_of(new, base) as old,
+        ):
+            sides = load_sides(old, new, others, env, progress, old_is_base=base is not None)
+            if sides.new.failures:
+                return unreviewed_outcome(sides.new.failures, as_markdown)
+            progress("Comparing")
+            before, after = sides.old, sides.new
+            found = review(before.pipelines, after.pipelines, before.neighbours, after.neighbours)
+        conditions = [each.value for each in fail_on or [FailOn.CHANGE]]
+        return diff_outcome(found, sides, as_markdown, conditions)
 
     settings = merge_global_options(context, output, quiet, verbose)
-    deliver("datahub diff", run, settings, REVIEW_CODES)
+    deliver("datahub diff", lambda: run()._replace(output_file=output_file), settings, REVIEW_CODES)

@@ -1,150 +1,183 @@
-"""The result of `diff`, as text, as Markdown and as JSON."""
+"""Words the result of `diff` as text, Markdown and JSON data: the verdict first."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
-from itertools import zip_longest
 
+from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.base.outcome import Outcome
-from streamt_datahub.base.text import count
+from streamt_datahub.base.text import count, listing
 from streamt_datahub.datahub.ids import entity_type, urn_of
-from streamt_datahub.model import Job
+from streamt_datahub.reports.breaks import Sentences, as_lines, break_data, sensitive_data
+from streamt_datahub.reports.changes import file_sections, project_lines
 from streamt_datahub.reports.layout import (
     Json,
     Mark,
-    Names,
     Report,
     few_names,
     in_quotes,
     node_data,
     render,
-    the_columns,
 )
-from streamt_datahub.review.breaks import Break
-from streamt_datahub.review.changes import Change, Entity, JobEdge
+from streamt_datahub.review.changes import Entity, JobEdge
 from streamt_datahub.review.diff import Review
-from streamt_datahub.review.lineage import columns_of, is_build, is_complete, name_of
-from streamt_datahub.review.pairing import Move
+from streamt_datahub.review.lineage import Node, columns_of, is_build, is_complete, name_of
+from streamt_datahub.workspace.inputs import Failure, Sides, failure_error
 
-_EXCERPT_LENGTH = 160
-_EXCERPT_LEAD = 40
-_KEYS_OF_A_BUILD = {
-    "catalog-id": "catalog_id",
-    "fabric": "fabric",
-    "kafka-platform-instance": "a Kafka instance",
-    "gateway-platform-instance": "gateway.instance",
-    "gateway-platform-id": "gateway.platform",
-}
+_LIMITS_OF_PROJECTS = "Not known"
+_CLASSES_IN_FILES = (
+    "files hold a column's class only as a tag in a schema, so a new flow may be missed; "
+    "compare the projects' folders"
+)
 
 
-def diff_outcome(review: Review, as_markdown: bool, fail_on: str) -> Outcome:
-    text = render(partial(_report, review), as_markdown)
+def diff_outcome(
+    review: Review, sides: Sides, as_markdown: bool, fail_on: Collection[str]
+) -> Outcome:
+    text = render(partial(diff_report, review, sides), as_markdown)
     fails = {
-        "change": review.difference.is_different,
-        "removal": review.difference.has_removal,
+        "change": _is_different(review),
+        "removal": any(each.has_removal for each in review.differences),
         "breaking": any(each.is_certain for each in review.breaks),
-    }[fail_on]
-    data = partial(_data, review, text)
-    return Outcome(text.encode(), data, exit_status=int(fails))
-
-
-def _report(review: Review, mark: Mark) -> Report:
-    difference, project_of = review.difference, review.after.project_of
-    names = Names([difference.old, *review.after.pipelines], mark)
-    sections = {
-        "Breaks": [_break(each, review, names) for each in review.breaks if each.is_certain],
-        "May break": [_break(each, review, names) for each in review.breaks if not each.is_certain],
-        "Settings that move URNs": [_move(move, review, mark) for move in difference.moves],
-        "Moved to another project": [
-            f"{names.label(dataset)} is now written by "
-            + names.with_owners(job, project_of[job.id])
-            for dataset, job in review.taken_over
-        ],
-        "Likely renames": [
-            f"{names.label(old)} is now {names.label(new)}: {reason}"
-            for old, new, reason in difference.renames
-        ],
-        "Added": [names.label(node) for node in difference.added],
-        "Removed": [names.label(node) for node in difference.removed],
-        "Changed": [f"{names.label(c.entity)}: {_change(c, mark)}" for c in difference.changed],
-        "Edges added": [_edge(edge, names) for edge in difference.added_edges],
-        "Edges removed": [_edge(edge, names) for edge in difference.removed_edges],
-        "Downstream of a change": [names.label(node) for node in difference.downstream],
-        "Left behind in DataHub, since an ingest never deletes": [
-            mark(urn_of(node.id)) for node in review.left_behind
-        ],
+        "sensitive": bool(review.flows or review.lowered),
     }
-    title = "DataHub changes"
-    if key := next(
-        (each.id for each in (difference.new, difference.old) if each.id.catalog_id), None
-    ):
-        title += f" of {mark(key.catalog_id)} in {key.fabric}"
-    same = "No change: both files mean the same."
-    return Report(title, sections, same, list(_limits(review, mark)))
+    status = int(any(fails[each] for each in fail_on))
+    warnings = sides.warnings + _diagnostics(sides.old.failures)
+    if "sensitive" in fail_on and not _has_projects(review):
+        warnings.append(Diagnostic("fail_on", "unknown-classes", _CLASSES_IN_FILES))
+    return Outcome(text.encode(), partial(_data, review, sides, text), warnings, exit_status=status)
 
 
-def _break(found: Break, review: Review, names: Names) -> str:
-    mark = names.mark
-    dataset, columns, reader, is_gone, is_read = found
-    subject, is_plural = names.label(dataset), columns is None or len(columns) > 1
-    if columns != []:
-        which = the_columns(columns, mark) if columns else "columns that OLD does not name"
-        subject = f"{which} of {subject}"
-    state = f"{'are' if is_plural else 'is'} no longer" if is_gone else "may no longer be"
-    who = names.with_owners(reader, review.after.project_of[reader.id])
-    use = f"{'reads' if is_read else 'may read'} {'them' if is_plural else 'it'}"
-    if columns and is_read and columns_of(reader).state == "unknown":
-        use = (
-            f"read {'them' if is_plural else 'it'} in OLD, and has SQL that is no longer understood"
+def unreviewed_outcome(failures: Sequence[Failure], as_markdown: bool) -> Outcome:
+    """Nothing is compared, since a project that is absent would look like one that was deleted."""
+
+    def write(mark: Mark) -> Report:
+        does = "does" if len(failures) == 1 else "do"
+        title = f"Not reviewed: {count(len(failures), 'project')} {does} not build"
+        return Report(title, {"Errors": [_failure(each, mark) for each in failures]}, "", [])
+
+    text = render(write, as_markdown)
+    errors = _diagnostics(failures)
+    return Outcome(text.encode(), lambda: {"text": text}, errors=errors, exit_status=2)
+
+
+def _diagnostics(failures: Sequence[Failure]) -> list[Diagnostic]:
+    return [Diagnostic(e.location, e.code, e.message) for e in map(failure_error, failures)]
+
+
+def _failure(failure: Failure, mark: Mark) -> str:
+    # The message quotes a user's names, which must not be read as Markdown.
+    error = failure_error(failure)
+    return f"{mark(error.location)}: {error.message if mark is in_quotes else mark(error.message)}"
+
+
+def diff_report(review: Review, sides: Sides, mark: Mark) -> Report:
+    say, has_projects = Sentences(review, mark), _has_projects(review)
+    found = {
+        "Breaks": (say.of_break(each) for each in review.breaks if each.is_certain),
+        "May break": (say.of_break(each) for each in review.breaks if not each.is_certain),
+        "Sensitive data": map(say.of_flow, review.flows),
+    }
+    sections = {name: list(as_lines(each, has_projects)) for name, each in found.items()}
+    sections["Sensitive data"] += map(say.of_lowered, review.lowered)
+    limits = list(_limits(review, sides, mark))
+    if not has_projects:
+        title, (old, new, *_) = "DataHub changes", review.differences[0]
+        if key := next((each.id for each in (new, old) if each.id.catalog_id), None):
+            title += f" of {mark(key.catalog_id)} in {key.fabric}"
+        sections |= file_sections(review, say.names)
+        return Report(title, sections, "No change: both files mean the same.", limits)
+    not_compared = {each.path for each in sides.old.failures}
+    changes = list(project_lines(review, say.names, not_compared))
+    sections["Other changes" if any(sections.values()) else "Changes"] = changes
+    opening = [f"Tell {few_names(owners, mark)}."] if (owners := _to_tell(review)) else []
+    title = verdict(review, is_all_known=not limits)
+    return Report(title, sections, "", limits, opening, _LIMITS_OF_PROJECTS)
+
+
+def verdict(review: Review, is_all_known: bool) -> str:
+    broken = {each.reader.id for each in review.breaks if each.is_certain}
+    at_risk = {each.reader.id for each in review.breaks} - broken
+    counts = {
+        ("break", ""): len(broken),
+        ("possible break", ""): len(at_risk),
+        ("new flow of sensitive data", "new flows of sensitive data"): len(review.flows),
+        ("lowered class", "lowered classes"): len(review.lowered),
+    }
+    if found := [count(number, *words) for words, number in counts.items() if number]:
+        return listing(found)
+    projects = count(len(review.after.pipelines), "project")
+    if not is_all_known:
+        return f"No break is found in {projects}, but not everything is known"
+    return f"Nothing breaks in {projects}" if _is_different(review) else f"No change in {projects}"
+
+
+def _has_projects(review: Review) -> bool:
+    """Whether OLD or NEW is a folder. Neighbours do not decide how two files are compared."""
+    sides = [side for each in review.differences for side in (each.old, each.new)]
+    return not sides or any(each.origin == "project" for each in sides)
+
+
+def _is_different(review: Review) -> bool:
+    return any(each.is_different for each in review.differences)
+
+
+def _to_tell(review: Review) -> list[str]:
+    """The owners of what breaks first, then of what may, then of sensitive data and its readers."""
+    breaks = sorted(review.breaks, key=lambda each: not each.is_certain)
+    nodes: list[Node] = [each.reader for each in breaks]
+    nodes += (node for each in review.flows for node in (each.dataset, each.reader))
+    nodes += (each.dataset for each in review.lowered)
+    return list(dict.fromkeys(owner.text for node in nodes for owner in node.owners))
+
+
+def _limits(review: Review, sides: Sides, mark: Mark) -> Iterator[str]:
+    for failure in sides.old.failures:
+        yield (
+            f"what {mark(failure.path)} wrote before, and so whether a topic lost its writer, "
+            f"since it did not build: {_failure(failure, mark)}"
         )
-    return f"{subject} {state} written, and {who} {use}"
+    yield from (_limits_of_projects if _has_projects(review) else _limits_of_files)(review, mark)
+    if sides.other_aspects:
+        aspects = few_names(sides.other_aspects, mark)
+        yield f"changes to aspects that streamt does not write: {aspects}"
 
 
-def _move(move: Move, review: Review, mark: Mark) -> str:
-    setting = (
-        _KEYS_OF_A_BUILD[move.option] if is_build(review.difference.new) else f"--{move.option}"
-    )
-    old, new = (mark(value) if value else "none" for value in (move.old, move.new))
-    doubt = " (or every topic's prefix did)" if move.inferred else ""
-    return f"{setting} went from {old} to {new}{doubt}"
+def _limits_of_projects(review: Review, mark: Mark) -> Iterator[str]:
+    after = review.after
+    sides = [side for each in review.differences for side in (each.old, each.new)]
+    if any(each.origin != "project" and each.id.catalog_id for each in sides):
+        yield "changes besides names and edges, since a file is compared with a project"
+    touched = {
+        entity.id
+        for each in review.differences
+        for entity in (*each.added, *(change.entity for change in each.changed))
+    }
+    listed = {each.reader.id for each in review.breaks}
+    if names := [
+        job.name
+        for job in after.jobs.values()
+        if job.place and job.own_topic and columns_of(job).state == "unknown"
+        if job.id not in listed and not touched.isdisjoint([job.id, *job.inputs])
+    ]:
+        yield f"whether {few_names(names, mark)} can still run, since we decline the SQL"
+    sinks = {key for job in after.jobs.values() for key in job.sinks}
+    if names := sorted(after.jobs[key].name for key in sinks if not after.jobs[key].outputs):
+        yield f"whether the destination of {few_names(names, mark)} changed under an exposure"
+    if _is_different(review):
+        yield from _limits_of_neighbours(review, mark)
+        if names := [each.id.catalog_id for each in after.pipelines if is_build(each)]:
+            yield f"how {few_names(names, mark)} would run after the change: a build holds no SQL"
 
 
-def _edge(edge: JobEdge, names: Names) -> str:
-    verb = "reads" if edge.direction == "input" else "writes"
-    return f"{names.label(edge.job)} {verb} {names.label(edge.dataset)}"
+def _limits_of_neighbours(review: Review, mark: Mark) -> Iterator[str]:
+    compared = {each.new.id for each in review.differences}
+    plain = [each.id for each in review.after.pipelines if each.origin == "plain export"]
+    if names := [key.catalog_id for key in plain if key not in compared]:
+        yield f"the exposures of {few_names(names, mark)}, since a plain export has none"
 
 
-def _change(change: Change, mark: Mark) -> str:
-    entity, field, old, new, column = change
-    if column is None:
-        return f"{field} {_from_to(old, new, mark)}"
-    if not isinstance(entity, Job):
-        return f"column {mark(column)} of the schema {_from_to(old, new, mark)}"
-    verb = "read" if field == "read" else "write"
-    if new is None:
-        gone = f"no longer {verb}s" if is_complete(entity) else f"is no longer known to {verb}"
-        return f"{gone} the column {mark(column)}"
-    if old is None:
-        return f"{verb}s the column {mark(column)}"
-    return f"origins of the column {mark(column)} {_from_to(old or None, new or None, mark)}"
-
-
-def _from_to(old: str | None, new: str | None, mark: Mark) -> str:
-    """A text of several lines is shown as one, and a long one from just before it differs."""
-    before, after = (" ".join((text or "").split()) for text in (old, new))
-    if before == after:
-        return "differs only in spaces or line breaks"
-    same = next((n for n, (a, b) in enumerate(zip_longest(before, after)) if a != b))
-    return " to ".join(mark(_excerpt(text, same)) if text else "none" for text in (before, after))
-
-
-def _excerpt(text: str, same: int) -> str:
-    start = same - _EXCERPT_LEAD if same > _EXCERPT_LENGTH - _EXCERPT_LEAD else 0
-    end = start + _EXCERPT_LENGTH
-    return f"{'...' if start else ''}{text[start:end]}{'...' if end < len(text) else ''}"
-
-
-def _limits(review: Review, mark: Mark) -> Iterator[str]:
-    old, new, after = review.difference.old, review.difference.new, review.after
+def _limits_of_files(review: Review, mark: Mark) -> Iterator[str]:
+    old, new, after = review.differences[0].old, review.differences[0].new, review.after
     if plain := [
         name
         for name, each in (("OLD", old), ("NEW", new))
@@ -152,9 +185,7 @@ def _limits(review: Review, mark: Mark) -> Iterator[str]:
     ]:
         which = f"{plain[0]} is a plain export" if len(plain) == 1 else "both are plain exports"
         yield f"changes to owners, tags, destinations, exposures and columns, since {which}"
-    neighbours = [each for each in after.pipelines if each is not new]
-    if names := [each.id.catalog_id for each in neighbours if not is_build(each)]:
-        yield f"the exposures of {few_names(names, mark)}, since a plain export has none"
+    yield from _limits_of_neighbours(review, mark)
     if is_build(new) and (
         names := [
             job.name
@@ -171,57 +202,54 @@ def _limits(review: Review, mark: Mark) -> Iterator[str]:
             f"columns dropped from the contract of {few_names(names, mark)}, since a model with "
             "no SQL has columns only with `schemas` in datahub.yml"
         )
-    if names := review.other_aspects:
-        yield f"changes to aspects that streamt does not write: {few_names(names, mark)}"
 
 
-def _data(review: Review, text: str) -> Json:
-    difference, project_of = review.difference, review.after.project_of
+def _data(review: Review, sides: Sides, text: str) -> Json:
+    differences, project_of = review.differences, review.after.project_of
+    # Plain exports hold no class and no owner, so an empty list would claim too much.
+    pipelines = review.before.pipelines + review.after.pipelines
+    are_plain = all(each.origin == "plain export" for each in pipelines)
     return {
-        "different": difference.is_different,
-        "breaks": [_break_data(each, review) for each in review.breaks if each.is_certain],
-        "may_break": [_break_data(each, review) for each in review.breaks if not each.is_certain],
-        "moves": [move._asdict() for move in difference.moves],
+        "different": _is_different(review),
+        "breaks": [break_data(each, review) for each in review.breaks if each.is_certain],
+        "may_break": [break_data(each, review) for each in review.breaks if not each.is_certain],
+        **({} if are_plain else {"sensitive": sensitive_data(review), "notify": _to_tell(review)}),
+        "moves": [move._asdict() for each in differences for move in each.moves],
         "taken_over": [
             {"dataset": urn_of(dataset.id), "writer": node_data(job, project_of[job.id])}
             for dataset, job in review.taken_over
         ],
-        "added": [_entity(node) for node in difference.added],
-        "removed": [_entity(node) for node in difference.removed],
+        "added": [_entity(entity) for each in differences for entity in each.added],
+        "removed": [_entity(entity) for each in differences for entity in each.removed],
         "changed": [
             {**_entity(entity), "field": field, "old": old, "new": new, "column": column}
-            for entity, field, old, new, column in difference.changed
+            for each in differences
+            for entity, field, old, new, column in each.changed
         ],
-        "added_edges": [_edge_data(edge) for edge in difference.added_edges],
-        "removed_edges": [_edge_data(edge) for edge in difference.removed_edges],
+        "added_edges": [_edge(edge) for each in differences for edge in each.added_edges],
+        "removed_edges": [_edge(edge) for each in differences for edge in each.removed_edges],
         "renames": [
             {
-                "type": entity_type(urn_of(old.id)),
+                "type": _entity(old)["type"],
                 "old": urn_of(old.id),
                 "new": urn_of(new.id),
                 "reason": reason,
             }
-            for old, new, reason in difference.renames
+            for each in differences
+            for old, new, reason in each.renames
         ],
-        "downstream": [urn_of(node.id) for node in difference.downstream],
-        "left_behind": [urn_of(node.id) for node in review.left_behind],
-        "limits": list(_limits(review, in_quotes)),
+        "downstream": [urn_of(entity.id) for each in differences for entity in each.downstream],
+        "left_behind": [urn_of(entity.id) for entity in review.left_behind],
+        "limits": list(_limits(review, sides, in_quotes)),
         "text": text,
     }
 
 
-def _break_data(found: Break, review: Review) -> Json:
-    reader = node_data(found.reader, review.after.project_of[found.reader.id])
-    return {"dataset": urn_of(found.dataset.id), "columns": found.columns, "reader": reader}
+def _entity(entity: Entity) -> Json:
+    urn = urn_of(entity.id)
+    return {"type": entity_type(urn), "urn": urn, "name": name_of(entity)}
 
 
-def _entity(node: Entity) -> Json:
-    return {"type": entity_type(urn_of(node.id)), "urn": urn_of(node.id), "name": name_of(node)}
-
-
-def _edge_data(edge: JobEdge) -> Json:
-    return {
-        "job": urn_of(edge.job.id),
-        "direction": edge.direction,
-        "dataset": urn_of(edge.dataset.id),
-    }
+def _edge(edge: JobEdge) -> Json:
+    job, direction, dataset = edge
+    return {"job": urn_of(job.id), "direction": direction, "dataset": urn_of(dataset.id)}

@@ -17,6 +17,8 @@ Json = dict[str, Any]
 _MARKDOWN_BYTES = 60_000
 _NAME_LENGTH = 600  # Over the longest URN.
 _LISTED_NAMES = 10
+# Starts a line that belongs under the one before it.
+SUB_ITEM = "  "
 
 # Sets a user's text apart from ours.
 Mark = Callable[[str], str]
@@ -30,20 +32,31 @@ class Report(NamedTuple):
     otherwise: str
     # What the files cannot show.
     limits: list[str]
+    opening: Sequence[str] = ()
+    limits_heading: str = "Not known from these files"
 
 
 def render(write: Callable[[Mark], Report], as_markdown: bool) -> str:
     report = write(_as_code if as_markdown else in_quotes)
     sections = {
-        f"{name} ({len(lines):,})": lines for name, lines in report.sections.items() if lines
+        f"{name} ({_count(lines):,})": lines for name, lines in report.sections.items() if lines
     }
-    opening = [] if sections else [report.otherwise]
+    opening = [*report.opening, *([report.otherwise] if report.otherwise and not sections else [])]
     if report.limits:
-        sections["Not known from these files"] = report.limits
+        sections[report.limits_heading] = report.limits
     if as_markdown:
         return "\n\n".join([f"### {report.title}", *opening, *_markdown(sections)]) + "\n"
     blocks = ["\n  ".join([f"{heading}:", *lines]) for heading, lines in sections.items()]
     return "\n\n".join([report.title, *opening, *blocks]) + "\n"
+
+
+def _count(lines: list[str]) -> int:
+    """How many lines have none under them."""
+    are_sub_items = [line.startswith(SUB_ITEM) for line in lines]
+    return sum(
+        this or not following
+        for this, following in zip(are_sub_items, [*are_sub_items[1:], False], strict=True)
+    )
 
 
 class Names:
@@ -58,7 +71,8 @@ class Names:
         if isinstance(node, Pipeline):
             return f"{'project' if node.origin == 'project' else 'flow'} {mark(node.id.catalog_id)}"
         if isinstance(node, Job):
-            return f"{node.kind if node.is_exposure else f'{node.kind} job'} {mark(node.name)}"
+            is_job = not node.is_exposure and node.kind != "test"
+            return f"{node.kind}{' job' if is_job else ''} {mark(node.name)}"
         if node.kind == "destination":
             return f"destination {mark(node.id.name)} on {mark(node.id.platform)}"
         name = "" if is_named_for_topic(node) else f" ({mark(name_of(node))})"
@@ -121,11 +135,12 @@ def _markdown(sections: dict[str, list[str]]) -> list[str]:
 def _bullets(items: list[str], room: int) -> list[str]:
     bullets: list[str] = []
     for item in items:
-        room -= _size([f"- {item}"])
+        bullet = f"{SUB_ITEM}- {item.lstrip()}" if item.startswith(SUB_ITEM) else f"- {item}"
+        room -= _size([bullet])
         if room < 0:
-            rest = len(items) - len(bullets)
+            rest = _count(items[len(bullets) :])
             return [*bullets, f"- and {rest:,} more, which the text and JSON reports list"]
-        bullets.append(f"- {item}")
+        bullets.append(bullet)
     return bullets
 
 

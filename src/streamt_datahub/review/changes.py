@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from streamt_datahub.datahub.build import SUBTYPES
 from streamt_datahub.datahub.ids import urn_of
-from streamt_datahub.model import Column, ColumnRef, Dataset, Job, JobColumns, Label, Pipeline
+from streamt_datahub.model import (
+    Column,
+    ColumnRef,
+    Dataset,
+    DatasetId,
+    Job,
+    Label,
+    Pipeline,
+)
 from streamt_datahub.review.lineage import (
     Node,
     columns_of,
@@ -23,6 +31,7 @@ Entity = Pipeline | Node
 # The keys and the values are public, as `field`, `old` and `new` in JSON.
 _Facts = dict[str, str | None]
 _FORMATS = {"plain export": "export", "format 1": "build", "format 2": "build, format 2"}
+_ALWAYS_WRITTEN = {"name", "kind"}
 
 
 class Change(NamedTuple):
@@ -47,6 +56,8 @@ class Difference(NamedTuple):
     new: Pipeline
     # The new ID of each entity that stayed, or only moved.
     kept: dict[EntityId, EntityId]
+    # The ID that each old entity would have under the new settings, whether it stayed or not.
+    new_ids: dict[EntityId, EntityId]
     moves: list[Move]
     moved: list[Entity]
     added: list[Entity]
@@ -69,6 +80,13 @@ class Difference(NamedTuple):
         )
 
 
+class _Side(NamedTuple):
+    pipeline: Pipeline
+    # Each dataset's assertions, in words.
+    tests: Mapping[EntityId, str]
+    datasets: Mapping[DatasetId, Dataset]
+
+
 def difference(old: Pipeline, new: Pipeline) -> Difference:
     before, after = _entities(old), _entities(new)
     moves, moved_ids = find_moves(old, new)
@@ -84,11 +102,22 @@ def difference(old: Pipeline, new: Pipeline) -> Difference:
     origins = {target: key for key, target in kept.items()}
     had, has = _written(before), _written(after)
     staying = {key for key in had if kept.get(key) in has}
-    tests = _tests(old), _tests(new)
+    renames = [(before[a], after[b], reason) for a, b, reason in find_renames(old, new, kept)]
+    # In a project, a column that comes from a renamed topic comes from where it did.
+    renamed = {
+        a.id: b
+        for a, b, _ in renames
+        if isinstance(a, Dataset) and isinstance(b, Dataset) and a.place
+    }
+    sides = (
+        _Side(old, _tests(old), {**old.datasets, **renamed}),
+        _Side(new, _tests(new), new.datasets),
+    )
     result = Difference(
         old,
         new,
         kept,
+        moved_ids,
         moves=moves if any(key != kept[key] for key in kept) else [],
         moved=[each for key, each in before.items() if key in staying and kept[key] != key],
         added=[
@@ -99,11 +128,11 @@ def difference(old: Pipeline, new: Pipeline) -> Difference:
             change
             for key, each in after.items()
             if origins.get(key) in staying
-            for change in _changes(before[origins[key]], each, old, new, tests)
+            for change in _changes(before[origins[key]], each, *sides)
         ],
         added_edges=_edges_missing_from(old, new, origins),
         removed_edges=_edges_missing_from(new, old, kept),
-        renames=[(before[a], after[b], reason) for a, b, reason in find_renames(old, new, kept)],
+        renames=renames,
         downstream=[],
     )
     affected = _downstream(result)
@@ -152,16 +181,14 @@ def _downstream(found: Difference) -> set[EntityId | None]:
     return reachable(edges_of(found.new.jobs.values()), touched | lost_their_writer) - touched
 
 
-def _changes(
-    before: Entity,
-    after: Entity,
-    old: Pipeline,
-    new: Pipeline,
-    tests: tuple[dict[EntityId, str], ...],
-) -> Iterator[Change]:
+def _changes(before: Entity, after: Entity, had: _Side, has: _Side) -> Iterator[Change]:
     """What changed besides an ID and edges. Only what both sides can show is compared."""
-    old_facts, new_facts = _facts(before, old, tests[0]), _facts(after, new, tests[1])
-    if is_build(old) != is_build(new) and isinstance(after, Dataset):
+    old, new = had.pipeline, has.pipeline
+    old_facts, new_facts = _facts(before, old, had.tests), _facts(after, new, has.tests)
+    is_mixed = (old.origin == "project") != (new.origin == "project")
+    if is_mixed:  # A file holds the rest only as far as its settings asked for it.
+        new_facts = {field: new_facts[field] for field in new_facts.keys() & _ALWAYS_WRITTEN}
+    elif is_build(old) != is_build(new) and isinstance(after, Dataset):
         # A build may leave these to another writer.
         in_build = old_facts if is_build(old) else new_facts
         for field in "description", "contract":
@@ -171,13 +198,15 @@ def _changes(
         is_the_move = field == "instance" and before.id != after.id
         if value != old_facts.get(field, value) and not is_the_move:
             yield Change(after, field, old_facts[field], value)
+    if is_mixed:
+        return
     if isinstance(before, Job) and isinstance(after, Job):
-        had, has = columns_of(before), columns_of(after)
-        if (had.edges, had.reads) != (has.edges, has.reads) and "unknown" not in (
-            had.state,
-            has.state,
-        ):
-            olds, news = _column_facts(before, had, old), _column_facts(after, has, new)
+        if before.sql_digest != after.sql_digest:
+            yield Change(after, "sql", None, None)
+        first, second = columns_of(before), columns_of(after)
+        is_same = (first.edges, first.reads) == (second.edges, second.reads)
+        if not is_same and "unknown" not in (first.state, second.state):
+            olds, news = _column_facts(before, had.datasets), _column_facts(after, has.datasets)
             for field in "output", "read":
                 yield from _by_column(after, field, olds[field], news[field])
     if (
@@ -200,12 +229,16 @@ def _facts(entity: Entity, pipeline: Pipeline, tests: Mapping[EntityId, str]) ->
             "contract": entity.contract,
             "columns": entity.columns and entity.columns.state,
             "url": entity.url,
+            "masks": ", ".join(sorted(each.path for each in columns_of(entity).masked)) or None,
         }
     else:
         if is_build(pipeline):
             del facts["name"]
         facts |= {"contract": entity.contract, "instance": instance_of(entity) or None}
         more = {"kind": entity.kind, "tests": tests.get(entity.id)}
+        if entity.place:
+            classes = sorted(f"{path}: {level}" for path, level in entity.classifications.items())
+            more["classifications"] = ", ".join(classes) or None
     if pipeline.origin == "plain export":
         return facts
     tags = sorted(each.text for each in entity.tags)
@@ -224,16 +257,11 @@ def _tests(pipeline: Pipeline) -> dict[EntityId, str]:
     return {key: "; ".join(sorted(texts)) for key, texts in tests.items()}
 
 
-def _column_facts(job: Job, columns: JobColumns, pipeline: Pipeline) -> dict[str, dict[str, str]]:
+def _column_facts(job: Job, datasets: Mapping[DatasetId, Dataset]) -> dict[str, dict[str, str]]:
     """A job's outputs and reads. A column goes by its topic, which stays when its ID moves."""
-
-    def names(datasets: list[Dataset]) -> dict[EntityId, str]:
-        uses = Counter(each.physical_name for each in datasets)
-        return {
-            e.id: e.physical_name if uses[e.physical_name] == 1 else e.id.name for e in datasets
-        }
-
-    topics = names([pipeline.datasets[key] for key in job.inputs])
+    columns, ends = columns_of(job), {key: datasets[key] for key in job.inputs}
+    uses = Counter(each.physical_name for each in ends.values())
+    topics = {k: e.physical_name if uses[e.physical_name] == 1 else k.name for k, e in ends.items()}
 
     def name(column: ColumnRef) -> str:
         return f"{topics.get(column.dataset, column.dataset.name)}.{column.path}"
@@ -251,16 +279,26 @@ def _column_facts(job: Job, columns: JobColumns, pipeline: Pipeline) -> dict[str
 
 
 def _schema_changes(before: Dataset, after: Dataset) -> Iterator[Change]:
-    if list(before.record.columns.values()) == list(after.record.columns.values()):
-        return
-    old, new = (
-        {each.native_name or each.name: _field_text(each) for each in side.record.columns.values()}
-        for side in (before, after)
-    )
+    old, new = _schema(before), _schema(after)
     if (old.keys() == new.keys() and list(old) != list(new)) or bool(old) != bool(new):
         yield Change(after, "schema", ", ".join(old) or None, ", ".join(new) or None)
     if old and new:
         yield from _by_column(after, "schema", old, new)
+
+
+def _schema(dataset: Dataset) -> dict[str, str]:
+    """Each column in words. What a source takes from its writer is that one's change."""
+    columns = dataset.record.columns
+    if dataset.is_source and not dataset.has_schema:
+        columns = {each.name: each for each in dataset.declared}
+    elif dataset.is_source is False:  # A contract may list what its model does not write.
+        columns = {each.name: each for each in dataset.declared} | dict(columns)
+    return {
+        (None if dataset.kind == "destination" else each.native_name) or each.name: _field_text(
+            each
+        )
+        for each in columns.values()
+    }
 
 
 def _field_text(column: Column) -> str:

@@ -72,7 +72,11 @@ class Collisions:
         pipeline = file.pipeline
         flows = [urn for urn, entity in file.entities.items() if "dataFlowInfo" in entity.aspects]
         for key in [pipeline.id] if pipeline.origin == "project" else map(parse_flow, flows):
-            if key and (first := self._flows.setdefault(key, pipeline)) is not pipeline:
+            if (
+                key
+                and key.catalog_id
+                and (first := self._flows.setdefault(key, pipeline)) is not pipeline
+            ):
                 yield Collision("shared-catalog-id", key, first)
         for dataset in pipeline.datasets.values():
             yield from self._other_case(pipeline, dataset)

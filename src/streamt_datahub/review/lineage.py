@@ -1,11 +1,21 @@
 """Several Pipelines as one graph, in which equal IDs are one dataset, and walks through a graph."""
 
 from collections import deque
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from streamt_datahub.datahub.ids import urn_of, without_instance
-from streamt_datahub.model import Dataset, DatasetId, Job, JobColumns, JobId, Pipeline
+from streamt_datahub.model import (
+    Column,
+    ColumnRef,
+    Dataset,
+    DatasetId,
+    Job,
+    JobColumns,
+    JobId,
+    Pipeline,
+    Record,
+)
 
 Node = Dataset | Job
 NodeId = DatasetId | JobId
@@ -29,7 +39,14 @@ class Lineage:
         self.project_of: dict[NodeId, Pipeline] = {}
         # Each dataset as each project sees it.
         self.mentions: dict[DatasetId, list[tuple[Dataset, Pipeline]]] = {}
+        # The topics of models that have no job.
+        self.models: dict[DatasetId, Dataset] = {}
+        # Each test that names columns, as a job that reads them. No edge leads to one.
+        self.tests: dict[JobId, Job] = {}
+        self._records: dict[DatasetId, Record] = {}
         for pipeline in self.pipelines:
+            for test in tests_as_jobs(pipeline):
+                self.tests[test.id], self.project_of[test.id] = test, pipeline
             for job in sorted(pipeline.jobs.values(), key=lambda each: urn_of(each.id)):
                 self.jobs[job.id], self.project_of[job.id] = job, pipeline
                 for jobs, ends in (self.readers, job.inputs), (self.writers, job.outputs):
@@ -38,6 +55,9 @@ class Lineage:
             for key, dataset in pipeline.datasets.items():
                 self.mentions.setdefault(key, []).append((dataset, pipeline))
         self.datasets = {key: self._as_its_writer_sees_it(key) for key in self.mentions}
+        for key, dataset in self.datasets.items():
+            if dataset.is_source is False and key not in self.writers:
+                self.models[key] = dataset
 
     def _as_its_writer_sees_it(self, key: DatasetId) -> Dataset:
         mentions = self.mentions[key]
@@ -57,9 +77,80 @@ class Lineage:
     def edges(self) -> list[Edge]:
         return sorted(edges_of(self.jobs.values()), key=edge_order)
 
+    def is_written(self, key: DatasetId) -> bool:
+        return key in self.writers or key in self.models
+
+    def has_known_record(self, key: DatasetId) -> bool:
+        """Whether a writer or an Avro schema says what it holds, and not only its readers."""
+        return self.is_written(key) or any(
+            each.has_schema for each, _ in self.mentions.get(key, ())
+        )
+
+    def record(self, key: DatasetId) -> Record:
+        """What a dataset's writers, or else its Avro schema, say that it holds."""
+        if key not in self._records:
+            self._records[key] = self._find_record(key)
+        return self._records[key]
+
+    def _find_record(self, key: DatasetId) -> Record:
+        writers = self.writers.get(key, [])
+        schemas = [each.record for each, _ in self.mentions.get(key, ()) if each.has_schema]
+        if not writers and key in self.models:
+            return self.models[key].record
+        if schemas and not any(job.own_topic for job in writers):
+            # Two projects may hold two versions of a schema, and it is not known which is right.
+            return _union(schemas)
+        return _union([self._written_by(job, key) for job in writers])
+
+    def _written_by(self, job: Job, key: DatasetId) -> Record:
+        if job.own_topic or job.is_exposure:
+            return columns_of(job).writes
+        dataset = self.project_of[job.id].datasets[key]
+        if job.place:
+            return dataset.record
+        paths = [each.path for each in columns_of(job).edges if each.dataset == key]
+        return Record({path: Column(path) for path in paths}, bool(paths) and is_complete(job))
+
+    def column(self, key: DatasetId, path: str) -> Column:
+        """A column as it is written. Its model's contract or schema says what its SQL does not."""
+        written = self.record(key).columns.get(path) or Column(path)
+        stated = self.datasets[key].record.columns.get(path) if self.is_written(key) else None
+        if stated is None or self.datasets[key].is_source:
+            return written
+        return written._replace(type=written.type or stated.type, nullable=stated.nullable)
+
     def is_closed(self, key: DatasetId) -> bool:
         """Whether the dataset has no other columns than those that its jobs name."""
         return key in self.writers and all(map(is_complete, self.writers[key]))
+
+
+def _union(records: list[Record]) -> Record:
+    """Every column of any of these records. A type is kept only if all agree on it."""
+    if len(records) == 1:
+        return records[0]
+    columns: dict[str, Column] = {}
+    for record in records:
+        for path, column in record.columns.items():
+            first = columns.setdefault(path, column)
+            if first.type != column.type or not column.is_closed:
+                columns[path] = Column(path, parent=column.parent)
+    return Record(columns, bool(records) and all(each.is_closed for each in records))
+
+
+def tests_as_jobs(pipeline: Pipeline) -> Iterator[Job]:
+    tests: dict[str, Job] = {}
+    for name, _, key, paths, referenced, location, place in pipeline.assertions:
+        reads = {ColumnRef(key, path) for path in paths} | ({referenced} if referenced else set())
+        if reads and key in pipeline.datasets:
+            job = Job(JobId(pipeline.id, f"test.{name}"), name, "test", None, (), ())
+            job = job._replace(owners=pipeline.datasets[key].owners, location=location, place=place)
+            job = tests.setdefault(name, job)
+            named = columns_of(job).named | reads
+            tests[name] = job._replace(
+                inputs=tuple(sorted({each.dataset for each in named})),
+                columns=JobColumns("complete", reads=named, named=named),
+            )
+    return iter(tests.values())
 
 
 def name_of(node: Node | Pipeline) -> str:

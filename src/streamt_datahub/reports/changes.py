@@ -1,0 +1,254 @@
+"""Words what a diff changes besides its breaks: in full for files, and briefly for projects."""
+
+import shlex
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from streamt_datahub.base.text import count, listing
+from streamt_datahub.datahub.ids import decode, urn_of
+from streamt_datahub.model import Dataset, Job, Pipeline
+from streamt_datahub.reports.layout import SUB_ITEM, Mark, Names, few_names, the_columns
+from streamt_datahub.review.changes import Change, Difference, Entity, JobEdge
+from streamt_datahub.review.diff import Review
+from streamt_datahub.review.lineage import is_complete
+from streamt_datahub.review.pairing import Move
+
+_EXCERPT_LENGTH = 160
+_EXCERPT_LEAD = 40
+_KEYS_OF_A_BUILD = {
+    "catalog-id": "catalog_id",
+    "fabric": "fabric",
+    "kafka-platform-instance": "a Kafka instance",
+    "gateway-platform-instance": "gateway.instance",
+    "gateway-platform-id": "gateway.platform",
+}
+# A model's job and its topic have these in common.
+_OF_BOTH = {"name", "description", "contract", "owners", "tags", "kind"}
+_STATES = {"complete": "fully known", "partial": "only partly known", "unknown": "not known"}
+# The facts that are lists, each with what parts its items.
+_LISTS = {"tests": "; ", "classifications": ", ", "masks": ", ", "tags": ", "}
+
+
+def file_sections(review: Review, names: Names) -> dict[str, list[str]]:
+    """All that an ingest of one file after another changes."""
+    [difference], label, mark = review.differences, names.label, names.mark
+    return {
+        "Settings that move URNs": [_move(move, difference, mark) for move in difference.moves],
+        "Moved to another project": [
+            f"{label(dataset)} is now written by "
+            + names.with_owners(job, review.after.project_of[job.id])
+            for dataset, job in review.taken_over
+        ],
+        "Likely renames": [
+            f"{label(old)} is now {label(new)}: {reason}" for old, new, reason in difference.renames
+        ],
+        "Added": list(map(label, difference.added)),
+        "Removed": list(map(label, difference.removed)),
+        "Changed": [f"{label(each.entity)}: {_change(each, mark)}" for each in difference.changed],
+        "Edges added": [_edge(edge, names) for edge in difference.added_edges],
+        "Edges removed": [_edge(edge, names) for edge in difference.removed_edges],
+        "Downstream of a change": list(map(label, difference.downstream)),
+        "Left behind in DataHub, since an ingest never deletes": [
+            mark(urn_of(entity.id)) for entity in review.left_behind
+        ],
+    }
+
+
+def project_lines(review: Review, names: Names, not_compared: set[str]) -> Iterator[str]:
+    """Each project's changes, with one line for a model and its topic, however much changed."""
+    arrived: set[object] = {key for _, job in review.taken_over for key in (job.id, *job.outputs)}
+    left: dict[object, Job] = {dataset.id: job for dataset, job in review.taken_over}
+    broken: set[object] = {each.reader.id for each in review.breaks if each.is_certain}
+    for difference in review.differences:
+        old, new = difference.old, difference.new
+        if not new.id.catalog_id:
+            yield f"{names.label(old)} is gone{_removal(old, names)}"
+        elif not old.id.catalog_id:
+            if new.path not in not_compared:
+                yield f"{names.label(new)} is new, with {count(len(new.jobs), 'job')}"
+        elif lines := [
+            *_lines(difference, names, arrived, left),
+            *_changes_by_model(difference, names, broken),
+        ]:
+            yield from (names.label(new), *(SUB_ITEM + line for line in lines))
+
+
+def _removal(project: Pipeline, names: Names) -> str:
+    """How to remove a project from DataHub. One without settings was never published."""
+    if not project.has_settings:
+        return ""
+    catalog_id, fabric = shlex.quote(decode(project.id.catalog_id)), project.id.fabric
+    command = f"streamt-datahub publish --remove --catalog-id {catalog_id} --fabric {fabric}"
+    return f"; to take it out of DataHub, run {names.mark(command)}"
+
+
+def _lines(
+    difference: Difference, names: Names, arrived: set[object], left: dict[object, Job]
+) -> Iterator[str]:
+    old, new, label = difference.old, difference.new, names.label
+    yield from (_move(move, difference, names.mark) for move in difference.moves)
+    if old.id != new.id and old.has_settings:
+        yield f"its old ID stays behind{_removal(old, names)}"
+    successors = {before.id: after for before, after, _ in difference.renames}
+    yield from _renames(difference, names)
+    renamed = {*successors, *(each.id for each in successors.values())}
+    for verb, entities, pipeline in (
+        ("adds", difference.added, new),
+        ("removes", difference.removed, old),
+    ):
+        jobs = [each for each in entities if isinstance(each, Job) and each.id not in renamed]
+        outputs = {key for job in jobs for key in job.outputs}
+        for entity in entities:
+            if entity.id in renamed or entity.id in outputs or entity.id in arrived:
+                continue
+            if isinstance(entity, Job) and verb == "removes" and entity.own_topic in left:
+                project = left[entity.own_topic].id.project.catalog_id
+                yield f"{label(entity)} moves to {names.mark(project)}"
+            else:
+                yield f"{verb} {_with_outputs(entity, pipeline, names)}"
+
+
+def _renames(difference: Difference, names: Names) -> Iterator[str]:
+    """A model that takes its topic along is one line."""
+    topics = {old.id: (old, new) for old, new, _ in difference.renames if isinstance(old, Dataset)}
+    for old, new, _ in difference.renames:
+        if isinstance(old, Job):
+            line = f"{names.label(old)} is now {names.mark(new.name or '')}"
+            if old.own_topic in topics and isinstance(
+                topic := topics.pop(old.own_topic)[1], Dataset
+            ):
+                line += f", and writes {names.mark(topic.physical_name)}"
+            yield line
+    yield from (f"{names.label(old)} is now {names.label(new)}" for old, new in topics.values())
+
+
+def _with_outputs(entity: Entity, pipeline: Pipeline, names: Names) -> str:
+    if not isinstance(entity, Job) or not entity.outputs:
+        return names.label(entity)
+    first, *others = entity.outputs
+    more = f" and {len(others):,} more" if others else ""
+    return f"{names.label(entity)}, which writes {names.label(pipeline.datasets[first])}{more}"
+
+
+def _changes_by_model(difference: Difference, names: Names, broken: set[object]) -> Iterator[str]:
+    """One line for each model, with what changed in its job, its topic and its edges."""
+    writers: dict[object, Job] = {e.own_topic: e for e in difference.new.jobs.values()}
+    subjects: dict[object, Entity] = {}
+    changes: dict[object, list[Change]] = {}
+    edges: dict[object, list[str]] = {}
+    for change in difference.changed:
+        subject = writers.get(change.entity.id, change.entity)
+        if subject is change.entity or change.field not in _OF_BOTH:
+            subjects[subject.id] = subject
+            changes.setdefault(subject.id, []).append(change)
+    for clause, job in _edge_clauses(difference, names):
+        subjects[job.id] = job
+        edges.setdefault(job.id, []).append(clause)
+    renamed = {new.id for _, new, _ in difference.renames}
+    for key, subject in subjects.items():
+        own = changes.get(key, [])
+        has_other_sql = any(each.field == "sql" for each in own)
+        if key in broken and not has_other_sql:  # Its columns changed only since it is broken.
+            own = [each for each in own if each.field not in ("schema", "output", "columns")]
+        clauses = [*_clauses(own, names.mark), *edges.get(key, ())]
+        if has_other_sql and isinstance(subject, Job) and renamed.isdisjoint(subject.inputs):
+            clauses = clauses or ["its SQL changed"]
+        if clauses:
+            yield f"{names.label(subject)}: {'; '.join(clauses)}"
+
+
+def _edge_clauses(difference: Difference, names: Names) -> Iterator[tuple[str, Job]]:
+    """The edges that a job gains or loses, but for those that a rename explains."""
+    successors = {**difference.kept, **{old.id: new.id for old, new, _ in difference.renames}}
+    jobs: dict[object, Job] = dict(difference.new.jobs.items())
+    stayed = {new for old, new in successors.items() if old in difference.old.jobs}
+    lost = {
+        (successors.get(job.id), direction, successors.get(dataset.id, dataset.id)): dataset
+        for job, direction, dataset in difference.removed_edges
+    }
+    verbs = {"input": "reads", "output": "writes"}
+    for job, direction, dataset in difference.added_edges:
+        if not lost.pop((job.id, direction, dataset.id), None) and job.id in stayed:
+            yield f"now {verbs[direction]} {names.label(dataset)}", job
+    for (key, direction, _), dataset in lost.items():
+        if key in jobs:
+            yield f"no longer {verbs[direction]} {names.label(dataset)}", jobs[key]
+
+
+def _clauses(changes: list[Change], mark: Mark) -> Iterator[str]:
+    # A sink's outputs are told of its destinations.
+    columns = [
+        each
+        for each in changes
+        if each.column and each.field != "read" and getattr(each.entity, "kind", "") != "connect"
+    ]
+    if gained := sorted({str(each.column) for each in columns if each.old is None}):
+        yield f"gains {the_columns(gained, mark)}"
+    if lost := sorted({str(each.column) for each in columns if each.new is None}):
+        yield f"loses {the_columns(lost, mark)}"
+    for _, field, old, new, column in columns:
+        if old is not None and new is not None:
+            what = "column" if field == "schema" else "the origins of"
+            yield f"{what} {mark(column or '')} went from {_from_to(old, new, mark)}"
+    for change in changes:
+        if change.field == "columns":
+            yield f"its columns are now {_STATES.get(change.new or '', 'not stated')}"
+        elif change.field in _LISTS:
+            yield _list_change(change, mark)
+        elif not change.column and change.field != "sql":
+            field = "columns" if change.field == "schema" else change.field
+            yield _change(change._replace(field=field), mark)
+
+
+def _list_change(change: Change, mark: Mark) -> str:
+    """Only the items that came or went."""
+    old, new = (set((text or "").split(_LISTS[change.field])) - {""} for text in change[2:4])
+    parts = [
+        f"{verb} {few_names(sorted(items), mark)}"
+        for verb, items in (("gain", new - old), ("lose", old - new))
+        if items
+    ]
+    return f"{change.field} {listing(parts)}" if parts else _change(change, mark)
+
+
+def _move(move: Move, difference: Difference, mark: Mark) -> str:
+    is_plain = difference.new.origin == "plain export"
+    setting = f"--{move.option}" if is_plain else _KEYS_OF_A_BUILD[move.option]
+    old, new = (mark(value) if value else "none" for value in (move.old, move.new))
+    inferred = " (or every topic's prefix did)" if move.inferred else ""
+    return f"{setting} went from {old} to {new}{inferred}"
+
+
+def _edge(edge: JobEdge, names: Names) -> str:
+    verb = "reads" if edge.direction == "input" else "writes"
+    return f"{names.label(edge.job)} {verb} {names.label(edge.dataset)}"
+
+
+def _change(change: Change, mark: Mark) -> str:
+    entity, field, old, new, column = change
+    if column is None:
+        return f"{field} {_from_to(old, new, mark)}"
+    if not isinstance(entity, Job):
+        return f"column {mark(column)} of the schema {_from_to(old, new, mark)}"
+    verb = "read" if field == "read" else "write"
+    if new is None:
+        gone = f"no longer {verb}s" if is_complete(entity) else f"is no longer known to {verb}"
+        return f"{gone} the column {mark(column)}"
+    if old is None:
+        return f"{verb}s the column {mark(column)}"
+    return f"origins of the column {mark(column)} {_from_to(old or None, new or None, mark)}"
+
+
+def _from_to(old: str | None, new: str | None, mark: Mark) -> str:
+    """A text of several lines is shown as one, and a long one from just before it differs."""
+    before, after = (" ".join((text or "").split()) for text in (old, new))
+    if before == after:
+        return "differs only in spaces or line breaks"
+    same = next((n for n, (a, b) in enumerate(zip_longest(before, after)) if a != b))
+    return " to ".join(mark(_excerpt(text, same)) if text else "none" for text in (before, after))
+
+
+def _excerpt(text: str, same: int) -> str:
+    start = same - _EXCERPT_LEAD if same > _EXCERPT_LENGTH - _EXCERPT_LEAD else 0
+    end = start + _EXCERPT_LENGTH
+    return f"{'...' if start else ''}{text[start:end]}{'...' if end < len(text) else ''}"

@@ -1,0 +1,109 @@
+"""What `diff` says of sensitive data."""
+
+import pytest
+
+from tests.review import builds
+from tests.review.builds import exposure, model, sink
+from tests.review.folders import declared, diff, source
+from tests.review.support import codes
+
+RAW = source("raw", "id INT, ssn STRING highly_sensitive, city STRING internal")
+STORE = sink("store", "clean")
+HASHED = {"policies": [{"mask": {"column": "ssn", "method": "hash"}}]}
+
+
+def writer(items, **keys):
+    return [RAW, model("clean", f"SELECT {items} FROM <raw>", **keys)]
+
+
+def flows(desk, old, new):
+    old, new = ({"a": each} if isinstance(each, list) else each for each in (old, new))
+    result = diff(desk, old, new, "--fail-on", "breaking", "--fail-on", "sensitive")
+    listed = result["data"]["sensitive"]
+    assert result["exit"] == bool(listed)
+    return [(e["reader"]["name"], e["column"], e["classification"], e["certain"]) for e in listed]
+
+
+def test_a_new_column_reaches_a_warehouse(desk):
+    old, new = [*writer("id"), STORE], [*writer("id, ssn AS code, city"), STORE]
+    assert flows(desk, old, new) == [("store", "code", "highly_sensitive", True)]
+    assert flows(desk, new, new) == flows(desk, new, old) == []
+    assert diff(desk, {"a": old}, {"a": new})["exit"] == 0
+    files = (builds.built("a", *each, format=2, schemas="all") for each in (old, new))
+    result = desk.diff(*files, "--fail-on", "sensitive")
+    assert (result["exit"], result["data"]["sensitive"][0]["column"]) == (1, "code")
+    assert codes(result["warnings"]) == ["unknown-classes"]
+
+
+def test_a_mask_stops_a_flow_and_its_removal_is_one(desk):
+    masked = [*writer("id, ssn", security=HASHED), STORE]
+    assert flows(desk, [*writer("id"), STORE], masked) == []
+    assert flows(desk, masked, [*writer("id, ssn"), STORE]) == [
+        ("store", "ssn", "highly_sensitive", True)
+    ]
+
+
+def test_a_transform_that_drops_the_column_stops_it(desk):
+    store = sink("store", "clean")
+    store[1]["sink"]["config"] |= {
+        "transforms": "t",
+        "transforms.t.type": "org.apache.kafka.connect.transforms.ReplaceField$Value",
+        "transforms.t.exclude": "ssn",
+    }
+    assert flows(desk, [*writer("id"), store], [*writer("id, ssn"), store]) == []
+
+
+def test_the_same_data_in_another_table_is_a_new_flow(desk):
+    store = sink("store", "clean")
+    store[1]["sink"]["config"]["table.name.format"] = "public_copy"
+    expected = [("store", "ssn", "highly_sensitive", True)]
+    assert flows(desk, [*writer("ssn"), STORE], [*writer("ssn"), store]) == expected
+
+
+def test_exposures_and_other_projects(desk):
+    readers = [
+        exposure("declares", "clean", columns=declared("id")),
+        exposure("any", "clean"),
+        model("own", "SELECT * FROM <clean>"),
+    ]
+    other = [
+        source("clean"),
+        model("all", "SELECT * FROM <clean>"),
+        model("few", "SELECT id FROM <clean>"),
+    ]
+    old, new = ({"a": writer(items) + readers, "b": other} for items in ("id", "id, ssn"))
+    assert flows(desk, old, new) == [
+        ("any", "ssn", "highly_sensitive", True),
+        ("all", "ssn", "highly_sensitive", True),
+    ]
+
+
+def test_more_data_past_declined_sql_is_a_possible_flow(desk):
+    readers = [model("odd", "SELECT ( FROM <clean>"), sink("store", "odd")]
+    old, new = (writer(items) + readers for items in ("ssn", "ssn, ssn AS again"))
+    assert flows(desk, old, new) == [("store", None, "highly_sensitive", False)]
+    assert flows(desk, old, old) == []
+
+
+def test_a_rename_is_no_new_flow(desk):
+    new = [
+        RAW,
+        model("tidy", "SELECT ssn FROM <raw>", topic={"name": "clean"}),
+        sink("store", "tidy"),
+    ]
+    assert flows(desk, [*writer("ssn"), STORE], new) == []
+
+
+def test_a_model_lowers_a_class(desk):
+    lowered = writer("ssn", security={"classification": {"ssn": "public"}})
+    assert flows(desk, writer("ssn"), lowered) == [("clean", "ssn", "highly_sensitive", True)]
+    assert flows(desk, lowered, lowered) == flows(desk, lowered, writer("ssn")) == []
+
+
+@pytest.mark.parametrize(
+    ("columns", "is_lowered"),
+    [("id INT, ssn STRING confidential", True), ("id INT, ssn STRING", True), ("id INT", False)],
+)
+def test_a_source_lowers_a_class(desk, columns, is_lowered):
+    expected = [("raw", "ssn", "highly_sensitive", True)] * is_lowered
+    assert flows(desk, [RAW], [source("raw", columns)]) == expected
