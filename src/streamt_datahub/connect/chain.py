@@ -33,7 +33,7 @@ def _block(config: Config, key: str, kind: str, alias: str) -> Config:
     """The keys of the transform or predicate that `key` names."""
     block = config._replace(prefix=f"{kind}.{alias}.")
     # A cause shows the alias, so it must be part of a key and not only of a value.
-    if not block.has("type") or not DOTTED_NAME.fullmatch(alias):
+    if not block.has("type") or not DOTTED_NAME.fullmatch(alias.replace(" ", "")):
         raise config.error(key, f"names a {kind[:-1]} that has no type, or no plain name")
     return block
 

@@ -51,7 +51,7 @@ def _written_name(platform: str, config: Config, topic: str) -> str:
         table = mapped("topic2TableMap")
         if _IDENTIFIER.fullmatch(table) or not config.flag("sanitizeTopics"):
             return f"{value('project')}.{value('defaultDataset')}.{table}"
-    if platform == "s3":
+    if platform == "s3" and value("directory.delim", "/") == "/":
         return f"{value('s3.bucket.name')}/{value('topics.dir', 'topics')}/{topic}"
     table, url = value("table.name.format", "${topic}").replace("${topic}", topic), value(jdbc.URL)
     is_plain = _URL.fullmatch(url) and "${" not in url and url == url.strip() and "." not in table

@@ -152,7 +152,7 @@ def connector_sink(chance):
     )
     routed = chance.choice([name, name, f"new.{name}"])
     keys = [routed, topic(chance), "a.*", r".*\d", "[^a]+"]
-    tables = chance.choices(["t1", "T_2", "a$b", "t3", "t4", "t", "my-table"], k=2)
+    tables = chance.choices(["t1", "T_2", "a$b", "t3", "t4", "t", "my-table", "s1.t1"], k=2)
     columns = [*ROW, "id", f"{routed}:ssn", "other:id", " ssn", f"{routed} : home"]
     optional = {
         "bigquery": {"sanitizeFieldNames": "true"},

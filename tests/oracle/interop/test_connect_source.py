@@ -1,6 +1,8 @@
 """DataHub's Kafka Connect source crawls our sinks, and must name each destination as we do.
 
-The whole source runs, against a stand-in for Kafka Connect's REST API.
+The whole source runs, against a stand-in for Kafka Connect's REST API. It is wrong on routers,
+dotted table names and Snowflake's hash, which only format 2 derives. So there it judges only how a
+platform spells a name, and oracle/connect judges which name it is.
 """
 
 import json
@@ -12,6 +14,7 @@ from streamt_conformance.corpus import Subcommand
 from streamt_datahub import build
 from streamt_datahub.datahub.urns import job_urn
 from streamt_datahub.workspace import resolve
+from tests.connect.support import SINKS
 from tests.oracle.interop.loopback import serving
 from tests.oracle.interop.pipelines import aspects, ingest
 from tests.oracle.interop.sinks import CLASSES, generated_project
@@ -35,9 +38,9 @@ class Derived(NamedTuple):
 
 def derived_sinks(run_build):
     """The sinks to which a build gives destinations that datahub.yml does not."""
-    with mock.patch.object(resolve, "resolve", wraps=resolve.resolve) as spy:
+    with mock.patch.object(resolve, "resolve_sinks", wraps=resolve.resolve_sinks) as spy:
         proposals = json.loads(run_build())
-    [project] = spy.call_args.args[0]
+    project = spy.call_args.args[0]
     catalog, details, settings = project.catalog, project.details, project.settings
     topic_of = {dataset.name: dataset.physical_name for dataset in catalog.datasets}
     lineage = {p["entityUrn"]: p["aspect"] for p in proposals if "Output" in p["aspectName"]}
@@ -106,6 +109,7 @@ def test_every_derived_destination_of_the_corpus_is_the_sources(tmp_path):
         sink
         for case in valid_cases()
         if case.command is Subcommand.BUILD and b'"connect"' in case.golden
+        if b'"streamt.format": "1"' in case.golden
         for sink in derived_sinks(lambda case=case: export_case(case))
     ]
     assert {sink.platform for sink in sinks} == PLATFORMS
@@ -115,10 +119,28 @@ def test_every_derived_destination_of_the_corpus_is_the_sources(tmp_path):
 def test_every_destination_derived_from_generated_configurations_is_the_sources(tmp_path):
     platforms = {name: {} for name in PLATFORMS} | {"snowflake": {"instance": "Acme"}}
     settings = {"catalog_id": "sinks", "fabric": "PROD", "platforms": platforms}
-    write(tmp_path, json.dumps(generated_project(3000)), {"datahub.yml": json.dumps(settings)})
+    write(tmp_path, json.dumps(generated_project(4000)), {"datahub.yml": json.dumps(settings)})
     sinks = list(derived_sinks(lambda: build(tmp_path).content))
     counts = Counter(sink.platform for sink in sinks)
     assert all(counts[platform] >= 100 for platform in PLATFORMS), counts
     # One wrong answer of ours shows that the comparison can fail.
     wrong = sinks[0]._replace(ours={urn.replace(",PROD", "x,PROD") for urn in sinks[0].ours})
     assert disagreements(tmp_path, [*sinks, wrong]) == [(wrong, sinks[0].ours)]
+
+
+def test_format_2_spells_a_plain_name_as_the_source_does(tmp_path):
+    # The source has no rules for Elasticsearch's sink or MongoDB's.
+    kinds = sorted(SINKS.keys() - {"elasticsearch", "mongodb", "other"})
+    models = [
+        {"name": kind, "from": [{"source": "raw"}], "sink": {"connector": name, "config": config}}
+        for kind in kinds
+        for name, config in [SINKS[kind]]
+    ]
+    sources = [{"name": "raw", "topic": "orders"}]
+    platforms = {name: {"instance": "Eu"} for name in (*PLATFORMS, "clickhouse", "iceberg")}
+    settings = {"format": 2, "catalog_id": "sinks", "fabric": "PROD", "platforms": platforms}
+    project = {"project": {"name": "sinks"}, "sources": sources, "models": models}
+    write(tmp_path, json.dumps(project), {"datahub.yml": json.dumps(settings)})
+    sinks = list(derived_sinks(lambda: build(tmp_path).content))
+    assert len(sinks) == len(kinds)
+    assert disagreements(tmp_path, sinks) == []
