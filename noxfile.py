@@ -149,7 +149,7 @@ def package(session: nox.Session) -> None:
     # The command under test has the wheel's own requirements, and no extra.
     streamt = f"--command={Path(fresh(session, 'wheel', str(wheel))).with_name('streamt')}"
     report = f"--evidence={evidence(session, 'package.json')}"
-    arguments = wheel, sdist, streamt, report, *session.posargs
+    arguments = [str(wheel), str(sdist), streamt, report, *session.posargs]
     session.run(python, "-m", "tools.release.check_package", *arguments)
     session.run(fresh(session, "from-git", "pipx", "uv"), "-m", "tools.release.from_git")
     if "--runner" in session.posargs:

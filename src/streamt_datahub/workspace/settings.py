@@ -75,7 +75,7 @@ def _find_config(folder: Path) -> Path:
     names = os.listdir(folder)  # So that a file system that ignores case gives the same answer.
     found = [name for name in FILE_NAMES if name in names]
     if not found:
-        problem = "the project has no datahub.yml; `streamt datahub init` writes one"
+        problem = "the project has no datahub.yml; `streamt-datahub init` writes one"
         raise ExportError("config", problem)
     if len(found) > 1:
         raise ExportError("config", "both datahub.yml and datahub.yaml exist; keep one")
