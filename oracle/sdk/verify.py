@@ -1,4 +1,4 @@
-"""The whole oracle: the venv, the fabrics, URN parity, and the export of every valid case."""
+"""The whole oracle: the venv, the fabrics, URN parity, Avro paths, and every valid case."""
 
 import importlib.metadata
 import json
@@ -9,20 +9,24 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from oracle.sdk import isolation, parity
+from oracle.sdk.avro_paths import check_avro_paths
 from oracle.sdk.identities import FABRICS
 from oracle.sdk.judge import find_exports, judge_exports
 from oracle.sdk.problems import differences
 from oracle.sdk.verdict import Verdict
 
 _REQUIREMENTS = Path(__file__).with_name("requirements.txt")
+_SWEEPS: dict[str, Callable[[Verdict, Path], None]] = {
+    "sweep.jsonl": parity.check_sweep,
+    "random.jsonl": parity.check_random,
+    "avro.jsonl": check_avro_paths,
+}
 
 
 def verify_all(corpus: Path, inputs: Path, *, sweeps: bool) -> Verdict:
     verdict = Verdict()
     # The sweeps are most of the work, so they get processes of their own, isolated like this one.
-    slow = (
-        {"sweep.jsonl": parity.check_sweep, "random.jsonl": parity.check_random} if sweeps else {}
-    )
+    slow = _SWEEPS if sweeps else {}
     with ProcessPoolExecutor(2, get_context("spawn"), isolation.isolate) as pool:
         running = [pool.submit(_apart, check, inputs / name) for name, check in slow.items()]
         _check_pins(verdict)

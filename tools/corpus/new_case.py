@@ -77,7 +77,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--from", dest="original", metavar="ID", help="copy this case")
     templates = sorted(path.name for path in _TEMPLATES.iterdir())
-    start.add_argument("--command", choices=templates, default="export")
+    start.add_argument(
+        "--command", choices=templates, default="export", help="lineage is a build of format 2"
+    )
     parser.add_argument("--corpus", type=Path, default=Path("fixtures"))
     options = parser.parse_args(argv)
     try:

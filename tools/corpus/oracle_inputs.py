@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from streamt_datahub.datahub import urns
-from tools.corpus import identities
+from tools.corpus import avro_schemas, identities
 from tools.corpus.exports import CORPUS, ExportFailedError, export_case, valid_cases
 from tools.corpus.identities import Identity
 
@@ -42,6 +42,11 @@ def write_random(folder: Path) -> None:
     write_answers(folder / "random.jsonl", identities.random_identities(sorted(urns.FABRICS)))
 
 
+def write_avro(folder: Path) -> None:
+    lines = (json.dumps(answer) + "\n" for answer in avro_schemas.answers())
+    (folder / "avro.jsonl").write_text("".join(lines), encoding="ascii")
+
+
 def vector_questions() -> list[Identity]:
     """The corpus's vectors without their expectations."""
     paths = sorted(CORPUS.glob("urns/*.json"))
@@ -58,7 +63,10 @@ def main() -> None:
     folder.mkdir(parents=True)
     (folder / "fabrics.json").write_text(json.dumps(list(urns.FABRICS)), encoding="ascii")
     write_answers(folder / "vectors.jsonl", vector_questions())
-    writers = [write_exports] if options.no_sweeps else [write_exports, write_sweep, write_random]
+    writers = [
+        write_exports,
+        *([] if options.no_sweeps else [write_sweep, write_random, write_avro]),
+    ]
     with ProcessPoolExecutor(len(writers)) as pool:
         for writing in [pool.submit(write, folder) for write in writers]:
             writing.result()

@@ -32,6 +32,9 @@ def run(tmp_path_factory):
         platform("a\tb", refused="blank"),
     )
     write(inputs / "random.jsonl", random)
+    inner = {"type": "record", "name": "B", "fields": [{"name": "b", "type": "int"}]}
+    schema = {"type": "record", "name": "A", "fields": [{"name": "a", "type": inner}]}
+    write(inputs / "avro.jsonl", lines({"schema": schema, "paths": ["a"]}))
     write(folder / "site/Stow_Away-1.0.dist-info/METADATA", "Name: Stow_Away\nVersion: 1.0\n")
     evidence = folder / "evidence.json"
     paths = ["--corpus", corpus, "--inputs", inputs, "--evidence", evidence]
@@ -58,6 +61,8 @@ def test_a_disagreement_fails_and_leaves_no_evidence(run):
         'SDK:  "refused: too-long"\n    ours: "urn:li:dataPlatform:',
         'SDK:  "refused: control"\n    ours: "refused: blank"',
         "coverage: 2 distinct URNs of 100,000",
+        'SDK:  ["a", "a.b"]\n    ours: ["a"]',
+        "coverage: 1 Avro schemas of 300",
     ],
 )
 def test_each_fault_is_reported(run, printed):
