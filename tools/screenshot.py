@@ -34,7 +34,7 @@ def main() -> None:
         file = Path(folder, "lineage.html")
         command = [sys.executable, "-m", "streamt_datahub", "datahub", *_GRAPH]
         subprocess.run([*command, f"--output-file={file}"], check=True)
-        size = {"width": 1360, "height": 680}
+        size = {"width": 1100, "height": 690}
         page = browser.new_page(viewport=size, device_scale_factor=1.5, reduced_motion="reduce")
         page.goto(file.as_uri())
         page.click("#details")

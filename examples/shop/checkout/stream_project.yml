@@ -30,7 +30,7 @@ models:
     materialized: flink
     topic: {name: checkout.orders.v1}
     security:
-      classification: {email: sensitive}
+      classification: {after.email: sensitive} # Whatever is made from it inherits the class.
     sql: |
       SELECT after.id AS order_id, after.email, after.country, after.total_cents
       FROM {{ source("order_changes") }}

@@ -12,29 +12,44 @@ def browser():
         yield launched
 
 
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Open a page's bytes from the disk. A message in the console or a request fails the test."""
-    contexts, problems, numbers = [], [], itertools.count()
+@pytest.fixture(scope="session")
+def tab(browser):
+    """The tests share one tab, since a new one takes longer than most tests."""
+    return browser.new_page()
 
-    def open_page(content, address="", width=1440, height=800, **options):
+
+@pytest.fixture
+def problems():
+    """Each message in the console, error and request. Any that is left fails the test."""
+    found = []
+    yield found
+    assert found == []
+
+
+@pytest.fixture
+def visit(tab, problems, tmp_path):
+    """Open a page's bytes from the disk."""
+    numbers, watched = itertools.count(), set()
+    listeners = {
+        "console": lambda message: problems.append(message.text),
+        "pageerror": lambda error: problems.append(error.stack),
+        "request": lambda request: request.is_navigation_request() or problems.append(request.url),
+    }
+
+    def open_page(content, address="", width=1440, color_scheme="light", page=tab):
         file = tmp_path / f"page {next(numbers)}.html"
         file.write_bytes(content)
-        viewport = {"width": width, "height": height}
-        contexts.append(browser.new_context(viewport=viewport, reduced_motion="reduce", **options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(20_000)
-        page.problems = problems
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", lambda error: problems.append(error.stack))
-        page.on("request", lambda r: r.url.startswith(file.as_uri()) or problems.append(r.url))
+        for event, listener in () if page in watched else listeners.items():
+            page.on(event, listener)
+        watched.add(page)
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme=color_scheme, reduced_motion="reduce")
         page.goto(file.as_uri() + address)
         return page
 
     yield open_page
-    for context in contexts:
-        context.close()
-    assert problems == []
+    for page, (event, listener) in itertools.product(watched, listeners.items()):
+        page.remove_listener(event, listener)
 
 
 @pytest.fixture(scope="session")

@@ -67,6 +67,8 @@ class Card(NamedTuple):
     views: Sequence[Dataset]
     # Of every dataset. A Pipeline from a file has no inherited classes of its own.
     classes: Mapping[DatasetId, Mapping[str, Classified]]
+    # In a diff, what is gone is still drawn, and its job does nothing.
+    is_removed: bool = False
 
     @property
     def key(self) -> NodeId:
@@ -104,12 +106,14 @@ def make_deck(lineage: Lineage) -> Deck:
 
 
 def page_data(deck: Deck, pipelines: Sequence[Pipeline]) -> Json:
-    projects = {each.id: each for each in sorted(pipelines, key=lambda each: each.id)}
+    everywhere = [*(card.pipeline for card in deck.cards if card.is_removed), *pipelines]
+    projects = {each.id: each for each in sorted(everywhere, key=lambda each: each.id)}
+    jobs = [card.job for card in deck.cards if card.job and not card.is_removed]
     names = _project_names(projects)
     numbers = {key: number for number, key in enumerate(projects)}
     mentioned = defaultdict(set)
-    for card in deck.cards:
-        for dataset, path in _named_columns(card.job) if card.job else ():
+    for job in jobs:
+        for dataset, path in _named_columns(job):
             mentioned[deck.numbers[dataset]].add(path)
     tests = defaultdict(list)
     for pipeline in projects.values():
@@ -137,7 +141,7 @@ def page_data(deck: Deck, pipelines: Sequence[Pipeline]) -> Json:
             if (found := [names[key] for key, each in projects.items() if each.origin == origin])
         ],
         "cards": cards,
-        "jobs": [_job(card.job, deck.numbers) for card in deck.cards if card.job],
+        "jobs": [_job(job, deck.numbers) for job in jobs],
     }
 
 
@@ -200,7 +204,7 @@ def _facts(card: Card) -> Iterator[tuple[str, str | None]]:
     if job and job.sinks:
         yield "Reads sink", ", ".join(card.pipeline.jobs[each].name for each in job.sinks)
     place = job.place if job else card.views[0].place
-    yield "File", place and _file(card.pipeline, place)
+    yield "File", _file(card.pipeline, place) if place and not card.is_removed else None
     yield "URN", urn_of(card.key)
     yield "Job URN", urn_of(job.id) if job and dataset else None
 

@@ -25,7 +25,7 @@ export function draw(world, scene, isOpen, actions) {
   for (const [card, slot] of slots) {
     slot.rows = new Map();
     slot.element = cardElement(card, slot.rows, scene, isOpen(card), actions);
-    slot.isLit = scene.links.size > 0 && scene.lit.has(card);
+    slot.litRows = scene.lit.get(card)?.size;
   }
   // The order of the elements is the order of the Tab key.
   const cards = layers.flat().filter((slot) => slot.card);
@@ -141,7 +141,7 @@ function rowElement(card, column, rowsAbove, { selection, lit }, actions) {
       click: () => actions.select(isSelected ? { card } : { card, column: column.name }),
     },
     element("span.name", {}, wrappable(column.name.slice(isNested ? column.parent.length + 1 : 0))),
-    badges.length ? badges : element("small", {}, column.type?.replace(/[<(].*/s, "")),
+    badges.length ? badges : column.type && element("small", {}, column.type.split(/[<(]/)[0]),
   );
   row.depth = isNested ? rowsAbove.get(column.parent).depth + 1 : 0;
   row.style.setProperty("--depth", Math.min(row.depth, 5));

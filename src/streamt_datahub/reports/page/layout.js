@@ -110,7 +110,15 @@ function reduceCrossings(layers) {
       slot.order = index;
     });
   };
-  for (const layer of layers) sortLayer(layer, () => undefined);
+  // The first order is that of a walk along the edges, which keeps what is connected together.
+  const walk = new Map();
+  const visit = (slot) => {
+    if (walk.has(slot)) return;
+    walk.set(slot, walk.size);
+    [...slot.left, ...slot.right].forEach(visit);
+  };
+  layers.flat().forEach(visit);
+  for (const layer of layers) sortLayer(layer, (slot) => walk.get(slot));
   let best = { count: Infinity };
   for (let sweep = 0; sweep < SWEEPS && best.count; sweep++) {
     const side = sweep % 2 ? "right" : "left";
@@ -118,7 +126,8 @@ function reduceCrossings(layers) {
       const orders = (slot) => [...slot[side]].map((each) => each.order);
       sortLayer(layer, (slot) => (slot[side].size ? mean(orders(slot)) : undefined));
     }
-    layers.forEach(swapNeighbours);
+    // Now and then a swap that gains nothing is made too, to get out of a local minimum.
+    for (const layer of layers) swapNeighbours(layer, sweep % 3 === 2);
     let count = 0;
     for (const layer of layers) {
       layer.forEach((slot, index) => {
@@ -130,10 +139,11 @@ function reduceCrossings(layers) {
   layers.splice(0, layers.length, ...best.layers);
 }
 
-function swapNeighbours(layer) {
+function swapNeighbours(layer, swapsEquals) {
   for (let index = 1; index < layer.length; index++) {
     const [upper, lower] = [layer[index - 1], layer[index]];
-    if (upper.band === lower.band && crossings(lower, upper) < crossings(upper, lower)) {
+    const [now, swapped] = [crossings(upper, lower), crossings(lower, upper)];
+    if (upper.band === lower.band && (swapped < now || (swapsEquals && now && swapped === now))) {
       layer.splice(index - 1, 2, lower, upper);
       [lower.order, upper.order] = [index - 1, index];
     }
@@ -169,8 +179,9 @@ export function place({ layers, bands }) {
   let x = BAND.side;
   for (const layer of layers) {
     // Steep edges need a wider gap to be told apart.
-    const rises = layer.flatMap((slot) => [...slot.right].map((to) => Math.abs(to.y - slot.y)));
-    const steepness = rises.reduce((sum, rise) => sum + rise, 0) / 40;
+    const rise = (from, to) => Math.abs(to.y - from.y) * Math.max(1, from.litRows ?? 0);
+    const rises = layer.flatMap((slot) => [...slot.right].map((to) => rise(slot, to)));
+    const steepness = rises.reduce((sum, each) => sum + each, 0) / 30;
     for (const slot of layer) slot.x = x;
     x += (layer[0]?.width ?? 0) + Math.round(Math.min(WIDEST_GAP, LAYER_GAP + steepness));
   }
@@ -202,7 +213,7 @@ function straighten(rows) {
     for (const row of sweep % 2 ? rows : [...rows].reverse()) {
       pack(row, (slot) => {
         const near = sides.flatMap((side) => [...slot[side]]).filter((n) => n.band === slot.band);
-        const lit = near.filter((each) => slot.isLit && each.isLit);
+        const lit = near.filter((each) => slot.litRows && each.litRows);
         const axes = (lit.length ? lit : near).map((each) => each.y + each.axis);
         return axes.length ? mean(axes) - slot.axis : slot.y;
       });

@@ -42,10 +42,14 @@ export function connect(data) {
     }
     if (!job.outputs.includes(job.card)) job.card.writers.push(job);
   }
-  for (const [from, to, mark] of data.changedEdges ?? []) {
+  for (const [from, to, mark] of data.markedEdges ?? []) {
     const edge = cards[from].outs.find((each) => each.to === cards[to]);
     if (edge) edge.mark = mark;
     else addEdge(cards[from], cards[to], mark);
+  }
+  for (const finding of data.findings ?? []) {
+    finding.card = cards[finding.card];
+    finding.at &&= toRef(finding.at);
   }
   return { ...data, byId: new Map(cards.map((card) => [card.id, card])) };
 }
@@ -177,8 +181,9 @@ export function distances(starts, neighbours) {
   return found;
 }
 
-export const before = (card) => card.ins.map((edge) => edge.from);
-export const after = (card) => card.outs.map((edge) => edge.to);
+const exists = (edge) => edge.mark !== "removed";
+export const before = (card) => card.ins.filter(exists).map((edge) => edge.from);
+export const after = (card) => card.outs.filter(exists).map((edge) => edge.to);
 
 export function cardsByOwner(cards) {
   const found = new Map();

@@ -141,8 +141,10 @@ function legendItems() {
     ["path", "Value flows", has("path")],
     ["protected", "Unmasked", has("protected")],
     ["masked", "Masked", has("masked")],
-    ["read", "Read only", links.some((each) => each.isRead)],
+    ["read", "Only read", links.some((each) => each.isRead)],
     ["possible", "Possible", links.some((each) => !each.isCertain)],
+    ["breaks", "Breaks", marks.includes("breaks")],
+    ["may-break", "May break", marks.includes("may-break")],
     ["added", "Added", marks.includes("added")],
     ["removed", "Removed", marks.includes("removed")],
   ];

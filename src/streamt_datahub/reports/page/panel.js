@@ -1,6 +1,6 @@
 // Fills the panel with the details of the selection, or with an overview.
 
-import { cardIcon, classBadge, counted, element, markBadges, wrappable } from "./dom.js";
+import { addTo, cardIcon, classBadge, counted, element, markBadges, wrappable } from "./dom.js";
 import { ANY, after, before, cardsByOwner, listed } from "./lineage.js";
 
 const FIRST_ITEMS = 12;
@@ -15,7 +15,7 @@ export function panelContent(graph, scene, link) {
   const { card, column, owner, project, classified } = scene.selection;
   const items = itemMakers(link);
   if (column !== undefined) return [columnDetails(scene, link, items), notes(graph)];
-  if (card) return cardDetails(card, link, items);
+  if (card) return cardDetails(card, graph, link, items);
   if (owner || project) {
     const cards = graph.cards.filter((c) => c.project === project || c.owners?.includes(owner));
     return [
@@ -25,7 +25,7 @@ export function panelContent(graph, scene, link) {
     ];
   }
   if (classified) return [classifiedDetails(scene, items), notes(graph)];
-  return graph.review ? reviewDetails(graph, link, items) : overview(graph, link, items);
+  return graph.findings ? reviewDetails(graph, link, items) : overview(graph, link, items);
 }
 
 function itemMakers(link) {
@@ -111,26 +111,30 @@ function overview(graph, link, items) {
 const notes = (graph) => (graph.notes ?? []).map(caution);
 
 function reviewDetails(graph, link, items) {
-  const { verdict, notify = [], sections } = graph.review;
-  const findingItem = ({ card: index, column, text }) => {
-    const card = graph.cards[index];
-    const target = card.byPath.has(column) ? { card, column } : { card };
-    return link(target, "item", cardIcon(card), items.label(card.name, text));
+  const findingItem = ({ card, at, text }) => {
+    const target = at?.card.byPath.has(at.path) ? { card: at.card, column: at.path } : { card };
+    return link(target, "item.finding", cardIcon(card), items.label(card.name, text ?? card.label));
   };
+  const byMark = new Map();
+  for (const finding of graph.findings) addTo(byMark, finding.mark, finding);
   return [
-    heading("This change", verdict),
-    facts([["Tell", notify.map((owner) => ownerChip(owner, link))]]),
+    heading("This change", graph.verdict),
+    facts([["Tell", graph.notify.map((owner) => ownerChip(owner, link))]]),
+    [...byMark].map(([mark, findings]) => section(capitalized(mark), findings, findingItem)),
     notes(graph),
-    sections.map(({ title, findings }) => section(title, findings, findingItem)),
   ];
 }
 
+const capitalized = (text) => text[0].toUpperCase() + text.slice(1);
 const ownerChip = (owner, link) => link({ owner }, "chip", owner);
 
-function cardDetails(card, link, items) {
+function cardDetails(card, { findings = [] }, link, items) {
   const { job, project } = card;
+  const holders = new Set(card.columns.map((column) => column.parent));
   const columnItem = (column) => {
-    const below = [column.type, column.description].filter(Boolean).join(" · ");
+    // The fields of a ROW follow it in the list.
+    const type = holders.has(column.name) ? column.type?.split("<")[0] : column.type;
+    const below = [type, column.description].filter(Boolean).join(" · ");
     const badges = [markBadges(column), classBadge(column)];
     return link({ card, column: column.name }, "item", items.label(column.name, below), badges);
   };
@@ -143,7 +147,7 @@ function cardDetails(card, link, items) {
   const outside = { href: card.url, target: "_blank", rel: "noopener noreferrer" };
   return [
     heading(card.label, card.name, card.marks && element("p.marks", {}, markBadges(card))),
-    (card.findings ?? []).map(caution),
+    findings.map((each) => each.card === card && each.text && caution(capitalized(each.text))),
     prose(card.description),
     facts([
       ["Project", link({ project }, "chip", project.name)],
@@ -178,6 +182,7 @@ function columnDetails({ selection, trace }, link, items) {
       ["Type", element("code", {}, wrappable(column.type ?? "not known"))],
       ["Class", column.isMasked ? [column.level, " ", classBadge(column)] : classBadge(column)],
       ["Change", markBadges(column)],
+      ["Old type", column.oldType && element("code", {}, wrappable(column.oldType))],
     ]),
     caution(column.isMissing && `${card.name} does not have this column.`),
     section("Comes from", up, items.stop, whenFirst),
@@ -187,14 +192,18 @@ function columnDetails({ selection, trace }, link, items) {
   ];
 }
 
+function possibly(path, isCertain) {
+  if (path === ANY) return isCertain ? "in a column that is not listed" : "possibly, in any column";
+  return isCertain ? "" : "possibly";
+}
+
 /** Each column that the steps reach, once, nearest first and the certain before the possible. */
 function stops(steps, end) {
   const found = new Map();
   for (const step of [...steps].sort((one, other) => other.isCertain - one.isCertain)) {
     const { card, path } = step[end] ? listed(step[end]) : { card: step.job.card, path: ANY };
-    let words = step.isCertain ? "" : "possibly";
-    if (!step[end]) words = `${step.isCertain ? "reads" : "may read"} it, and does not pass it on`;
-    else if (path === ANY) words = "possibly, in any column";
+    const reads = `${step.isCertain ? "reads" : "may read"} it, which may change its rows`;
+    const words = step[end] ? possibly(path, step.isCertain) : reads;
     const key = `${card.index} ${path} ${!step[end]}`;
     if (!found.has(key)) found.set(key, { card, path, words });
   }
@@ -210,7 +219,7 @@ function classifiedDetails({ lit, links }, items) {
       const column = card.byPath.get(path) ?? card.unlisted;
       const isMasked = column?.level ? column.isMasked : !reached.has(card);
       const isEnd = ["table", "sink", "exposure"].includes(card.kind);
-      const words = path === ANY ? "possibly, in any column" : isCertain ? "" : "possibly";
+      const words = possibly(path, isCertain);
       groups[isMasked ? "masked" : isEnd ? "leaves" : "inside"].push({ card, path, words });
     }
   }

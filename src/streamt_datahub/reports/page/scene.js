@@ -30,7 +30,7 @@ export function sceneOf(graph, selection) {
       if (each.project === project || each.owners?.includes(owner)) scene.lit.set(each, new Map());
     }
   }
-  const marked = graph.cards.filter((each) => each.marks);
+  const marked = [...new Set(graph.findings?.map((finding) => finding.card))];
   scene.subjects = scene.lit.size ? [...scene.lit.keys()] : marked;
   scene.cards = graph.cards.length > MOST_FOR_ALL ? neighbourhood(graph, scene) : graph.cards;
   return scene;
@@ -88,14 +88,14 @@ function neighbourhood(graph, scene) {
   const { card, owner, project, classified } = scene.selection;
   const degree = (each) => each.ins.length + each.outs.length;
   const candidates = scene.subjects.length ? scene.subjects : graph.cards;
-  const broken = candidates.filter((each) => each.marks?.some((mark) => mark.includes("break")));
   const isOverview = !card && !owner && !project && !classified;
   let starts = [card ?? candidates.find((each) => degree(each) > 1) ?? candidates[0]];
   if (isOverview && scene.subjects.length) {
-    starts = [...new Set([...broken, ...candidates])].slice(0, NEIGHBOURHOOD / 3);
+    starts = candidates.slice(0, NEIGHBOURHOOD / 3);
   }
   const isWanted = (each) => !scene.lit.size || scene.lit.has(each);
-  const near = distances(starts, (each) => [...before(each), ...after(each)].filter(isWanted));
+  const ends = (each) => [...each.ins, ...each.outs].flatMap((edge) => [edge.from, edge.to]);
+  const near = distances(starts, (each) => ends(each).filter(isWanted));
   const nearest = new Set([...near.keys(), ...(card ? [] : scene.subjects)]);
   return [...nearest].slice(0, NEIGHBOURHOOD).sort((one, other) => one.index - other.index);
 }
