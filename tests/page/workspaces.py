@@ -68,3 +68,23 @@ def write_random(folder, projects, models, seed=0):
             tables.append(f'{{{{ ref("{name}") }}}}')
         write_project(folder / f"team_{team}", f"team_{team}", sources=sources, models=written)
     return folder
+
+
+def changed_shop(folder):
+    """The example with a column dropped and one retyped, a model added and a sink removed."""
+    text = (SHOP / "checkout/stream_project.yml").read_text(encoding="utf-8")
+    support = text[text.index("  - name: to_support") : text.index("tests:")]
+    added = model("cards", 'SELECT card_last4 FROM {{ ref("paid_orders") }}')
+    api = {"name": "fraud_api", "type": "api", "consumes": [{"ref": "cards"}]}
+    return edited_shop(
+        folder,
+        ("checkout", support, f"  - {json.dumps(added)}\n"),
+        ("checkout", "exposures:\n", f"exposures:\n  - {json.dumps(api)}\n"),
+        (
+            "checkout",
+            "SELECT order_id, email, country, total_cents",
+            "SELECT order_id, email, country",
+        ),
+        ("checkout", "        - {name: total_cents, type: BIGINT}\n", ""),
+        ("checkout", "{name: status, type: STRING}", "{name: status, type: CHAR(8)}"),
+    )

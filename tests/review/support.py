@@ -13,7 +13,7 @@ from streamt_datahub.datahub.plain import render
 from tests.support import CORPUS, streamt
 
 HERE = Path(__file__).parent
-MONOREPO = CORPUS.parent / "examples/monorepo"
+MONOREPO = CORPUS.parent / "tests/review/monorepo"
 _NOWHERE = "", Place("")
 
 HOSTILE_NAMES = [

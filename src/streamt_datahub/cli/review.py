@@ -41,6 +41,12 @@ class ReportFormat(str, Enum):
     MARKDOWN = "markdown"
 
 
+class DiffFormat(str, Enum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+    HTML = "html"
+
+
 class FailOn(str, Enum):
     CHANGE = "change"
     REMOVAL = "removal"
@@ -138,7 +144,12 @@ def diff(
             help="Compare the working tree with the merge base of this Git branch and HEAD.",
         ),
     ] = None,
-    report_format: ReportFormatOption = ReportFormat.TEXT,
+    report_format: Annotated[
+        DiffFormat,
+        typer.Option(
+            "--format", help="markdown suits a pull request; html is the lineage page, marked."
+        ),
+    ] = DiffFormat.TEXT,
     fail_on: Annotated[
         list[FailOn] | None,
         typer.Option(
@@ -161,6 +172,7 @@ def diff(
     Exit status: 0 passed; 1 as --fail-on says; 2 a path is unreadable or invalid.
     """
     from streamt_datahub.reports.diff import diff_outcome, unreviewed_outcome
+    from streamt_datahub.reports.page import diff_page, unreviewed_page
     from streamt_datahub.review.diff import review
     from streamt_datahub.workspace.git import base_of
     from streamt_datahub.workspace.inputs import load_sides
@@ -171,19 +183,24 @@ def diff(
     new, *others = given[1:] if base is None else given
 
     def run() -> Outcome:
-        as_markdown = report_format is ReportFormat.MARKDOWN
+        as_markdown, as_page = (
+            report_format is DiffFormat.MARKDOWN,
+            report_format is DiffFormat.HTML,
+        )
         with (
             progress_line(settings.quiet) as progress,
             nullcontext(given[0]) if base is None else base_of(new, base) as old,
         ):
             sides = load_sides(old, new, others, env, progress, old_is_base=base is not None)
             if sides.new.failures:
-                return unreviewed_outcome(sides.new.failures, as_markdown)
+                outcome = unreviewed_outcome(sides.new.failures, as_markdown)
+                return unreviewed_page(outcome) if as_page else outcome
             progress("Comparing")
             before, after = sides.old, sides.new
             found = review(before.pipelines, after.pipelines, before.neighbours, after.neighbours)
         conditions = [each.value for each in fail_on or [FailOn.CHANGE]]
-        return diff_outcome(found, sides, as_markdown, conditions)
+        outcome = diff_outcome(found, sides, as_markdown, conditions)
+        return diff_page(outcome, found) if as_page else outcome
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub diff", lambda: run()._replace(output_file=output_file), settings, REVIEW_CODES)

@@ -118,7 +118,7 @@ def test_an_empty_project_says_so(visit, tmp_path):
     page = visit(page_of(write_project(tmp_path / "p", "p")))
     page.get_by_role("button", name="Fit").click()
     page.get_by_role("switch").click()
-    assert "declare no source" in page.get_by_role("status").text_content()
+    assert "no source" in page.get_by_role("status").text_content()
     assert rows(page) == set()
 
 

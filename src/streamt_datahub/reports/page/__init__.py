@@ -11,8 +11,11 @@ from string import Template
 
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.model import ColumnRef
+from streamt_datahub.reports.diff import verdict
 from streamt_datahub.reports.layout import Json
-from streamt_datahub.reports.page.cards import make_deck, page_data
+from streamt_datahub.reports.page.cards import Deck, make_deck, page_data
+from streamt_datahub.reports.page.changes import marked_data
+from streamt_datahub.review.diff import Review
 from streamt_datahub.review.lineage import Lineage, NodeId
 
 # Each after those that it imports. They are joined into one module, so they share one scope.
@@ -32,6 +35,21 @@ def graph_page(
     elif focused:
         data["start"] = {"card": min(deck.numbers[key] for key in focused)}
     return _with_page(outcome, data)
+
+
+def diff_page(outcome: Outcome, review: Review) -> Outcome:
+    """The outcome of `diff` with the page as its content, which opens on the changes."""
+    data, answer = marked_data(review), outcome.data()
+    data["notes"] += (f"Not known: {limit}." for limit in answer["limits"])
+    data["verdict"] = verdict(review, is_all_known=not answer["limits"])
+    return _with_page(outcome, data | {"notify": answer["notify"]})
+
+
+def unreviewed_page(outcome: Outcome) -> Outcome:
+    """The outcome of a `diff` whose new projects do not build, as a page that says only why."""
+    notes = [f"{error.location}: {error.message}" for error in outcome.errors]
+    data = page_data(Deck([], {}), []) | {"notes": notes, "findings": [], "notify": []}
+    return _with_page(outcome, data | {"verdict": "Not reviewed: a project does not build"})
 
 
 def _with_page(outcome: Outcome, data: Json) -> Outcome:

@@ -131,7 +131,7 @@ def page_data(deck: Deck, pipelines: Sequence[Pipeline]) -> Json:
         for number, card in enumerate(deck.cards)
     ]
     return {
-        "title": ", ".join(names.values()) if len(names) < 4 else f"{len(names)} projects",
+        "title": ", ".join(names.values()) if 0 < len(names) < 4 else f"{len(names)} projects",
         "projects": [
             _filled(name=names[key], description=each.description) for key, each in projects.items()
         ],

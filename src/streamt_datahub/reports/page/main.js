@@ -122,7 +122,7 @@ function show(anchor) {
 function noteText() {
   const { lost } = scene.selection;
   if (lost) return `This page has nothing named ${lost}.`;
-  if (!graph.cards.length) return "These projects declare no source, model or exposure.";
+  if (!graph.cards.length) return graph.verdict ?? "There is no source, model or exposure to draw.";
   if (scene.cards.length === graph.cards.length) return "";
   const drawnCards = new Set(scene.cards);
   const hidden = scene.subjects.filter((card) => !drawnCards.has(card)).length;
