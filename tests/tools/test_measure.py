@@ -4,6 +4,8 @@ import ast
 
 import pytest
 
+from tests.support import streamt
+from tools.measure import synthetic
 from tools.measure.targets import PACKAGE, ROOT, TARGETS
 
 
@@ -20,3 +22,11 @@ def test_the_fuzzer_imports_what_exists():
     tree = ast.parse((ROOT / "tools/measure/fuzz.py").read_bytes())
     (imports,) = (node.body for node in tree.body if isinstance(node, ast.With))
     exec(compile(ast.Module(imports, []), "fuzz", "exec"), {})
+
+
+@pytest.mark.parametrize("drops_a_column", [False, True])
+def test_the_benchmarks_change_breaks_the_next_project(tmp_path, drops_a_column):
+    synthetic.write_workspace(tmp_path / "old", 3, 60, drops_a_column=False)
+    synthetic.write_workspace(tmp_path / "new", 3, 60, drops_a_column)
+    outcome = streamt(tmp_path, "datahub", "diff", "old", "new", "--fail-on", "breaking")
+    assert (outcome.status, b"team_1" in outcome.stdout) == (drops_a_column, drops_a_column)

@@ -80,13 +80,6 @@ class Project(NamedTuple):
     warnings: list[Diagnostic]
 
 
-class Failure(NamedTuple):
-    """A project that does not build."""
-
-    path: str
-    error: ExportError
-
-
 def load_for_build(
     folder: str | os.PathLike[str],
     env: str | None,
@@ -119,17 +112,6 @@ def load_for_review(folder: str, env: str | None) -> Project:
     if has_settings(Path(folder)):
         settings, env, warnings = read_settings(Path(folder), None, env, has_environments, True)
     return _load(folder, env if has_environments else None, settings, True, warnings)
-
-
-def load_folders(folders: Iterable[str], env: str | None) -> tuple[list[Project], list[Failure]]:
-    """Load every project in or beneath these folders for review, and each only once."""
-    projects, failures = [], []
-    for path in find_projects(folders):
-        try:
-            projects.append(load_for_review(path, env))
-        except ExportError as error:
-            failures.append(Failure(path, error))
-    return projects, failures
 
 
 def find_projects(folders: Iterable[str]) -> list[str]:
