@@ -1,11 +1,13 @@
-"""Asks the Java harness, through files. Each call starts one JVM, so ask many things at once."""
+"""Asks the Java harness, through files or a pipe. Each call starts a JVM, so ask much at once."""
 
 import functools
 import json
 import os
 import re
+import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from oracle.server import toolchain
 
 # No IP socket can be opened, and no name looked up, without loading one of these.
 _NETWORK_CLASS = re.compile(r"\b(java\.net\.Inet[46]AddressImpl|sun\.nio\.ch\.Net)\b")
+_LOG_CLASSES = "-Xlog:class+load:file=classes.log"
 _SPEED_OPTIONS = (
     # A run is too short to gain from the optimizing compiler or a parallel collector.
     "-XX:TieredStopAtLevel=1",
@@ -36,9 +39,36 @@ def ingest(sequences: Sequence[Sequence[Path]], *, modelled: bool = True) -> lis
     return _ask("ingest-modelled" if modelled else "ingest", paths)
 
 
+@contextmanager
+def applying() -> Iterator[Callable[[dict[str, Any]], dict[str, Any]]]:
+    """Keep one JVM that applies a `proposal` to a `stored` value, `modelled` or not.
+
+    It answers with the next `value`, or with the `check` that failed and its `message`.
+    """
+    java, class_path = _built()
+    command = [str(java), _LOG_CLASSES, *_SPEED_OPTIONS, "-cp", class_path, "Main", "apply"]
+    with tempfile.TemporaryDirectory() as folder:
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe) as process:
+
+            def ask(question: dict[str, Any]) -> dict[str, Any]:
+                assert process.stdin
+                assert process.stdout
+                process.stdin.write(f"{json.dumps(question)}\n".encode())
+                process.stdin.flush()
+                return dict(json.loads(process.stdout.readline()))
+
+            yield ask
+        _require_no_network(Path(folder))
+
+
 def run_offline(java: Path, *arguments: str | Path, folder: Path) -> None:
     """Run Java in `folder`, and fail if it could have used the network."""
-    toolchain.run(java, "-Xlog:class+load:file=classes.log", *arguments, cwd=folder)
+    toolchain.run(java, _LOG_CLASSES, *arguments, cwd=folder)
+    _require_no_network(folder)
+
+
+def _require_no_network(folder: Path) -> None:
     loaded = "".join(log.read_text(encoding="utf-8") for log in folder.glob("classes.log*"))
     if network := _NETWORK_CLASS.search(loaded):
         raise toolchain.ToolchainError(f"the harness loaded {network[0]}")

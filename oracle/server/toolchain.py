@@ -11,7 +11,7 @@ from pathlib import Path
 
 # Maven coordinates, and each jar's SHA-256.
 JARS = {
-    # The nearest to DataHub 1.7.0 that could be had: see docs/server-oracle.md.
+    # The nearest to DataHub 1.7.0 that could be had: see docs/development/oracle-server.md.
     "io.acryl:datahub-client-java8:0.15.0rc20": (
         "ea101672d238fc32cf3c1f841dbd6a08bac4a7c4434a34d80799ded6f30ac61b"
     ),

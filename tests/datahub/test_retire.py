@@ -31,7 +31,8 @@ def effects(desk, old, new, *options):
 
 def effect(aspect):
     if "json" in aspect:
-        return "removed" if aspect["json"]["removed"] else "restored"
+        value = aspect["json"]
+        return {True: "removed", False: "restored"}.get(value.get("removed"), value)
     patch = json.loads(aspect["value"])
     if isinstance(patch, list):
         return patch
@@ -144,3 +145,57 @@ def test_the_output_never_replaces_an_input(desk):
     result = retire(desk, old, built("shop", RAW), "--output-file", "./old.json")
     assert (result["exit"], codes(result["errors"])) == (2, ["cannot-write"])
     assert json.loads((desk.folder / "old.json").read_bytes()) == old
+
+
+# Format 2
+
+BOARD = "urn:li:dashboard:(streamt,shop.PROD.board)"
+NO_DOMAIN, NO_FIELDS = {"domains": []}, {"fields": []}
+
+
+def test_an_assertion_is_removed_as_a_job_is(desk):
+    test = (
+        "tests",
+        {"name": "t", "model": "clean", "assertions": [{"not_null": {"columns": ["id"]}}]},
+    )
+    old, new = built("shop", RAW, CLEAN, test, format=2), built("shop", RAW, CLEAN, format=2)
+    [urn] = {each["entityUrn"] for each in old if each["entityType"] == "assertion"}
+    assert effects(desk, old, new) == [(urn, "removed")]
+    assert effects(desk, old, old) == []
+
+
+@pytest.mark.parametrize(("stays", "file_format"), [(False, 2), (True, 1)])
+def test_a_destination_loses_its_tag_slot_when_the_new_build_has_none(desk, stays, file_format):
+    old = built("shop", RAW, sink("store", "raw"), format=2)
+    new = built("shop", RAW, *[sink("store", "raw")] * stays, format=file_format)
+    gone = [] if stays else [(job_urn("store"), "removed")]
+    assert effects(desk, old, new) == [(table_urn("db.public.raw"), f"/tags/{FLOW}"), *gone]
+
+
+def test_a_domain_is_emptied_where_it_is_no_longer_set_also_on_a_removed_job(desk):
+    old = built("shop", RAW, *jobs(1), format=2, domain="urn:li:domain:a")
+    assert (
+        effects(desk, old, built("shop", RAW, *jobs(1), format=2, domain="urn:li:domain:b")) == []
+    )
+    assert effects(desk, old, built("shop", RAW, source("m0"), format=2)) == [
+        (FLOW, NO_DOMAIN),
+        (job_urn("m0"), NO_DOMAIN),
+        (job_urn("m0"), "removed"),
+    ]
+
+
+def test_a_move_back_to_format_1_empties_a_dashboards_fields(desk):
+    board = exposure("board", "raw", columns=[{"name": "id"}])
+    old, new = built("shop", RAW, board, format=2), built("shop", RAW, board)
+    assert effects(desk, old, new) == [(BOARD, NO_FIELDS)]
+    assert effects(desk, new, old) == []
+
+
+def test_an_aspect_that_somebody_added_to_a_file_of_format_1_is_not_retired(desk):
+    build = built("shop", RAW)
+    added = {
+        **build[0],
+        "aspectName": "domains",
+        "aspect": {"json": {"domains": ["urn:li:domain:a"]}},
+    }
+    assert effects(desk, [*build, added], build) == []

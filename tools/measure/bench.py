@@ -15,7 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from tools.measure import facts, synthetic
+from tools.measure import publishing, facts, synthetic
 from tools.measure.synthetic import COLUMNS, FORMAT_2, NO_COLUMNS
 from tools.measure.timing import STREAMT, Bench, Command, Cost, Row
 
@@ -167,6 +167,7 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "example": cost_of_columns,
     "check": partial(beside_the_checker, models=10_000, speed=5),
     "diff": partial(diff_beside_a_build, models=2_000),
+    "publish": publishing.measure,
     "export-scaling": partial(scaling, models=100_000, settings=None),
     "build-scaling": partial(scaling, models=50_000, settings=NO_COLUMNS),
     "format-2-scaling": partial(scaling, models=20_000, settings=FORMAT_2),

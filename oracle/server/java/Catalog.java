@@ -38,7 +38,7 @@ final class Catalog {
     return new DataMap(Map.of("aspects", aspects, "refused", refused, "unknown", fields));
   }
 
-  private DataMap nextValue(DataMap proposal, DataMap current) throws Refusal {
+  DataMap nextValue(DataMap proposal, DataMap current) throws Refusal {
     DataMap sent = (DataMap) proposal.remove("aspect");
     AspectSpec spec = Validation.aspectSpec(proposal);
     unknown.addAll(Validation.record("proposal", proposal, MetadataChangeProposal.dataSchema()));

@@ -75,8 +75,8 @@ def _retirement(old_path: str, new_path: str, force: bool) -> list[Json]:
     if not force and (reason := needs_force(old, new)):
         raise ReviewError("too-much-retired", "force", reason)
     proposals = retirement(old, new)
-    if validate_retirement(proposals):
-        raise internal_error()
+    if findings := validate_retirement(proposals):
+        raise internal_error(findings)
     return proposals
 
 

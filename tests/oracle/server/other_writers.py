@@ -1,5 +1,8 @@
 """Tags and owners that people and other tools have put on a topic."""
 
+import json
+from pathlib import Path
+
 from tests.oracle.server.support import attribution, upsert
 
 CLASSIFIER = attribution("urn:li:dataHubAction:classifier")
@@ -25,3 +28,9 @@ OWNERS = [
 def tags_and_owners(urn):
     ownership = {"owners": OWNERS, "lastModified": {"actor": ANN, "time": 7}}
     return [upsert(urn, "globalTags", {"tags": TAGS}), upsert(urn, "ownership", ownership)]
+
+
+# DataHub's own Kafka source wrote this file: docs/development/oracle-server.md says how.
+CRAWL = json.loads(Path(__file__).with_name("kafka_source_dump.json").read_bytes())
+CRAWLED = sorted({proposal["entityUrn"] for proposal in CRAWL})
+SEED_FILE = [*CRAWL, *(proposal for urn in CRAWLED for proposal in tags_and_owners(urn))]

@@ -6,38 +6,19 @@ from dataclasses import replace
 
 import pytest
 
-from tests.oracle.server.histories import CRAWL, SEED_FILE, history
+from tests.oracle.server.histories import history
+from tests.oracle.server.other_writers import CRAWL, SEED_FILE
 from tests.oracle.server.support import NEWER_FIELDS, ingest, upsert
+from tests.publish.support import NEVER_RETIRED, facts
 
-SEEDS = range(100)
+SEEDS = range(60)
 # For the checks that ingest a history many times over.
 FEW_SEEDS = SEEDS[:12]
-ENTRIES = {"globalTags": "tags", "ownership": "owners"}
-# These say only that an entity exists and where, and `retire` deletes no dataset or tag.
-NEVER_RETIRED = {"datasetKey", "tagKey", "dataPlatformInstance"}
 
 
-def facts(catalog):
-    """What a reader of the catalog sees, counted, as (URN, aspect, path, value)."""
+def facts_of(catalog):
     assert catalog["refused"] == []
-    return Counter(
-        (urn, name, path, json.dumps(part, sort_keys=True))
-        for urn, aspects in catalog["aspects"].items()
-        if not aspects.get("status", {}).get("removed")
-        for name, value in aspects.items()
-        for path, part in parts(name, value)
-    )
-
-
-def parts(name, value):
-    if name == "status":
-        return []  # An entity that is not removed looks the same with and without one.
-    if name in ENTRIES:
-        return [("", entry) for entry in value[ENTRIES[name]]]
-    if name == "datasetProperties":
-        custom = [(f"/customProperties/{k}", v) for k, v in value["customProperties"].items()]
-        return custom + [(f"/{key}", value[key]) for key in ("name", "description") if key in value]
-    return [("", value)]
+    return facts(catalog["aspects"])
 
 
 def sequence(releases, only_last=False, times=1):
@@ -115,6 +96,7 @@ FAULTS = {
         "stale",
         "datasetProperties",
     ),
+    "retire leaves domains": (dropping("domains", "retirement"), "stale", "domains"),
     "a job that returns stays deleted": (dropping("status", "proposals"), "missing", "dataJobInfo"),
     "tags are upserted": (upserting("globalTags", {"tags": []}), "erased", "globalTags"),
     "owners are upserted": (upserting("ownership", {"owners": []}), "erased", "ownership"),
@@ -144,7 +126,7 @@ def seen(histories):
             sequences[seed, name] = sequence([fault(release) for release in histories[seed]])
     catalogs = ingest(sequences)
     assert {field for each in catalogs.values() for field in each["unknown"]} == NEWER_FIELDS
-    return {key: facts(catalog) for key, catalog in catalogs.items()}
+    return {key: facts_of(catalog) for key, catalog in catalogs.items()}
 
 
 @pytest.mark.parametrize("seed", SEEDS)

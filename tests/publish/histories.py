@@ -1,0 +1,192 @@
+"""Seeded histories of publishes, and the law that each must keep.
+
+After any history, each publish stopped at any request or not, one whole publish leaves what it
+would leave on a server that never saw the others. A second writes nothing. What others wrote stays.
+"""
+
+import itertools
+import json
+import random
+from contextlib import closing
+from typing import NamedTuple
+
+import streamt_datahub
+from oracle.standin.catalog import Catalog
+from oracle.standin.server import Reply
+from streamt_datahub.publish import steps
+from streamt_datahub.publish.address import Address
+from streamt_datahub.publish.errors import PublishError
+from streamt_datahub.publish.record import record_key
+from streamt_datahub.publish.server import Server
+from tests.oracle.server.other_writers import ANN, CRAWL, CRAWLED, OWNERS, TAGS, tags_and_owners
+from tests.oracle.server.support import upsert
+from tests.publish.drawn import NAMES, draw_config, draw_project
+from tests.publish.support import NEVER_RETIRED, facts, write_project
+
+VERSIONS = ["v0.15.0.1", "v1.0.0", "v1.1.0", "v1.2.0", "v1.3.0", "v1.7.0"]
+# Half of the topics have entries that a plain patch would merge, and half only entries like ours.
+SEED_FILE = [
+    *CRAWL,
+    *(proposal for urn in CRAWLED[::2] for proposal in tags_and_owners(urn)),
+    *(upsert(urn, "globalTags", {"tags": TAGS[:1]}) for urn in CRAWLED[1::2]),
+    *(upsert(urn, "ownership", {"owners": OWNERS[:5]}) for urn in CRAWLED[1::2]),
+]
+
+
+class Step(NamedTuple):
+    version: str
+    # What another writer does first: a kind, and a topic.
+    other: tuple[str, str]
+    # The proposals of one project, or of both, by the URN of their flow.
+    builds: dict
+    remove: bool = False
+    # The number of the request that fails, if the publish makes that many.
+    stop_at: int | None = None
+
+
+def history(seed, folder):
+    """Some steps, of which the last publishes both projects whole."""
+    chance, configs, drawn = random.Random(seed), {}, []
+    length = chance.randint(3, 6)
+    # Most histories start before 1.3, and end with it or later.
+    ends = sorted(chance.choices(range(len(VERSIONS)), k=2)) if seed % 3 == 0 else None
+    first, last = ends or (chance.randrange(4), chance.choice([3, 4, 5, 5]))
+    upgrade_at = chance.randrange(1, length)
+    for number in range(length):
+        is_last = number == length - 1
+        names = NAMES if is_last or chance.random() < 0.4 else [chance.choice(NAMES)]
+        builds = {}
+        for name in names:
+            configs[name] = config = draw_config(chance, name, configs.get(name, {}))
+            if len(names) > 1 and config["descriptions"] == "all":
+                config["descriptions"] = "models"  # Or the two would be refused.
+            project = write_project(folder, draw_project(chance, name), config)
+            proposals = streamt_datahub.build(project).proposals
+            builds[proposals[0]["entityUrn"]] = proposals
+        other = chance.choice(["tag", "owner", "description", "crawl"]), chance.choice(CRAWLED)
+        step = Step(VERSIONS[last if number >= upgrade_at else first], other, builds)
+        stop_at = chance.randrange(30) if chance.random() < 0.5 else None
+        drawn.append(step if is_last else step._replace(remove=seed % 4 == number, stop_at=stop_at))
+    return drawn
+
+
+def publish(stand_in, builds, remove=False, stop_at=None, stores_first=False):
+    """Whether it was stopped. With `stores_first`, the request is handled and its answer lost."""
+    stand_in.requests.clear()
+    fired = []
+
+    def intercept(request):
+        if len(stand_in.requests) - 1 != stop_at:
+            return None
+        fired.append(request)
+        if stores_first:
+            stand_in.answer(request)
+        return Reply(None)
+
+    stand_in.intercept = intercept
+    try:
+        with closing(Server(Address(stand_in.url, None, "test"), lambda text: None)) as server:
+            steps.apply(server, steps.prepare(server, builds, remove))
+    except PublishError:
+        if not fired:
+            raise
+        return True
+    assert not fired
+    return False
+
+
+def prepare_step(catalog, step):
+    """Upgrade the server, and let the other writer act."""
+    catalog.version = step.version
+    kind, urn = step.other
+    stored = catalog.aspects[urn]
+    if kind == "crawl":
+        catalog.ingest_file(CRAWL)
+    elif kind == "description":
+        value = {**stored["datasetProperties"], "description": "By a person."}
+        catalog.ingest_file([upsert(urn, "datasetProperties", value)])
+    else:
+        aspect, array, entry = {
+            "tag": ("globalTags", "tags", {"tag": "urn:li:tag:reviewed"}),
+            "owner": ("ownership", "owners", {"owner": ANN, "type": "NONE"}),
+        }[kind]
+        entries = [each for each in stored[aspect][array] if each != entry]
+        catalog.ingest_file([upsert(urn, aspect, {**stored[aspect], array: [*entries, entry]})])
+
+
+class Law:
+    """Checks one history on a stand-in, whose catalog it replaces."""
+
+    def __init__(self, stand_in, drawn):
+        self.stand_in, self.drawn, self.last = stand_in, drawn, drawn[-1]
+        self.stops = 0
+
+    def breaches(self):
+        catalog = self._seeded()
+        for number, step in enumerate(self.drawn[:-1]):
+            prepare_step(catalog, step)
+            self.stops += publish(self.stand_in, *step[2:], stores_first=number % 2)
+        return self._compare([self._finish(self.drawn[:-1])], self.drawn)
+
+    def breaches_at_every_request(self, number):
+        """Stop one step at each of its requests in turn, before and after the server acts."""
+        catalog, step, before = self._seeded(), self.drawn[number], self.drawn[: number + 1]
+        for earlier in before[:-1]:
+            prepare_step(catalog, earlier)
+            publish(self.stand_in, earlier.builds, earlier.remove)
+        prepare_step(catalog, step)
+        start, states = dict(catalog.aspects), []
+        for stop_at, stores_first in ((n, each) for n in itertools.count() for each in (0, 1)):
+            catalog.aspects = dict(start)
+            if not publish(self.stand_in, step.builds, step.remove, stop_at, stores_first):
+                break
+            self.stops += 1
+            states += [] if catalog.aspects in states else [catalog.aspects]
+        outcomes = []
+        for catalog.aspects in states:
+            outcomes.append(self._finish(before))
+        return self._compare(outcomes, [*before, self.last])
+
+    def _seeded(self):
+        catalog = Catalog(self.drawn[0].version, self.stand_in.catalog.engine)
+        self.stand_in.catalog = catalog
+        catalog.ingest_file(SEED_FILE)
+        return catalog
+
+    def _finish(self, before):
+        """Remove the flows that were renamed, publish whole, and see that it is enough."""
+        stand_in, catalog = self.stand_in, self.stand_in.catalog
+        prepare_step(catalog, self.last)
+        for flow_urn in sorted({urn for step in before for urn in step.builds}):
+            if flow_urn not in self.last.builds and record_key(flow_urn).urn in catalog.aspects:
+                publish(stand_in, {flow_urn: []}, remove=True)
+        publish(stand_in, self.last.builds)
+        publish(stand_in, self.last.builds)
+        assert [each for each in stand_in.requests if each.proposals] == []
+        return facts(catalog.aspects)
+
+    def _compare(self, outcomes, played):
+        catalog = self._seeded()
+        for step in played:
+            prepare_step(catalog, step)
+        theirs = facts(catalog.aspects)
+        publish(self.stand_in, self.last.builds)
+        alone = facts(catalog.aspects)
+        # A description that a build sets replaces another's, which does not come back.
+        described = {
+            (proposal["entityUrn"], operation["path"])
+            for step in played
+            for proposals in step.builds.values()
+            for proposal in proposals
+            if proposal["aspectName"] == "datasetProperties"
+            for operation in json.loads(proposal["aspect"]["value"])
+        }
+        breaches = set()
+        for found in outcomes:
+            differences = {
+                "stale": (each for each in found - alone if each[1] not in NEVER_RETIRED),
+                "missing": alone - theirs - found,
+                "erased": (each for each in theirs - found if (each[0], each[2]) not in described),
+            }
+            breaches |= {(kind, *fact) for kind, each in differences.items() for fact in each}
+        return breaches
