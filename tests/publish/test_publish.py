@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 
 import pytest
 
@@ -200,6 +201,31 @@ def test_two_projects_with_one_catalog_id_send_nothing(team):
     assert team.server.requests == []
 
 
+@pytest.mark.parametrize("file_format", [None, 2])
+@pytest.mark.parametrize("arguments", [[], ["risk", "--with", "shop"]])
+def test_an_error_of_check_sends_nothing_and_stops_no_removal(team, arguments, file_format):
+    team.write(model("clean", "SELECT email"))
+    reader = model("copy", "SELECT emial")
+    team.write(reader, name="risk", raw={"topic": "clean"}, config={"format": file_format})
+    [error] = team.publish(*arguments, status=1)["errors"]
+    assert (error["code"], team.server.requests) == ("missing-column", [])
+    assert "risk" in error["message"]
+    team.publish(*arguments, "--remove")
+
+
+def test_a_neighbours_error_stops_nothing(team):
+    team.write(model("clean", "SELECT email"))
+    team.write(model("copy", "SELECT emial"), name="risk", raw={"topic": "clean"})
+    team.publish("shop", "--with", ".")
+
+
+def test_a_urn_that_the_server_refuses_is_named_and_nothing_is_written(team):
+    team.write(model("字" * 60))
+    result = team.publish(status=1)
+    assert "long-urn" in [each["code"] for each in result["warnings"]]
+    assert ([each["code"] for each in result["errors"]], team.sent()) == (["refused"], [])
+
+
 def test_a_project_needs_its_settings(team):
     team.write()
     (team.folder / "shop/datahub.yml").unlink()
@@ -375,6 +401,7 @@ def test_progress_is_shown_on_a_terminal_and_erased(team):
     import pty
 
     team.write(model("clean"))
+    team.server.intercept = lambda request: time.sleep(0.6) if request.proposals else None
     ours, theirs = pty.openpty()
     command = [*STREAMT, "datahub", "publish"]
     options = {"cwd": team.folder, "env": team.environment, "stdout": subprocess.PIPE}

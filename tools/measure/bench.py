@@ -15,7 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from tools.measure import publishing, facts, synthetic
+from tools.measure import facts, publishing, synthetic
 from tools.measure.synthetic import COLUMNS, FORMAT_2, NO_COLUMNS
 from tools.measure.timing import STREAMT, Bench, Command, Cost, Row
 

@@ -159,7 +159,7 @@ def _events_outcome(
     time = openlineage.event_time(event_time, os.environ.get("SOURCE_DATE_EPOCH"))
     project = load_for_events(folder, env, config)
     settings = project.settings
-    [pipeline] = resolve_beside([project], neighbours, env, "project")
+    pipeline = resolve_beside([project], neighbours, env, "project")[0]
     events, warnings = openlineage.build_events(
         pipeline, settings.openlineage, time, settings.choices.column_lineage
     )

@@ -1,6 +1,5 @@
 """`streamt-datahub publish`: builds the projects, and runs the steps of a publish on them."""
 
-import sys
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -13,7 +12,7 @@ from streamt_datahub.base.errors import Diagnostic, ExportError
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.system import as_typed
 from streamt_datahub.base.text import escape, quote
-from streamt_datahub.cli.deliver import EXPORT_CODES, deliver, write_stderr, write_stdout
+from streamt_datahub.cli.deliver import EXPORT_CODES, deliver, write_stdout
 from streamt_datahub.cli.options import (
     EnvOption,
     OutputOption,
@@ -22,6 +21,7 @@ from streamt_datahub.cli.options import (
     VerboseOption,
     merge_global_options,
 )
+from streamt_datahub.cli.review import progress_line
 from streamt_datahub.datahub.identities import check_options
 from streamt_datahub.datahub.plain import Json
 
@@ -112,7 +112,6 @@ class _Run:
         self._request, self._settings = request, settings
         self._warnings: list[Diagnostic] = []
         self._data: Json = {}
-        self._progress_width = 0
 
     def outcome(self) -> Outcome:
         try:
@@ -123,8 +122,6 @@ class _Run:
             if error._finding_codes:
                 raise
             errors = [Diagnostic(error.location, error.code, error.message, error._places)]
-        finally:
-            self._progress("")
         warnings, status = sorted(self._warnings), int(bool(errors))
         return Outcome(b"", lambda: self._data, warnings, errors, status, groups_warnings=True)
 
@@ -140,17 +137,19 @@ class _Run:
         if errors:
             return errors
         self._warnings += address_warnings(address)
-        with closing(Server(address, self._progress)) as server:
+        quiet = self._settings.quiet
+        with progress_line(quiet) as progress, closing(Server(address, progress)) as server:
             prepared = prepare(server, builds, request.remove)
-            self._warnings += prepared.plan.warnings
-            self._data = plan_data(prepared)
-            self._say(plan_lines(prepared, self._settings.verbose))
-            too_much = [] if request.force else prepared.too_much
-            if request.dry_run or request.check:
-                self._warnings += too_much
-                return [_DRIFT] if request.check and prepared.plan.changes else []
-            if too_much:
-                return too_much
+        self._warnings += prepared.plan.warnings
+        self._data = plan_data(prepared)
+        self._say(plan_lines(prepared, self._settings.verbose))
+        too_much = [] if request.force else prepared.too_much
+        if request.dry_run or request.check:
+            self._warnings += too_much
+            return [_DRIFT] if request.check and prepared.plan.changes else []
+        if too_much:
+            return too_much
+        with progress_line(quiet) as progress, closing(Server(address, progress)) as server:
             apply(server, prepared)
         if prepared.plan.changes:
             self._say(["Published, and read back."])
@@ -172,18 +171,26 @@ class _Run:
         for pipeline, _, warnings in projects:
             prefix = f"in the project {quote(as_typed(pipeline.path))}, " * (len(projects) > 1)
             self._warnings += [replace(each, message=prefix + each.message) for each in warnings]
-        if len(builds) < len(projects):  # PENDING: review's check
-            return builds, [Diagnostic("path", "shared-catalog-id", "two projects have one ID")]
-        return builds, []
+        return builds, self._check([each.pipeline.path for each in projects])
+
+    def _check(self, folders: Sequence[str]) -> list[Diagnostic]:
+        """The errors of `check`. It knows more than a build, so it reads the projects again."""
+        from streamt_datahub.reports.check import check_pipelines
+        from streamt_datahub.workspace.builds import resolve_beside
+        from streamt_datahub.workspace.load import load_for_review
+
+        neighbours, env, errors = self._request.neighbours, self._request.env, list[Diagnostic]()
+        projects = [load_for_review(folder, env) for folder in folders]
+        pipelines, own = resolve_beside(projects, neighbours, env, "project"), len(projects)
+        # Ours come last, since a collision is reported for the later of two projects.
+        for checked in check_pipelines([*pipelines[own:], *pipelines[:own]])[-own:]:
+            # A finding without a fix is a warning that the build has given.
+            for each in (finding for finding in checked.findings if finding.fix):
+                message = f"in {quote(each.file or '')}, {each.message}; {each.fix}"
+                found = errors if checked.is_error(each) else self._warnings
+                found.append(Diagnostic(each.location, each.code, message, each._places))
+        return errors
 
     def _say(self, lines: Sequence[str]) -> None:
-        self._progress("")
         if not (self._settings.as_json or self._settings.quiet):
             write_stdout("".join(f"{escape(line)}\n" for line in lines).encode())
-
-    def _progress(self, text: str) -> None:
-        """Replace the line of progress, which only a terminal shows."""
-        is_shown = sys.stderr and sys.stderr.isatty() and not self._settings.quiet
-        if is_shown and (text or self._progress_width):
-            write_stderr(f"\r{' ' * self._progress_width}\r{text}")
-            self._progress_width = len(text)

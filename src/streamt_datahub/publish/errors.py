@@ -15,10 +15,8 @@ PublishCode = Literal[
     "old-server",
     "refused",
     "server-error",
-    "shared-catalog-id",
     "shared-dataset",
     "too-large",
-    "too-much-retired",
     "unreachable",
 ]
 

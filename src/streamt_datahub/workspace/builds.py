@@ -55,7 +55,7 @@ def build_project(
 def resolve_beside(
     projects: Sequence[Project], neighbours: Sequence[str], env: str | None, origin: Origin
 ) -> list[Pipeline]:
-    """Resolve these projects with their neighbours, among which they may be themselves."""
+    """Resolve these projects, then their neighbours, among which they may be themselves."""
     own_ids = {each.id for each in projects}
     own_folders = {real_path(each.path, "project_dir") for each in projects}
     others: list[Project] = []
@@ -68,7 +68,7 @@ def resolve_beside(
     for key in files.keys() & {*own_ids, *(each.id for each in others)}:
         del files[key]  # A project knows more than its build does.
     with errors_without_folded_names([warning for each in projects for warning in each.warnings]):
-        return resolve([*projects, *others], list(files.values()), origin)[: len(projects)]
+        return [*resolve([*projects, *others], list(files.values()), origin), *files.values()]
 
 
 def _build(projects: Sequence[Project], neighbours: Sequence[str], env: str | None) -> list[Built]:

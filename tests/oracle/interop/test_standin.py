@@ -57,6 +57,7 @@ def in_a_file(proposal):
 def meaning(request):
     body = json.loads(request.body)
     for proposal in body["proposals"]:
+        proposal.pop("systemMetadata", None)  # The client's name and clock; a server has defaults.
         proposal["aspect"]["value"] = json.loads(proposal["aspect"]["value"])
     headers = {name: value for name, value in request.headers.items() if name not in OWN_HEADERS}
     return request.method, request.path, headers, body
