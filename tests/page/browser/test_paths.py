@@ -5,8 +5,8 @@ from streamt_datahub.reports.page.cards import make_deck
 from streamt_datahub.review.impact import column_downstream, column_upstream
 from streamt_datahub.review.lineage import Lineage
 from streamt_datahub.workspace.inputs import load_inputs
-from tests.page.browser.support import card, cards, drawing_problems, listed, row, rows
-from tests.page.workspaces import SHOP, model, page_of, run, write_project
+from tests.page.browser.support import card, cards, drawing_problems, heading, listed, row, rows
+from tests.page.workspaces import SHOP, changed_shop, model, page_of, run, write_project
 
 WAREHOUSE, SUPPORT = "ANALYTICS.SHOP.PAID_ORDERS", "support.public.orders"
 RAW = '{{ source("raw") }}'
@@ -137,3 +137,25 @@ def test_a_build_is_drawn_with_what_it_cannot_show(visit, tmp_path):
     assert {"orders:email", f"{WAREHOUSE.lower()}:email"} < rows(page)
     assert "read from a build" in page.locator("#panel").text_content()
     assert card(page, "revenue_by_country").is_visible()
+
+
+def test_a_diff_opens_on_its_verdict_and_leads_to_each_break(visit, tmp_path):
+    page = visit(run(SHOP, "diff", ".", changed_shop(tmp_path / "new"), "--format=html").stdout)
+    assert heading(page) == "2 breaks and 1 new flow of sensitive data"
+    assert listed(page, "Breaks") == ["customer_value", "sales_are_sound"]
+    assert listed(page, "Added") == ["cards", "fraud_api"]
+    assert "removed" in card(page, SUPPORT).text_content()
+    assert "removed" in row(page, "sales", "total_cents").text_content()
+    assert drawing_problems(page) == []
+    page.get_by_role("region", name="Breaks").get_by_role("link").first.click()
+    assert "customer_value:spent_cents" in rows(page)
+    assert "is no longer written" in page.locator("#panel").text_content()
+    card(page, "paid_orders").locator(".head").click()
+    assert SUPPORT not in listed(page, "Read by")
+
+
+def test_a_diff_that_was_not_reviewed_says_so(visit, tmp_path):
+    new = write_project(tmp_path / "new", "p", models=[{"name": "m", "from": "gone"}])
+    page = visit(run(SHOP, "diff", ".", new, "--format=html").stdout)
+    assert heading(page).startswith("Not reviewed")
+    assert "gone" in page.locator("#panel").text_content()

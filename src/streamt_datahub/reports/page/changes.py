@@ -6,14 +6,32 @@ from collections.abc import Iterator, Mapping
 from streamt_datahub.base.text import listing
 from streamt_datahub.model import DatasetId, JobId, Pipeline, Record
 from streamt_datahub.reports.breaks import Sentences
-from streamt_datahub.reports.layout import Json, in_quotes
+from streamt_datahub.reports.layout import Json, Names, in_quotes
 from streamt_datahub.reports.page.cards import Deck, make_deck, page_data
 from streamt_datahub.review.changes import Entity, JobEdge
 from streamt_datahub.review.diff import Review
-from streamt_datahub.review.lineage import NodeId
+from streamt_datahub.review.lineage import Node, NodeId
 
 # In the order in which a card shows them.
 _MARKS = ("breaks", "may break", "sensitive data", "added", "removed", "changed")
+# The fields of a Change that are about a job's or a dataset's columns.
+_OF_COLUMNS = ("schema", "output", "read", "columns")
+
+
+class _BareNames(Names):
+    def with_owners(self, node: Node, project: Pipeline | None) -> str:
+        return self.label(node)
+
+
+class _ShortSentences(Sentences):
+    """Without projects, owners and files, which the page shows on each card."""
+
+    def __init__(self, review: Review) -> None:
+        super().__init__(review, in_quotes)
+        self.names = _BareNames([*review.before.pipelines, *review.after.pipelines], in_quotes)
+
+    def at(self, node: Node) -> str:
+        return ""
 
 
 def marked_data(review: Review) -> Json:
@@ -56,7 +74,7 @@ def _with_removed(old: Deck, new: Deck, review: Review) -> Deck:
 
 def _findings(review: Review, deck: Deck) -> Iterator[Json]:
     """`at` is the card and the column that a finding is about."""
-    say, numbers = Sentences(review, in_quotes), deck.numbers
+    say, numbers = _ShortSentences(review), deck.numbers
 
     def finding(mark: str, key: NodeId, dataset: DatasetId, path: str, text: str) -> Json:
         card = numbers[key]
@@ -67,7 +85,7 @@ def _findings(review: Review, deck: Deck) -> Iterator[Json]:
         text = ", and ".join(say.of_break(each))
         # A test has no card, and is shown on that of its topic.
         reader = each.reader.id if each.reader.id in numbers else each.reader.inputs[0]
-        yield finding(mark, reader, each.dataset.id, path, text)
+        yield finding(mark, reader, each.dataset.id, path, text) | {"name": each.reader.name}
     for flow in review.flows:
         text = ", and ".join(say.of_flow(flow))
         yield finding("sensitive data", flow.reader.id, flow.dataset.id, flow.path, text)
@@ -95,9 +113,13 @@ def _changes(review: Review, deck: Deck, earlier: Mapping[NodeId, int]) -> Itera
             # A topic that lost its writer keeps its card as long as a source names it.
             if card.is_removed or (isinstance(key, JobId) and not card.job):
                 removed.add(earlier[key])
+        edited = {each.entity.id for each in difference.changed if each.field == "sql"}
+        # The columns of these changed only since they are broken.
+        broken = {deck.numbers.get(e.reader.id) for e in review.breaks if e.reader.id not in edited}
         for entity, field, _, _, column in difference.changed:
-            for key in nodes([entity]):
-                words[deck.numbers[key]].add(f"column {in_quotes(column)}" if column else field)
+            for number in (deck.numbers[key] for key in nodes([entity])):
+                if field not in _OF_COLUMNS or number not in broken:
+                    words[number].add(_what_changed(field, column))
         for edge in difference.added_edges:
             words[deck.numbers[edge.job.id]].add(f"its {edge.direction}s")
         for edge in difference.removed_edges:
@@ -110,6 +132,14 @@ def _changes(review: Review, deck: Deck, earlier: Mapping[NodeId, int]) -> Itera
     for number in sorted(words.keys() - added - removed):
         text = f"changed: {listing(sorted(words[number]))}"
         yield {"mark": "changed", "card": number, "text": text}
+
+
+def _what_changed(field: str, column: str | None) -> str:
+    if column and field != "read":
+        return f"column {in_quotes(column)}"
+    return {"sql": "SQL", "read": "the columns that it reads", "schema": "columns"}.get(
+        field, field
+    )
 
 
 def _mark_columns(card: Json, old: Record, new: Record) -> None:
@@ -126,10 +156,10 @@ def _mark_columns(card: Json, old: Record, new: Record) -> None:
     for column in columns:
         before, after = old.columns.get(column["name"]), new.columns.get(column["name"])
         if before and new.lacks(before.name):
-            column["marks"] = ["removed"]
+            column |= {"marks": ["removed"], "oldType": before.type}
         elif after and old.lacks(after.name):
             column["marks"] = ["added"]
-        elif before and after and before.type and before.type != after.type:
+        elif before and after and before.type and after.type and before.type != after.type:
             column |= {"marks": ["changed"], "oldType": before.type}
 
 

@@ -14,7 +14,7 @@ export function element(selector, attributes = {}, ...children) {
     if (typeof value === "function") made.addEventListener(name, value);
     else if (value !== undefined) made.setAttribute(name, value);
   }
-  for (const child of children.flat(3)) if (child) made.append(child);
+  for (const child of children.flat(Infinity)) if (child) made.append(child);
   return made;
 }
 

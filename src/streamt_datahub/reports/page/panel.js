@@ -14,7 +14,7 @@ const STATES = {
 export function panelContent(graph, scene, link) {
   const { card, column, owner, project, classified } = scene.selection;
   const items = itemMakers(link);
-  if (column !== undefined) return [columnDetails(scene, link, items), notes(graph)];
+  if (column !== undefined) return [columnDetails(scene, graph, link, items), notes(graph)];
   if (card) return cardDetails(card, graph, link, items);
   if (owner || project) {
     const cards = graph.cards.filter((c) => c.project === project || c.owners?.includes(owner));
@@ -111,9 +111,9 @@ function overview(graph, link, items) {
 const notes = (graph) => (graph.notes ?? []).map(caution);
 
 function reviewDetails(graph, link, items) {
-  const findingItem = ({ card, at, text }) => {
+  const findingItem = ({ card, at, text, name = card.name }) => {
     const target = at?.card.byPath.has(at.path) ? { card: at.card, column: at.path } : { card };
-    return link(target, "item.finding", cardIcon(card), items.label(card.name, text ?? card.label));
+    return link(target, "item.finding", cardIcon(card), items.label(name, text ?? card.label));
   };
   const byMark = new Map();
   for (const finding of graph.findings) addTo(byMark, finding.mark, finding);
@@ -168,23 +168,25 @@ function cardDetails(card, { findings = [] }, link, items) {
   ];
 }
 
-function columnDetails({ selection, trace }, link, items) {
+function columnDetails({ selection, trace }, { findings = [] }, link, items) {
   const { card, column: path } = selection;
   const column = card.byPath.get(path) ?? {};
   const [up, down] = [stops(trace.up, "from"), stops(trace.down, "to")];
   const back = link({ card }, "", card.name);
   const isUncertain = [...trace.up, ...trace.down].some((step) => !step.isCertain);
+  const about = findings.filter(({ at }) => at?.card === card && at.path === path);
   const whenFirst = card.writers.length ? "No input column." : "Nothing here writes it.";
   return [
     heading(["Column of ", back], path),
     prose(column.description),
     facts([
-      ["Type", element("code", {}, wrappable(column.type ?? "not known"))],
+      ["Type", !column.isMissing && element("code", {}, wrappable(column.type ?? "not known"))],
       ["Class", column.isMasked ? [column.level, " ", classBadge(column)] : classBadge(column)],
       ["Change", markBadges(column)],
       ["Old type", column.oldType && element("code", {}, wrappable(column.oldType))],
     ]),
-    caution(column.isMissing && `${card.name} does not have this column.`),
+    about.map((finding) => caution(capitalized(finding.text))),
+    caution(column.isMissing && !about.length && `${card.name} does not have this column.`),
     section("Comes from", up, items.stop, whenFirst),
     section("Goes to", down, items.stop, "Nothing here reads it."),
     isUncertain &&
