@@ -3,16 +3,19 @@
 import os
 import subprocess
 import time
+from typing import get_args
 
 import pytest
 
 import streamt_datahub
+from streamt_datahub.publish.errors import PublishCode
 from tests.publish.support import FLOW, facts, job, model, topic
 from tests.support import CORPUS, STREAMT, posix_only
 
 PII, GOLD = {"tag": "urn:li:tag:pii"}, {"tag": "urn:li:tag:gold"}
 ANN = "urn:li:corpuser:ann"
 ROLES = [{"owner": ANN, "type": "CUSTOM", "typeUrn": f"urn:li:ownershipType:{n}"} for n in "ab"]
+MANUAL = (CORPUS.parent / "docs/reference/publish.md").read_text(encoding="utf-8")
 OLD_AND_NEW = pytest.mark.parametrize("version", ["v0.15.0.1", "v1.7.0"])
 
 
@@ -43,20 +46,11 @@ def test_a_publish_leaves_what_an_ingest_of_the_builds_leaves(team):
     assert again["unchanged"] == len(data["create"])
 
 
-def test_the_plan_in_words(team):
+def test_the_plan_reads_as_in_the_manual(team):
     team.write(model("clean", tags=["pii"]), model("old", description="Text."))
     team.publish()
     team.write(model("clean", "SELECT id, n", tags=["pii"]), model("new"))
-    assert team.run().stdout.decode().splitlines() == [
-        "Changes for DataHub v1.7.0:",
-        "  + job new (shop, PROD)",
-        "  + dataset new (kafka, PROD)",
-        "  ~ job clean (shop, PROD): dataJobInputOutput",
-        "  - job old (shop, PROD)",
-        "  - dataset old (kafka, PROD): datasetProperties",
-        "Plan, in aspects: 5 to create, 1 to update, 2 to retire; 11 unchanged.",
-        "Published, and read back.",
-    ]
+    assert f"/api/gms\n{team.run().stdout.decode()}```" in MANUAL
     assert team.run().stdout == b"No changes for DataHub v1.7.0: 17 aspects unchanged.\n"
 
 
@@ -411,3 +405,8 @@ def test_progress_is_shown_on_a_terminal_and_erased(team):
     os.close(theirs)
     assert (b"\rSending: 0 of 9 proposals" in shown, shown[-2:]) == (True, b" \r")
     assert b"\r" not in done.stdout
+
+
+def test_the_manual_lists_every_error_code():
+    codes = [*get_args(PublishCode), "too-much-retired", "drift", "interrupted", "patch-left-out"]
+    assert [code for code in codes if f"`{code}`" not in MANUAL] == []

@@ -67,10 +67,6 @@ def test_a_field_path_is_neither_empty_nor_repeated(catalogs, paths, fragment):
     assert found == ([True] if fragment else [])
 
 
-def test_the_docs_say_which_check_notices_each_corruption():
-    page = (ROOT / "docs/server-oracle.md").read_text(encoding="utf-8")
-    for check in {check for check, _ in NOTICED.values()}:
-        names = [name for name in NOTICED if NOTICED[name][0] == check]
-        (row,) = (line for line in page.splitlines() if line.startswith(f"| `{check}` |"))
-        assert row.endswith(f"| {'; '.join(names)} |")
+def test_the_docs_say_how_many_corruptions_are_noticed():
+    page = (ROOT / "docs/development/oracle-server.md").read_text(encoding="utf-8")
     assert f"{len(NOTICED)} of the {len(CORRUPTIONS)} corrupted" in page

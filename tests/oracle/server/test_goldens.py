@@ -11,6 +11,13 @@ def test_the_goldens_of_every_command_are_judged(cases, golden_catalogs):
     assert stored == set(Subcommand) - {Subcommand.OPENLINEAGE}
 
 
+def test_the_aspects_of_format_2_are_judged(golden_catalogs):
+    entities = [
+        each for catalog in golden_catalogs.values() for each in catalog["aspects"].values()
+    ]
+    assert {"assertionInfo", "dataPlatformInfo", "domains", "inputFields"} < set().union(*entities)
+
+
 def test_nothing_is_refused_but_a_long_urn(golden_catalogs):
     """test_long_urns.py shows that `check` warns of each of those."""
     refused = [
