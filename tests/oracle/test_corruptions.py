@@ -27,6 +27,6 @@ def test_our_validator_rejects_each_corruption_for_its_reason(name):
     ("row", "corruptions"), [("A plain export", CORRUPTIONS), ("A build", BUILD_CORRUPTIONS)]
 )
 def test_the_docs_count_who_rejects_the_corruptions(row, corruptions):
-    page = (ROOT / "docs/verification.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/development/verification.md").read_text(encoding="utf-8")
     official = sum(each.official is not None for each in corruptions.values())
     assert f"| {row} | {len(corruptions)} | {official} |" in page

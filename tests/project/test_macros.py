@@ -276,7 +276,7 @@ def test_every_use_of_a_macro_counts_towards_the_projects_size(tmp_path, monkeyp
 
 
 def test_the_manual_lists_exactly_what_a_template_may_use():
-    manual = (Path(__file__).parents[2] / "docs/macros.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/macros.md").read_text(encoding="utf-8")
     rows = dict(re.findall(r"^\| ([\w` ]+?) \| (.*) \|$", manual, re.MULTILINE))
     listed = {title: set(re.findall("`(.+?)`", names)) for title, names in rows.items()}
     assert listed["Filters"] == sandbox.FILTERS

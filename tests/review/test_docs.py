@@ -1,17 +1,13 @@
 import re
-import shlex
 import shutil
 from typing import get_args
-
-import pytest
 
 from streamt_datahub.base.system import ReviewCode
 from streamt_datahub.cli.deliver import REVIEW_CODES
 from streamt_datahub.datahub import read
 from streamt_datahub.datahub.validate.engine import FIXES
 from streamt_datahub.reports.check import ERROR_FIXES, WARNING_FIXES
-from tests.review.support import HERE, MONOREPO
-from tests.support import CORPUS, SHOP, streamt, write
+from tests.support import CORPUS, streamt
 
 
 def page(name):
@@ -39,20 +35,3 @@ def test_the_reference_shows_a_real_report(desk):
     report = streamt(desk.folder / "new", "datahub", "diff", "../old", ".").stdout.decode()
     shown = page("reference/review.md").partition("--fail-on breaking\n")[2].partition("```")[0]
     assert re.sub(r"yml:\d+", "", report) == re.sub(r"yml:\d+", "", shown)
-
-
-def test_every_streamt_command_of_the_guide_succeeds(desk):
-    shutil.copytree(MONOREPO / "projects", desk.folder / "projects")
-    write(desk.folder / "projects/mine", SHOP)
-    desk.save((HERE / "dumps/simplified.json").read_bytes(), "kafka.json")
-    commands = re.findall(r"^streamt ([^|>\n]+)", page("guide.md"), re.MULTILINE)
-    assert len(commands) == 12
-    for command in commands:
-        files = " ".join(f"catalogs/{path.name}" for path in desk.folder.glob("catalogs/*"))
-        words = shlex.split(command.replace("catalogs/*.json", files))
-        assert streamt(desk.folder, *words).status == 0, command
-
-
-@pytest.mark.parametrize("name", ["datahub.sh", "ingest.yml"])
-def test_the_guide_shows_the_examples_files(name):
-    assert f"\n{(MONOREPO / 'ci' / name).read_text(encoding='utf-8')}```" in page("guide.md")

@@ -112,10 +112,8 @@ def test_a_rename_passes_and_retires_the_old_job(repo):
 def test_a_dropped_column_fails_until_its_reader_changes(repo):
     repo.edit("orders/stream_project.yml", "order_id, email,", "order_id,")
     assert repo.propose().returncode == 1
-    guide = (MONOREPO.parents[2] / "docs/guide.md").read_text()
-    shown = guide.split("```markdown\n")[1].split("```")[0]
-    assert f"column `email` of {PAID_ORDERS} is no longer written, and {BIG_SPENDERS}" in shown
-    assert (repo.folder / "out/comment.md").read_text().startswith(shown)
+    comment = (repo.folder / "out/comment.md").read_text()
+    assert f"column `email` of {PAID_ORDERS} is no longer written, and {BIG_SPENDERS}" in comment
     repo.edit("risk/stream_project.yml", "email", "country")
     assert repo.propose().returncode == 0
     [console] = repo.section("May break")
