@@ -96,7 +96,7 @@ def oracle_cli(session: nox.Session) -> None:
 
 @nox.session(name="oracle-server", tags=["ci"])
 def oracle_server(session: nox.Session) -> None:
-    """Have DataHub's Java classes and patch engine judge our files. Needs a JDK and Maven."""
+    """Have DataHub's Java classes and patch engine judge files and publish. Needs JDK, Maven."""
     pytest(session, "tests/oracle/server", *session.posargs)
 
 
@@ -115,7 +115,7 @@ def oracle_flink(session: nox.Session) -> None:
 
 @nox.session(python="3.11", tags=["ci"])
 def interop(session: nox.Session) -> None:
-    """Compare with DataHub's Kafka and Kafka Connect sources, REST emitters and Lite."""
+    """Compare with DataHub's Kafka and Kafka Connect sources, REST clients and Lite."""
     sdk = pinned(session, "oracle/sdk/requirements-interop.txt")
     pytest(session, "tests/oracle/interop", *session.posargs, oracle=sdk)
 

@@ -49,6 +49,10 @@ def content():
         return built(Path(folder), PROJECT, SETTINGS).content
 
 
+def empty_slots(urn, flow_urn):
+    return [slot("dataset", urn, flow_urn, ()) for slot in (patches.tag_slot, patches.owner_slot)]
+
+
 def topic(name):
     return f"urn:li:dataset:(urn:li:dataPlatform:kafka,main.{name},PROD)"
 
@@ -226,7 +230,7 @@ def test_faults_of_whole_proposals():
     assert replacing(slot, {**document[slot], "changeType": "UPSERT"}) == [
         f"wrong-value $[{slot}].changeType"
     ]
-    foreign = patches.empty_slots(topic("clean"), "dataset", FLOW.replace("shop", "other"))
+    foreign = empty_slots(topic("clean"), FLOW.replace("shop", "other"))
     assert replacing(slot, foreign[0]) == [f"flow-mismatch $[{slot}].aspect.value"]
     assert replacing(slot + 1, foreign[1]) == [f"flow-mismatch $[{slot + 1}].aspect.value"]
 
@@ -248,7 +252,7 @@ def test_neither_a_foreign_aspect_nor_the_order_hides_a_missing_one():
 
 
 def test_a_slot_escapes_the_flow_in_its_path():
-    slots = patches.empty_slots(topic("a"), "dataset", FLOW.replace("shop", "a/b~1"))
+    slots = empty_slots(topic("a"), FLOW.replace("shop", "a/b~1"))
     assert "/tags/urn:li:dataFlow:(streamt,a~1b~01,PROD)" in slots[0]["aspect"]["value"]
     assert found(slots, validate_retirement) == []
 
@@ -325,7 +329,7 @@ def test_a_retirement_is_valid():
     retired = [
         patches.status("dataFlow", FLOW, removed=True),
         patches.remove_properties(topic("a"), [patches.DESCRIPTION_PATH, patches.CONTRACT_PATH]),
-        *patches.empty_slots(topic("a"), "dataset", FLOW),
+        *empty_slots(topic("a"), FLOW),
         patches.remove_properties(topic("b"), [patches.CONTRACT_PATH]),
         patches.status("dataJob", f"urn:li:dataJob:({FLOW},a)", removed=False),
     ]

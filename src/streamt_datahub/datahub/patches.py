@@ -38,10 +38,6 @@ def owner_slot(entity_type: str, urn: str, flow_urn: str, owners: tuple[str, ...
     return _patch(entity_type, urn, "ownership", _owner_slot(flow_urn, owners))
 
 
-def empty_slots(urn: str, entity_type: str, flow_urn: str) -> list[Json]:
-    return [slot(entity_type, urn, flow_urn, ()) for slot in (tag_slot, owner_slot)]
-
-
 def add_properties(urn: str, values: dict[str, str]) -> Json:
     """`values` is by path."""
     operations = [{"op": "add", "path": path, "value": value} for path, value in values.items()]

@@ -69,7 +69,7 @@ def _read_file() -> tuple[str, str]:
 
 def _checked_url(text: str, origin: str) -> str:
     url = text.strip().rstrip("/")
-    if re.match(r"(\w+://)?[^/]*@", url):
+    if "@" in url:
         problem = f"the URL holds a user or a password; put a token in {_TOKEN_VARIABLE} instead"
     elif not _is_base_url(url):
         problem = (
