@@ -9,6 +9,7 @@ from tests.page.browser.support import (
     heading,
     is_in_view,
     listed,
+    row,
     rows,
     search,
 )
@@ -81,7 +82,18 @@ def test_of_2000_models_the_neighbourhood_is_drawn(visit, tmp_path):
     for _ in range(page.get_by_role("button", name="Show all").count()):
         page.get_by_role("button", name="Show all").first.click()
     on_path = len(listed(page, "Comes from") + listed(page, "Goes to")) + 1
-    assert f"{on_path - 30} more belong" in page.get_by_role("status").text_content()
+    assert f"{on_path - 30} more are lit" in page.get_by_role("status").text_content()
+
+
+def test_a_wide_topic_shows_the_column_that_is_asked_for_and_few_lines(visit, tmp_path):
+    columns = [{"name": f"c{n}", "type": "INT", "classification": "sensitive"} for n in range(100)]
+    sources = [{"name": "raw", "topic": "raw", "columns": columns}]
+    models = [model("copy", 'SELECT * FROM {{ source("raw") }}')]
+    content = page_of(write_project(tmp_path / "p", "p", sources=sources, models=models))
+    page = visit(content, "#node=p/raw&column=c99", width=390)
+    assert is_in_view(page, row(page, "raw", "c99"))
+    page = visit(content, "#classified=1")
+    assert (len(rows(page)), page.locator("#world .edge.protected").count()) == (200, 1)
 
 
 def test_markup_and_long_names_stay_text(visit, tmp_path):

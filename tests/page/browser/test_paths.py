@@ -119,6 +119,7 @@ def test_a_sink_with_two_tables_keeps_its_inputs_apart(visit, tmp_path):
     assert rows(page) == {"north:id", "both:id", "db.north:id"}
     row(page, "both", "id").click()
     assert len(rows(page)) == 5
+    assert listed(page, "Goes to") == ["db.north", "db.south"]
 
 
 def test_a_circle_of_projects_is_followed_and_drawn(visit, tmp_path):

@@ -16,6 +16,8 @@ import { ANY } from "./lineage.js";
 
 // An open card shows this many columns, and the lit ones. The panel lists them all.
 const MOST_ROWS = 30;
+// More lines than this between two cards could not be told apart, and are drawn as one.
+const MOST_LINES = 6;
 const TRACK = 6;
 
 /** Fills `world`. Returns the slot of each card, which has its box, and the box of them all. */
@@ -184,7 +186,8 @@ function linesOf(scene, { slots, routes }) {
   for (const [edge, lanes] of routes) {
     const ends = { from: { card: edge.from, path: ANY }, to: { card: edge.to, path: ANY } };
     const plain = { ...ends, isCertain: true, tone: edgeTone(edge, scene) };
-    for (const link of links.get(`${edge.from.index} ${edge.to.index}`) ?? [plain]) {
+    const between = links.get(`${edge.from.index} ${edge.to.index}`) ?? [plain];
+    for (const link of between.length > MOST_LINES ? [{ ...gravest(between), ...ends }] : between) {
       lines.push({ ...link, lanes, start: slots.get(edge.from), end: slots.get(edge.to) });
     }
   }
@@ -195,6 +198,12 @@ function linesOf(scene, { slots, routes }) {
   // What is lit is drawn last, and so on top.
   const rank = ({ tone }) => ["dim", "plain"].includes(tone);
   return lines.sort((one, other) => rank(other) - rank(one));
+}
+
+function gravest(links) {
+  const weight = ({ tone, isCertain, isRead }) =>
+    4 * (tone === "protected") + 2 * !isRead + isCertain;
+  return links.reduce((one, other) => (weight(other) > weight(one) ? other : one));
 }
 
 function edgeTone({ from, to, mark }, { lit, reach, selection }) {

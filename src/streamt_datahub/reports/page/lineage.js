@@ -169,7 +169,13 @@ export function traceColumn(card, path) {
   // The rows of a job's own card are the columns that it writes.
   const written = (card.job?.edges ?? []).map((edge) => edge.to).filter((to) => to.path === path);
   const starts = written.length ? written : [{ card, path }];
-  return { up: follow(starts, stepsUp, "from"), down: follow(starts, stepsDown, "to") };
+  const toOutputs = starts
+    .filter((to) => to.card !== card)
+    .map((to) => ({ job: card.job, from: { card, path }, to, isCertain: true }));
+  return {
+    up: follow(starts, stepsUp, "from"),
+    down: [...toOutputs, ...follow(starts, stepsDown, "to")],
+  };
 }
 
 /** The cards that the edges lead to from the starts, nearest first, each with its distance. */

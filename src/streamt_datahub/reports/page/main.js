@@ -92,11 +92,18 @@ function focusOn(key) {
   return found;
 }
 
-function redraw(anchor) {
-  const old = drawn?.slots.get(anchor);
+/** The box of a card or, if it shows that column, of the column's row. */
+function boxOf(card, column) {
+  const slot = drawn?.slots.get(card);
+  const row = slot?.rows.get(column);
+  return row ? { ...slot, y: slot.y + slot.ports.get(column) - 12, height: 24 } : slot;
+}
+
+function redraw(anchor, column) {
+  const old = boxOf(anchor, column);
   const focused = document.activeElement?.dataset.focus;
   drawn = draw(world, scene, isOpen, actions);
-  if (old && drawn.slots.has(anchor)) camera.follow(old, drawn.slots.get(anchor));
+  if (old && drawn.slots.has(anchor)) camera.follow(old, boxOf(anchor, column));
   if (focused && !focusOn(focused)) focusOn(`card ${focused.split(" ")[1]}`);
 }
 
@@ -110,10 +117,10 @@ function show(anchor) {
   byId("note").textContent = noteText();
   byId("legend").replaceChildren(...legendItems());
   if (!scene.cards.length) return;
-  redraw(anchor);
+  redraw(anchor, column);
 
   const subjects = scene.subjects.map((each) => drawn.slots.get(each)).filter(Boolean);
-  const core = drawn.slots.get(card) ?? subjects[0] ?? drawn.layers[0].find((slot) => slot.card);
+  const core = boxOf(card, column) ?? subjects[0] ?? drawn.layers[0].find((slot) => slot.card);
   const wanted = subjects.length ? boundsOf(subjects) : drawn.bounds;
   if (anchor && (column === undefined || camera.shows(wanted))) camera.reveal(core);
   else camera.fit(camera.canRead(drawn.bounds) ? drawn.bounds : wanted, core, !isFirst);
@@ -127,7 +134,7 @@ function noteText() {
   const drawnCards = new Set(scene.cards);
   const hidden = scene.subjects.filter((card) => !drawnCards.has(card)).length;
   const start = `Showing ${scene.cards.length} of ${counted(graph.cards.length, "card")}.`;
-  const what = scene.lit.size ? "belong to this selection" : "are changed";
+  const what = scene.lit.size ? "are lit" : "are changed";
   if (hidden) return `${start} ${hidden.toLocaleString("en")} more ${what}.`;
   return `${start} Search or click to see others.`;
 }

@@ -13,16 +13,18 @@ function entriesOf({ cards, projects }) {
   const entry = (target, title, below, names, context = "") => {
     return { target, title, below, names: names.map(folded), context: folded(context) };
   };
+  const line = (card, ...parts) =>
+    [...parts, ...(projects.length > 1 ? [card.project.name] : [])].join(" · ");
   return [
     ...cards.map((card) => {
-      const below = [card.label, ...(card.aliases ?? []), card.project.name].join(" · ");
+      const below = line(card, card.label, ...(card.aliases ?? []));
       return entry({ card }, card.name, below, [card.name, ...(card.aliases ?? [])], below);
     }),
     ...[...cardsByOwner(cards).keys()].map((owner) => entry({ owner }, owner, "Owner", [owner])),
     ...projects.map((project) => entry({ project }, project.name, "Project", [project.name])),
     ...cards.flatMap((card) =>
       card.columns.map(({ name }) => {
-        const below = `Column of ${card.name} · ${card.project.name}`;
+        const below = line(card, `Column of ${card.name}`);
         return entry({ card, column: name }, name, below, [name], `${card.id}.${name}`);
       }),
     ),
