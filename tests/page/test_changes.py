@@ -3,6 +3,7 @@
 import shutil
 
 from tests.page.workspaces import SHOP, changed_shop, data_in, edited_shop, run
+from tests.support import EXPORT, streamt
 
 
 def diff(new, *options, old=SHOP):
@@ -81,6 +82,14 @@ def test_two_builds_are_compared_too(tmp_path):
         run(tmp_path, "build", "-p", folder / "checkout", f"--output-file={name}.json")
     _, data = diff(tmp_path / "new.json", old="old.json")
     assert (marks(data)["cards"], marks(data)["support.public.orders"]) == (["added"], ["removed"])
+
+
+def test_two_plain_exports_are_compared_and_their_limits_stated(tmp_path):
+    for name, folder in ("old", SHOP), ("new", changed_shop(tmp_path / "shop")):
+        streamt(tmp_path, *EXPORT, "-p", str(folder / "checkout"), f"--output-file={name}.json")
+    _, data = diff(tmp_path / "new.json", old="old.json")
+    assert marks(data) == {"cards": ["added"], "to_support": ["removed"]}
+    assert "not everything is known" in data["verdict"]
 
 
 def test_a_project_that_does_not_build_gives_a_page_that_says_why(tmp_path):

@@ -153,10 +153,13 @@ def test_a_diff_opens_on_its_verdict_and_leads_to_each_break(visit, tmp_path):
     assert "is no longer written" in page.locator("#panel").text_content()
     card(page, "paid_orders").locator(".head").click()
     assert SUPPORT not in listed(page, "Read by")
+    page.keyboard.press("Escape")
+    page.get_by_role("switch").click()
+    assert set(listed(page, "Unmasked in tables, sinks and exposures")) == {WAREHOUSE, "fraud_api"}
 
 
 def test_a_diff_that_was_not_reviewed_says_so(visit, tmp_path):
-    new = write_project(tmp_path / "new", "p", models=[{"name": "m", "from": "gone"}])
+    new = write_project(tmp_path / "new", "p", models=[model("m", '{{ ref("gone") }}')])
     page = visit(run(SHOP, "diff", ".", new, "--format=html").stdout)
     assert heading(page).startswith("Not reviewed")
     assert "gone" in page.locator("#panel").text_content()

@@ -42,7 +42,8 @@ def diff_page(outcome: Outcome, review: Review) -> Outcome:
     data, answer = marked_data(review), outcome.data()
     data["notes"] += (f"Not known: {limit}." for limit in answer["limits"])
     data["verdict"] = verdict(review, is_all_known=not answer["limits"])
-    return _with_page(outcome, data | {"notify": answer["notify"]})
+    # Plain exports have no owners to tell.
+    return _with_page(outcome, data | {"notify": answer.get("notify", [])})
 
 
 def unreviewed_page(outcome: Outcome) -> Outcome:

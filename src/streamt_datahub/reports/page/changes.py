@@ -68,7 +68,7 @@ def _with_removed(old: Deck, new: Deck, review: Review) -> Deck:
         card = old.cards[old.numbers[entity.id]]
         if card.key not in numbers and card.key not in moved:
             numbers[card.key] = len(cards)
-            cards.append(card._replace(is_removed=True))
+            cards.append(card._replace(classes=defaultdict(dict), is_removed=True))
     return Deck(cards, numbers)
 
 
