@@ -140,7 +140,7 @@ def test_a_field_that_may_arrive_is_read_and_not_withheld(tmp_path, config, held
         ("s3", chain(("com.example.X", {})), "transforms.t0.type is a transform whose"),
         ("s3", chain((DROP_SSN[0], {"exclude": "ssn", "renames": "ssn:id"})), "transforms.t0.ren"),
         ("snowflake4", chain(("ReplaceField$Value", {"renames": "id:SSN"})), "the sink gives two"),
-        ("s3", chain(MASK) | predicate("TopicNameMatches", pattern="(?=a).*"), "predicates.p."),
+        ("s3", chain(MASK) | predicate("TopicNameMatches", pattern="a++"), "predicates.p."),
         ("mongodb", {"value.projection.type": "BlockList"}, "value.projection.type changes"),
     ],
 )
@@ -148,6 +148,30 @@ def test_columns_that_cannot_be_followed_are_unknown(tmp_path, kind, config, cau
     columns = resolve(tmp_path, kind, config, held=PERSON).columns
     assert (columns.state, columns.edges, columns.reads) == ("unknown", {}, set())
     assert columns.cause.startswith(cause)
+
+
+def test_a_key_may_still_hold_what_a_mask_blanks(tmp_path):
+    config = {"pk.mode": "record_key", "pk.fields": "ssn"}
+    columns = resolve(tmp_path, "jdbc", config, held=PERSON, masks=["ssn"]).columns
+    assert (columns.state, columns.withheld, columns.masked) == ("partial", set(), set())
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"pk.mode": "record_value", "pk.fields": "gone"},
+        chain(("ValueToKey", {"fields": "gone"})),
+        chain(("ExtractField$Value", {"field": "gone"})),
+    ],
+)
+def test_a_field_that_the_sink_needs_is_named_even_if_the_record_lacks_it(tmp_path, config):
+    assert paths(resolve(tmp_path, "jdbc", config, held=PERSON).columns.named) == {"gone"}
+
+
+def test_the_longest_chain_on_the_deepest_record_is_followed(tmp_path):
+    held = record(a="ROW<a " * 95 + "INT" + ">" * 95)
+    config = chain(*[("HoistField$Value", {"field": "1"})] * 100) | {"sanitizeFieldNames": "true"}
+    assert resolve(tmp_path, "bigquery", config, held=held).edges == {"_1." * 100 + "a": {"a"}}
 
 
 def test_a_sink_without_a_destination_has_its_reads(tmp_path):

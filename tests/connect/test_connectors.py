@@ -64,6 +64,8 @@ def router(regex, replacement, **more):
         ("clickhouse", {"enableDbTopicSplit": "true", "dbTopicSplitChar": "."}, "d.t", "d.t"),
         ("elasticsearch", chain(router("a|ab", "x"), router("x(.)", "$1$10")), "ab", "bb0"),
         ("elasticsearch", chain(router(r"(?<n>\p{Lower}+)\Q.\E.*", r"${n}\1")), "ab.c", "ab1"),
+        ("elasticsearch", chain(router("^(?!tmp_|x)(.*)", "n_$1")), "a", "n_a"),
+        ("elasticsearch", chain(router("^(?!tmp_|x)(.*)", "n_$1")), "tmp_a", "tmp_a"),
         ("elasticsearch", chain(router("(a+)+b", "x")), "a" * 200, "a" * 200),
         ("elasticsearch", chain(("Filter", {"predicate": "p"})) | predicate("X"), "a", "a"),
     ],
@@ -111,7 +113,7 @@ def test_a_destination_is_named_as_its_connector_names_it(tmp_path, kind, config
         ("jdbc", chain(("TimestampRouter", {})), "transforms.t0.type is a transform that takes"),
         ("jdbc", chain(("com.example.X", {})), "transforms.t0.type is a transform whose"),
         ("jdbc", chain((UNWRAP, {"route.by.field": "x"})), "transforms.t0.route.by.field takes"),
-        ("jdbc", chain(router("(?!x).*", "y")), "transforms.t0.regex has a pattern"),
+        ("jdbc", chain(router(".*(?<!x)", "y")), "transforms.t0.regex has a pattern"),
         ("jdbc", chain(router("[a-z&&[^c]]_b", "y")), "transforms.t0.regex has a pattern"),
         ("jdbc", chain(router("(.*)", "$2")), "transforms.t0.replacement names no group"),
         ("jdbc", chain(*[router(".*", "$0$0$0")] * 9), "transforms.t5.replacement makes the topic"),
@@ -194,7 +196,8 @@ def test_an_entry_of_sinks_that_differs_gets_a_warning(tmp_path, name, listed, i
     sinks = {"out": [f"urn:li:dataset:(urn:li:dataPlatform:snowflake,{name},PROD)"]}
     platforms = ALL_PLATFORMS if listed else {}
     found = resolve(tmp_path, "snowflake", {}, origin="format 2", sinks=sinks, platforms=platforms)
-    assert found.names == [name]
+    assert [each.id.name for each in found.destinations] == [name]
+    assert found.names == ["DB.RAW.A_B" if is_same else name]
     assert ["db.raw.a_b" in each.message for each in found.warnings] == ([] if is_same else [True])
 
 

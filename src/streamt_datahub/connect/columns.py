@@ -7,7 +7,14 @@ from typing import NamedTuple
 from streamt_datahub.connect.chain import Step, final_messages, final_topic, read_chain
 from streamt_datahub.connect.config import Config, NotDerivedError
 from streamt_datahub.connect.connectors import PLATFORMS, Connector
-from streamt_datahub.connect.fields import Field, Message, UnlistedError, input_value, with_paths
+from streamt_datahub.connect.fields import (
+    AbsentFieldError,
+    Field,
+    Message,
+    UnlistedError,
+    input_value,
+    with_paths,
+)
 from streamt_datahub.model import Column, ColumnRef, Dataset, DatasetId, JobColumns, Record, holders
 
 # With these, the value is one text, which a transform can only wrap.
@@ -58,7 +65,8 @@ def trace_columns(
             nests = bool(tables) and PLATFORMS[tables[0].platform].has_nested_fields
             arrivals = [_arrival(message, nests, lowers) for message in messages]
         except NotDerivedError as cause:
-            return JobColumns("unknown", cause=str(cause)), {}
+            absent = _refs(topic.id, cause.paths if isinstance(cause, AbsentFieldError) else ())
+            return JobColumns("unknown", named=absent, cause=str(cause)), {}
         placed = {path for each in arrivals for output in each.outputs for path in output.origins}
         unplaced = {path for each in arrivals for path in each.unplaced} - placed
         dropped = set(_dropped(record, placed | unplaced))
@@ -116,7 +124,7 @@ def _transformed(
     if config.template("value.converter", "").endswith(_TEXT_CONVERTERS):
         value = value._replace(shape="other")
     known_topic, routed = None if "${" in topic else topic, None
-    messages = final_messages(chain, known_topic, Message(value))
+    messages = final_messages(chain, known_topic, Message(value, original=value))
     if connector is None:
         return messages
     with suppress(NotDerivedError):

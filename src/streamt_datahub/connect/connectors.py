@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
+from itertools import permutations
 from typing import NamedTuple
 
 from streamt_datahub.connect import jdbc
@@ -60,7 +61,8 @@ _SNOWFLAKE_TABLE = re.compile(r"(?:[_a-zA-Z][_$a-zA-Z0-9]+(?:\.|\Z)){1,3}(?<!\.)
 _SNOWFLAKE_NAME = re.compile(r'[\w$-]+|"[\w$.-]+"')
 # In version 4, $1 may stand for a group of the key.
 _SNOWFLAKE_4_TABLE = re.compile(rf"(?!.*\$[0-9])(?:{_SNOWFLAKE_NAME.pattern})")
-_MAX_COMPARISONS = 1_000_000
+_LITERAL = re.compile(r"[\w-]+")
+_MAX_MAP_KEYS = 1000
 _COMPATIBILITY = "snowflake.compatibility.enable."
 
 
@@ -72,16 +74,13 @@ def _snowflake_tables(config: Config, topic: str, is_version_4: bool) -> list[st
     for table in tables.values():  # The connector refuses the whole map for one of them.
         if not (_SNOWFLAKE_4_TABLE if is_version_4 else _SNOWFLAKE_TABLE).fullmatch(table):
             raise config.error(key, "has a table that is no plain identifier")
-    patterns = [each for each in tables if not re.fullmatch(r"[\w-]+", each)]
-    if len(patterns) * len(tables) > _MAX_COMPARISONS:
-        raise config.error(key, "has too many patterns")
-    pairs = ((one, other) for one in patterns for other in tables if one != other)
-    if not is_version_4 and any(matches(config, key, *pair) for pair in pairs):
+    has_patterns = not all(map(_LITERAL.fullmatch, tables))
+    if has_patterns and not is_version_4 and _overlap(key, tuple(tables)):
         raise config.error(key, "has keys that overlap, which the connector refuses")
     if topic in tables:
         mapped = {tables[topic]}
     else:
-        mapped = {tables[each] for each in patterns if matches(config, key, each, topic)}
+        mapped = {tables[each] for each in tables if matches(config, key, each, topic)}
     if len(mapped) > 1:
         raise config.error(key, "has several patterns that match one topic")
     if mapped:
@@ -91,6 +90,13 @@ def _snowflake_tables(config: Config, topic: str, is_version_4: bool) -> list[st
     else:
         table = _snowflake_sanitized(topic).upper()
     return [".".join([*names, table])]
+
+
+@lru_cache(maxsize=16)  # The same map is read for each input.
+def _overlap(key: str, patterns: tuple[str, ...]) -> bool:
+    if len(patterns) > _MAX_MAP_KEYS:
+        raise NotDerivedError(f"{key} has over {_MAX_MAP_KEYS} keys")
+    return any(matches(Config({}, {}), key, *pair) for pair in permutations(patterns, 2))
 
 
 def _snowflake_stored(name: str) -> str:
@@ -196,7 +202,7 @@ def _s3_tables(config: Config, topic: str) -> list[str]:
 def _s3_columns(config: Config, _topic: str | None, message: Message) -> Message:
     if config.text("partitioner.class", "").endswith(".FieldPartitioner"):
         names = named_fields(message.value, config, "partition.field.name")
-        return message.requiring(map(message.value.fields.get, names))
+        return message.requiring(message.value, names)
     return message
 
 

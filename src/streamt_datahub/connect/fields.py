@@ -60,6 +60,13 @@ class Field(NamedTuple):
         changed = {name: change(self.fields[name]) for name in names if name in self.fields}
         return self.with_fields({**self.fields, **changed}.items())
 
+    def input_paths(self, name: str) -> list[str]:
+        """The input field that it has under this name, or would have if the input had it."""
+        if name in self.fields:
+            return list(filter(None, [self.fields[name].origin]))
+        is_traced = self.origin is not None and name not in self.listed and "." not in name
+        return [_joined(self.origin or "", name)] if is_traced else []
+
     def origins(self) -> Iterator[str]:
         """The input fields that it holds. `a.` stands for the fields of `a` that are not listed."""
         if self.origin and self.is_whole:
@@ -84,10 +91,19 @@ class Message(NamedTuple):
     unplaced: frozenset[str] = frozenset()
     # Input fields without which the sink fails.
     required: frozenset[str] = frozenset()
+    # The value before any transform.
+    original: Field = Field()
 
-    def requiring(self, fields: Iterable[Field | None]) -> "Message":
-        paths = {field.origin for field in fields if field and field.origin}
-        return self._replace(required=self.required | paths)
+    def requiring(self, holder: Field, names: Iterable[str]) -> "Message":
+        return self._replace(required=self.required.union(*map(holder.input_paths, names)))
+
+
+class AbsentFieldError(NotDerivedError):
+    """The sink fails, since the input lacks a field that it needs."""
+
+    def __init__(self, cause: NotDerivedError, paths: Iterable[str]) -> None:
+        super().__init__(*cause.args)
+        self.paths = paths
 
 
 class UnlistedError(Exception):

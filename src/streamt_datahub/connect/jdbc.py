@@ -224,7 +224,7 @@ def _with_key(mode: str, names: list[str], message: Message, row: Field) -> Mess
         added = dict.fromkeys(names or _KAFKA_COORDINATES, Field())
     elif mode == "record_value":
         added = value.only(names).fields
-        message = message.requiring(added.values())
+        message = message.requiring(value, names)
     elif key and key.shape == "struct":
         added = (key.only(names) if names else key).fields
         row = row._replace(unplaced=row.unplaced | key.unplaced)
@@ -234,4 +234,10 @@ def _with_key(mode: str, names: list[str], message: Message, row: Field) -> Mess
         # A field of the input's own key is taken to equal the value's field of that name.
         added = {name: value.fields.get(name, Field()) for name in names}
         row = row if names else row._replace(is_open=True)
+        # The key still has what a transform has removed from the value, or blanked.
+        rows = (message.original, message.original.fields.get("after", Field()))
+        lost = [name for name, field in added.items() if not field.origin]
+        added = {**added, **dict.fromkeys(lost, Field())}
+        held = (path for each in rows for path in each.only(lost).origins())
+        message = message._replace(unplaced=message.unplaced.union(held))
     return message._replace(value=row.without(added).adding(added), key=None)

@@ -27,6 +27,9 @@ _TOKEN = re.compile(
     rf"|{_ESCAPE}|[^[{{(\\]"
 )
 _REPLACEMENT = re.compile(r"\\(.)|\$\{([A-Za-z][0-9A-Za-z]*)\}|\$([0-9]+)|([^\\$])|.", re.DOTALL)
+_LEADING_LOOKAHEAD = re.compile(
+    r"\^?\(\?(?P<sign>[=!])(?P<test>(?:[^()]|\(\?:[^()]*\))+)\)(?P<rest>(?!\(\?i\))[^|]+)"
+)
 _ONLY_DOTS = re.compile(r"[\w.-]*")
 # A colon is for BigQuery's dataset:table.
 _TOPIC_CHARACTER = re.compile(r"[\w.:$-]")
@@ -34,20 +37,20 @@ _TOPIC_CHARACTER = re.compile(r"[\w.:$-]")
 
 def matches(config: Config, key: str, pattern: str, topic: str) -> bool:
     """Whether the whole topic matches a pattern that was read from the key."""
-    if len(pattern) != len(topic) and _ONLY_DOTS.fullmatch(pattern):
-        return False  # As in a long map of dotted topics.
-    return bool(_compiled(config, key, pattern, topic).fullmatch(topic))
+    if _ONLY_DOTS.fullmatch(pattern):  # As in a long map of topics.
+        pairs = zip(pattern, topic, strict=True)
+        return len(pattern) == len(topic) and all(each in (".", own) for each, own in pairs)
+    return _matching(config, key, pattern, topic) is not None
 
 
 def rerouted(config: Config, pattern_key: str, replacement_key: str, topic: str) -> str:
     """If the whole topic matches, replace the first find, which may be only a part of it."""
-    pattern = _compiled(config, pattern_key, config.text(pattern_key), topic)
-    if not pattern.fullmatch(topic):
+    pattern = _matching(config, pattern_key, config.text(pattern_key), topic)
+    if pattern is None:
         return topic
     if not config.has(replacement_key):
         raise config.error(replacement_key, "is missing")
-    found = pattern.search(topic)
-    routed = topic[: found.start()]
+    found, routed = pattern.match(topic), ""
     for part in _replacement(config, replacement_key, pattern, found):
         if len(routed := routed + part) > _MAX_TOPIC:
             raise config.error(replacement_key, "makes the topic too long")
@@ -72,13 +75,22 @@ def _replacement(config: Config, key: str, pattern: Any, found: Any) -> Iterator
             raise config.error(key, "names no group of its pattern, nor one of variables")
 
 
-def _compiled(config: Config, key: str, pattern: str, topic: str) -> Any:
+def _matching(config: Config, key: str, pattern: str, topic: str) -> Any:
+    """The compiled pattern if the whole topic matches it, and else None."""
     # Beyond ASCII, the two differ on case and on word boundaries.
     if len(topic) > _MAX_TOPIC or not (topic.isascii() and topic.isprintable()):
         raise NotDerivedError("an input's topic is no valid name in Kafka")
-    if (compiled := _compile(pattern)) is None:
+    # RE2 has no lookahead, but one at the start is a second test of the topic.
+    ahead = _LEADING_LOOKAHEAD.fullmatch(pattern)
+    compiled, test = (
+        _compile(ahead["rest"] if ahead else pattern),
+        ahead and _compile(ahead["test"]),
+    )
+    if compiled is None or (ahead and (test is None or test.groups)):
         raise config.error(key, "has a pattern that is not valid, or needs Java's own engine")
-    return compiled
+    if ahead and test and bool(test.match(topic)) != (ahead["sign"] == "="):
+        return None
+    return compiled if compiled.fullmatch(topic) else None
 
 
 @lru_cache(maxsize=256)

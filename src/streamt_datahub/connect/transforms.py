@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from streamt_datahub.connect.config import COLUMN_NAME, Config
-from streamt_datahub.connect.fields import Field, Message, look_up, named_fields
+from streamt_datahub.connect.fields import AbsentFieldError, Field, Message, look_up, named_fields
 from streamt_datahub.connect.patterns import rerouted
 
 KAFKA = "org.apache.kafka.connect.transforms."
@@ -96,7 +96,8 @@ def _extract_field(config: Config, value: Field) -> Field:
     for name in path.split(".") if is_nested else [path]:
         look_up(value, config, "field", [name])
         if name not in value.fields:
-            raise config.error("field", "names no field that the record is known to have")
+            cause = config.error("field", "names no field that the record is known to have")
+            raise AbsentFieldError(cause, value.input_paths(name))
         value = value.fields[name]
     return value
 
@@ -142,8 +143,7 @@ def _key_and_value(name: str, change: Callable[[Config, Field], Field]) -> dict[
         return [message._replace(key=message.key and change(config, message.key))]
 
     def change_value(config: Config, message: Message) -> list[Message]:
-        value = change(config, message.value)
-        return [message._replace(value=value).requiring([value] * (change is _extract_field))]
+        return [message._replace(value=change(config, message.value))]
 
     return {
         f"{name}$Key": Transform(change=change_key),
@@ -154,9 +154,15 @@ def _key_and_value(name: str, change: Callable[[Config, Field], Field]) -> dict[
 # Each of these needs the whole record.
 
 
+def _extract_from_value(config: Config, message: Message) -> list[Message]:
+    value = _extract_field(config, message.value)
+    required = message.required.union(filter(None, [value.origin]))
+    return [message._replace(value=value, required=required)]
+
+
 def _value_to_key(config: Config, message: Message) -> list[Message]:
-    key = message.value.only(named_fields(message.value, config, "fields"))
-    return [message._replace(key=key).requiring(key.fields.values())]
+    names = named_fields(message.value, config, "fields")
+    return [message._replace(key=message.value.only(names)).requiring(message.value, names)]
 
 
 def _header_from_value(config: Config, message: Message) -> list[Message]:
@@ -216,6 +222,8 @@ def _envelope_fields(config: Config, key: str, envelope: Field) -> Iterator[tupl
         for name in names:
             look_up(field, config, key, [name])
             field = field.fields.get(name, Field())
+        if field.fields and not field.is_whole:  # A chain of such copies would grow without bound.
+            raise config.error(key, "copies a field that a transform has built")
         prefix = config.text(f"{key}.prefix", "__")
         config.checked(f"{key}.prefix", f"{prefix}_", COLUMN_NAME)
         yield prefix + config.checked(key, new_name or path.replace(".", "_"), COLUMN_NAME), field
@@ -240,6 +248,7 @@ TRANSFORMS: dict[str, Transform] = {
     f"{KAFKA}HeaderFrom$Value": Transform(change=_header_from_value),
     **_key_and_value(f"{KAFKA}Cast", _cast),
     **_key_and_value(f"{KAFKA}ExtractField", _extract_field),
+    f"{KAFKA}ExtractField$Value": Transform(change=_extract_from_value),
     **_key_and_value(f"{KAFKA}Flatten", _flatten),
     **_key_and_value(f"{KAFKA}HoistField", _hoist_field),
     **_key_and_value(f"{KAFKA}InsertField", _insert_field),

@@ -62,8 +62,9 @@ def resolve_sinks(
         sink = _Sink(job, declared.connector, config, [topics[name] for name in job.inputs])
         warnings += _mask_warnings(sink, project)
         if entry := entries.get(job.name):
-            destinations = [_destination(urn) for urn in entry.urns]
-            tables = _given(sink, entry, destinations, project, origin, warnings)
+            given = [_destination(urn) for urn in entry.urns]
+            tables = _given(sink, entry, given, project, origin, warnings)
+            destinations = [each for found in tables.values() for each in found] or given
         else:
             tables = _derived(sink, project, origin, warnings)
             destinations = [each for found in tables.values() for each in found]
@@ -153,9 +154,8 @@ def _given(
         derived = _derive(sink, project, "project")
         tables = [each for found in derived.values() for each in found]
         same = {each.id: _matching(each, destinations, project) for each in tables}
-        if all(same.values()) and len({d.id for found in same.values() for d in found}) == len(
-            set(entry.urns)
-        ):
+        matched = {each.id for found in same.values() for each in found}
+        if all(same.values()) and matched == {each.id for each in destinations}:
             return {key: [d for t in found for d in same[t.id]] for key, found in derived.items()}
         names = some_names(sorted({ids.urn_of(each.id) for each in tables}))
         message = (
@@ -171,11 +171,11 @@ def _matching(derived: Dataset, given: Sequence[Dataset], project: Project) -> l
     """The given destinations that are this one, as far as the settings say how it is spelled."""
     platform, name, _ = derived.id
     if platform in project.settings.platforms:
-        return [each for each in given if each.id == derived.id]
+        return [derived for each in given if each.id == derived.id]
     return [
-        each
-        for each in given
-        if each.id.platform == platform and f".{each.id.name}".lower().endswith(f".{name}".lower())
+        derived._replace(id=key, instances=(key.name[: -len(name) - 1],))
+        for key, *_ in given
+        if key.platform == platform and f".{key.name}".lower().endswith(f".{name}".lower())
     ]
 
 

@@ -61,6 +61,8 @@ def pattern(chance, depth=0):
 def router(chance):
     regex, new = pattern(chance), "".join(chance.choices(_REPLACEMENTS, k=chance.randint(1, 2)))
     regex = chance.choice([regex, f"({regex})(?<n>.*)"])
+    if chance.random() < 0.1:
+        regex = f"{chance.choice(['(?!', '^(?!', '(?='])}{pattern(chance, 1)}){regex}"
     if chance.random() < 0.8:
         return "RegexRouter", {"regex": regex, "replacement": f"t{new}"}
     own = {"topic.regex": regex, "topic.replacement": f"t{new}", "key.enforce.uniqueness": "false"}

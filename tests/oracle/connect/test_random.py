@@ -206,14 +206,15 @@ def _replacing(name, transform):
 
 
 def _substituting_the_whole_topic():
-    real = patterns._compiled
+    real = patterns._matching
 
-    def compiled(*arguments):
+    def matching(*arguments):
         pattern = real(*arguments)
-        keys = {key: getattr(pattern, key) for key in ("fullmatch", "groups", "groupindex")}
-        return mock.Mock(search=pattern.fullmatch, **keys)
+        return pattern and mock.Mock(
+            match=pattern.fullmatch, groups=pattern.groups, groupindex=pattern.groupindex
+        )
 
-    return mock.patch.object(patterns, "_compiled", compiled)
+    return mock.patch.object(patterns, "_matching", matching)
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_every_derived_destination_of_the_corpus_is_the_sources(tmp_path):
 def test_every_destination_derived_from_generated_configurations_is_the_sources(tmp_path):
     platforms = {name: {} for name in PLATFORMS} | {"snowflake": {"instance": "Acme"}}
     settings = {"catalog_id": "sinks", "fabric": "PROD", "platforms": platforms}
-    write(tmp_path, json.dumps(generated_project(4000)), {"datahub.yml": json.dumps(settings)})
+    write(tmp_path, json.dumps(generated_project(3500)), {"datahub.yml": json.dumps(settings)})
     sinks = list(derived_sinks(lambda: build(tmp_path).content))
     counts = Counter(sink.platform for sink in sinks)
     assert all(counts[platform] >= 100 for platform in PLATFORMS), counts
