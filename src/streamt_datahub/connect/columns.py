@@ -31,7 +31,7 @@ class Route(NamedTuple):
 
 
 class _Output(NamedTuple):
-    column: Column
+    path: str
     origins: frozenset[str]
     is_copy: bool
     is_masked: bool
@@ -40,9 +40,9 @@ class _Output(NamedTuple):
 class _Arrival(NamedTuple):
     """What one form of a record leaves in a table."""
 
-    # The columns that have an edge, and the fields that follow their holder's.
+    # The columns and fields that have an edge, and all of them.
     outputs: list[_Output]
-    nested: list[Column]
+    columns: list[Column]
     # Input fields that may arrive in columns that are not known.
     unplaced: set[str]
     is_open: bool
@@ -78,12 +78,11 @@ def trace_columns(
         is_open = unplaced or has_others or any(each.is_open for each in arrivals)
         is_complete &= record.is_closed and not is_open
         for table in tables:
-            for outputs, nested, _, is_open in arrivals:
-                columns = [*(output.column for output in outputs), *nested]
+            for outputs, columns, _, is_open in arrivals:
                 written = Record({each.name: each for each in columns}, not is_open)
                 records.setdefault(table, []).append(written)
-                for column, origins, is_copy, is_masked in outputs:
-                    ref = ColumnRef(table, column.name)
+                for path, origins, is_copy, is_masked in outputs:
+                    ref = ColumnRef(table, path)
                     edges[ref] = edges.get(ref, frozenset()) | _refs(topic.id, origins)
                     changed |= set() if is_copy else {ref}
                     unmasked |= set() if is_masked else {ref}
@@ -138,7 +137,7 @@ def _arrival(message: Message, nests: bool, lowers: bool) -> _Arrival:
     if row.origin and row.shape != "struct":  # One field, extracted, has no column names.
         return _Arrival([], [], unplaced | {row.origin}, True)
     outputs: list[_Output] = []
-    nested: list[Column] = []
+    columns: list[Column] = []
     open_fields: list[Field] = []
 
     def members(holder: Field, parent: str | None) -> Iterator[tuple[Field, Column]]:
@@ -148,7 +147,7 @@ def _arrival(message: Message, nests: bool, lowers: bool) -> _Arrival:
                 field,
                 Column(
                     f"{parent}.{name}" if parent else name,
-                    is_closed=not field.is_open and (not field.fields or nests),
+                    is_closed=not field.is_open,
                     parent=parent,
                     native_name=None if native == name else native,
                 ),
@@ -156,7 +155,7 @@ def _arrival(message: Message, nests: bool, lowers: bool) -> _Arrival:
 
     def list_nested(holder: Field, parent: str) -> None:
         for field, column in members(holder, parent):
-            nested.append(column)
+            columns.append(column)
             list_nested(field, column.name)
 
     def gather(field: Field) -> Iterator[str]:
@@ -173,23 +172,23 @@ def _arrival(message: Message, nests: bool, lowers: bool) -> _Arrival:
         for field, column in members(holder, parent):
             is_one_origin = bool(field.origin) and field.is_whole
             if nests and field.fields and field.shape == "struct" and not is_one_origin:
-                nested.append(column)
+                columns.append(column)
                 place(field, column.name)
                 continue
             is_copy = is_one_origin and field.is_copy and (nests or not field.fields)
+            columns.append(
+                column._replace(is_closed=False) if field.fields and not is_copy else column
+            )
             if is_copy:
                 list_nested(field, column.name)
-            elif field.fields:
-                column = column._replace(is_closed=False)
-            outputs.append(_Output(column, frozenset(gather(field)), is_copy, field.is_masked))
+            outputs.append(_Output(column.name, frozenset(gather(field)), is_copy, field.is_masked))
 
     place(row, None)
-    names = [column.name for column in (*(each.column for each in outputs), *nested)]
-    if len(set(names)) < len(names):
+    if len({column.name for column in columns}) < len(columns):
         raise NotDerivedError("the sink gives two fields one name")
     unplaced.update(*(field.unlisted_origins() for field in open_fields))
     is_open = row.is_open or any(each.is_open and each.origin is not None for each in open_fields)
-    return _Arrival(outputs, nested, unplaced, is_open)
+    return _Arrival(outputs, columns, unplaced, is_open)
 
 
 def _dropped(record: Record, arriving: set[str]) -> Iterator[str]:

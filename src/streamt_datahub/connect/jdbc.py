@@ -240,4 +240,4 @@ def _with_key(mode: str, names: list[str], message: Message, row: Field) -> Mess
         added = {**added, **dict.fromkeys(lost, Field())}
         held = (path for each in rows for path in each.only(lost).origins())
         message = message._replace(unplaced=message.unplaced.union(held))
-    return message._replace(value=row.without(added).adding(added), key=None)
+    return message._replace(value=row.with_fields({**row.fields, **added}.items()), key=None)

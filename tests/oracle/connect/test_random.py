@@ -41,7 +41,8 @@ def sample(shape, path=""):
 
 def leaves(value, path=()):
     if isinstance(value, list):
-        yield from leaves(value[0], path)
+        for each in value:
+            yield from leaves(each, path)
     elif isinstance(value, dict):
         for name, each in value.items():
             yield from leaves(each, (*path, name))
