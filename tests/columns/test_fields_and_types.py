@@ -87,6 +87,7 @@ def test_a_name_that_two_inputs_could_have_costs_only_its_own_outputs():
         ("SELECT r.x FROM n WHERE arr[1] > 0", None, "n.r n.r.x n.arr"),
         ("SELECT c FROM (SELECT * FROM v)", None, "v.c v.e"),
         ("SELECT pt, $rowtime AS x FROM t", None, ""),
+        ("SELECT e FROM v JOIN t FOR SYSTEM_TIME AS OF pt ON c = a", None, "v.e v.c t.a"),
         ("SELECT c, gone FROM v", "missing-column", "v.c v.gone"),
         ("SELECT e, gone FROM v, t", "missing-column", "v.e v.gone t.gone"),
         ("SELECT r.gone FROM n", "missing-column", "n.r n.r.gone"),

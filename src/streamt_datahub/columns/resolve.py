@@ -195,9 +195,11 @@ def _scope(source: syntax.Source | None, context: _Context) -> Scope:
         return Scope([relation], tables, context.scope)
     scope = _scope(source.first, context)
     for join in source.joins:
-        if join.time:
-            _value(join.time, context.within(scope))
         right = _scope(join.source, context.within(scope) if join.is_lateral else context)
+        if join.time:
+            # Flink also finds the time in the right table, if the left certainly lacks it.
+            is_closed = not context.findings.is_format_1 and not any(r.rests for r in scope.relations)
+            _value(join.time, context.within(scope._replace(outer=right) if is_closed else scope))
         if not scope.tables.keys().isdisjoint(right.tables):
             raise DeclinedError("two tables in it have the same name")
         if join.using or join.is_natural:

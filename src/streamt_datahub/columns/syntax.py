@@ -121,7 +121,7 @@ class Aliased(NamedTuple):
 class Join(NamedTuple):
     source: Source
     is_lateral: bool
-    # That of FOR SYSTEM_TIME AS OF, which sees only the tables to its left.
+    # That of FOR SYSTEM_TIME AS OF.
     time: Expression | None
     condition: Expression
     using: tuple[str, ...]
