@@ -64,7 +64,11 @@ def test_fields_need_no_declaration(sql, expected, is_declared):
         ),
         (
             "SELECT q.z FROM (SELECT r.deep AS q FROM n UNION ALL SELECT rs[1].w FROM n)",
-            "complete z=n.r.deep.z,n.rs.w",
+            "complete z=n.r.deep.z,n.rs.w.y",
+        ),
+        (
+            "SELECT CAST(ROW(a) AS ROW<p INT>) AS x FROM t UNION ALL SELECT r.deep FROM n",
+            "complete x= x.p=t.a,n.r.deep.z | n.r.deep",
         ),
     ],
 )
@@ -136,6 +140,10 @@ def test_what_is_computed_with_and_what_is_copied():
         ("w.d * a", "DECIMAL(21, 2)"),
         ("w.d + 1", "DECIMAL(13, 2)"),
         ("ts - INTERVAL '1' DAY", "TIMESTAMP(3)"),
+        ("TIMESTAMPDIFF(DAY, ts, ts)", "INT"),
+        ("TIMESTAMPDIFF(NANOSECOND, ts, ts)", None),
+        ("IFNULL(s, '')", "STRING"),
+        ("IFNULL('', s)", None),
         ("INTERVAL a DAY", None),
         ("CASE WHEN a > 0 THEN s ELSE 'x' END", "STRING"),
         ("CASE WHEN a > 0 THEN 'x' END", None),

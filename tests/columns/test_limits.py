@@ -119,9 +119,9 @@ def test_steps(monkeypatch):
         SELECT x.*, n.r.deep.z, (SELECT MAX(e + t.a) FROM v) AS m FROM t JOIN u USING (id), n,
         (SELECT * FROM v UNION ALL SELECT c + b, other FROM (SELECT *, 1 AS b FROM u)) AS x
     """
-    monkeypatch.setattr(scope, "MAX_STEPS", 115)
+    monkeypatch.setattr(scope, "MAX_STEPS", 110)
     assert cause(sql) is None
-    monkeypatch.setattr(scope, "MAX_STEPS", 114)
+    monkeypatch.setattr(scope, "MAX_STEPS", 109)
     assert "too complex" in cause(sql)
 
 

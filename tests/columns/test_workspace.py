@@ -153,7 +153,7 @@ def test_a_virtual_topic_passes_the_record_and_not_the_declared_list():
         ("SELECT id FROM $s", ("id", "hash"), "id", ""),
         ("SELECT CONCAT(email, ssn) AS email FROM $s", ("email", "hash"), "email", "replaces"),
         ("SELECT * FROM $s", ("ssn", "null"), "ssn", "in place of *"),
-        ("SELECT *, ssn FROM $s", ("ssn", "null"), "ssn", "unmasked too"),
+        ("SELECT id, *, ssn FROM $s", ("ssn", "null"), "ssn", "unmasked too"),
         ("SELECT ssn FROM $s UNION SELECT email FROM $s", ("ssn", "null"), "email", "one branch"),
         ("(SELECT ssn FROM $s ) UNION SELECT 'a'", ("ssn", "null"), "ssn", "one branch"),
         (
@@ -173,6 +173,14 @@ def test_a_flink_mask_changes_edges_as_it_changes_the_sql(sql, mask, origins, wa
     assert len(traced.warnings) == bool(warning)
     if not is_format_1:
         assert (f"m.{mask[0]}" in names(found.masked)) == (warning in ("", "replaces"))
+
+
+@BOTH_FORMATS
+def test_a_star_beside_a_masked_item_passes_an_undeclared_column_on(is_format_1):
+    model = topic("m", sql="SELECT *, ssn FROM $s", masks=[("ssn", "null")])
+    [traced] = workspace([topic("s"), model], is_format_1=is_format_1)
+    assert summary(traced.jobs["m"]) == job("partial ssn=s.ssn ssn0=")
+    assert "unmasked too" in messages(traced)
 
 
 def test_a_mask_of_no_column_or_of_no_query_gets_a_warning():

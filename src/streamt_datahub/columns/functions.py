@@ -15,7 +15,7 @@ LITERALS = {"NULL": _NULL, "'": _TEXT, "0N": _NUMBER, "0I": _INTERVAL}
 
 _FIXED = {
     "BOOLEAN": "= TRUE FALSE JSON_EXISTS REGEXP ARRAY_CONTAINS IS_DIGIT",
-    "INT": "0 TIMESTAMPDIFF CHAR_LENGTH CHARACTER_LENGTH POSITION LOCATE INSTR ASCII CARDINALITY "
+    "INT": "0 CHAR_LENGTH CHARACTER_LENGTH POSITION LOCATE INSTR ASCII CARDINALITY "
     "HASH_CODE RAND_INTEGER",
     "BIGINT": "COUNT APPROX_COUNT_DISTINCT ROW_NUMBER RANK DENSE_RANK UNIX_TIMESTAMP EXTRACT YEAR "
     "QUARTER MONTH WEEK DAYOFYEAR DAYOFMONTH DAYOFWEEK HOUR MINUTE SECOND",
@@ -150,7 +150,9 @@ _RULES: dict[str, _Rule] = {
     name: rule
     for names, rule in [
         ("@OVER MIN MAX FIRST_VALUE LAST_VALUE LAG LEAD FIRST LAST PREV NULLIF", lambda t: t[0]),
-        ("@CASE COALESCE IFNULL GREATEST LEAST", common_type),
+        ("@CASE COALESCE GREATEST LEAST", common_type),
+        # It has its first argument's type if that cannot be NULL.
+        ("IFNULL", lambda types: types[0] if common_type(types) == types[0] else UNKNOWN),
         ("IF", lambda types: common_type(types[1:])),
         ("@SIGN ABS", _first_if(*_NUMBERS, "BOOLEAN")),
         ("ROUND", _first_if(*_INTEGERS, *_APPROXIMATE)),
@@ -159,8 +161,9 @@ _RULES: dict[str, _Rule] = {
         ("TRIM", lambda types: types[-1] if types[-1].kind == "VARCHAR" else UNKNOWN),
         ("LISTAGG", _first_if("VARCHAR")),
         ("||", lambda types: STRING if STRING in types else UNKNOWN),
-        # The rewrite turns RETURNING into one more argument.
+        # The rewrite turns RETURNING, and a unit below milliseconds, into one more argument.
         ("JSON_VALUE JSON_QUERY", lambda types: STRING if len(types) == 2 else UNKNOWN),
+        ("TIMESTAMPDIFF", lambda types: INT if len(types) == 2 else UNKNOWN),
         ("SUM", _aggregate(0)),
         ("AVG", _aggregate(6)),
         ("+", _sum),

@@ -6,9 +6,8 @@ A Flink job runs its SQL with the masks put in. A virtual topic runs only its WH
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from streamt_datahub.base.text import quote
 from streamt_datahub.columns import syntax
-from streamt_datahub.columns.relation import NO_ORIGINS, UNSURE, Field, Origins, Relation
+from streamt_datahub.columns.relation import NO_ORIGINS, UNSURE, Closed, Field, Origins, Relation
 from streamt_datahub.columns.resolve import resolve
 from streamt_datahub.columns.scope import Findings
 from streamt_datahub.columns.syntax import DeclinedError
@@ -19,10 +18,6 @@ from streamt_datahub.model import ColumnRef, DatasetId, JobColumns, Record, hold
 # A statement, or why it is declined.
 Statement = syntax.Source | str
 
-SELECT_LIST_IS_DROPPED = (
-    "streamt does not deploy a virtual topic's SELECT list, so every column of its input passes; "
-    "set materialized: flink to select columns"
-)
 _EVERYTHING = (syntax.Star(()),)
 
 
@@ -59,7 +54,7 @@ def run_virtual_topic(
 ) -> Outcome:
     """Pass every column of the input on, and read those of the filter."""
     findings = Findings(is_format_1, is_partial=statement is not None)
-    if statement is not None and (query := _filter(statement)):
+    if statement is not None and (query := gateway_filter(statement)):
         result, findings = run_query(query, {name: table}, is_format_1)
         findings.is_partial = result is None
         findings.cause = findings.refusal = None
@@ -68,7 +63,8 @@ def run_virtual_topic(
     return Outcome(copy, findings)
 
 
-def _filter(statement: Statement) -> syntax.Select | None:
+def gateway_filter(statement: Statement) -> syntax.Select | None:
+    """`SELECT *` with the statement's conditions, if it selects from its input alone."""
     if not isinstance(statement, syntax.Select):
         return None
     table = statement.source
@@ -76,16 +72,6 @@ def _filter(statement: Statement) -> syntax.Select | None:
         table = table.source
     is_plain = isinstance(table, syntax.Table)
     return syntax.Select(_EVERYTHING, statement.source, statement.conditions) if is_plain else None
-
-
-def drops_select_list(statement: Statement | None) -> bool:
-    """Whether a virtual topic's SQL selects anything but every column of its input."""
-    if statement is None or isinstance(statement, str):
-        return False
-    if not (isinstance(statement, syntax.Select) and _filter(statement)):
-        return True
-    table = getattr(statement.source, "name", "")
-    return statement.items not in (_EVERYTHING, (syntax.Star((table,)),))
 
 
 def with_masks(query: syntax.Source, masks: Sequence[Mask]) -> syntax.Source:
@@ -102,45 +88,15 @@ def with_masks(query: syntax.Source, masks: Sequence[Mask]) -> syntax.Source:
     items = list(query.items)
     for position, item in enumerate(items):
         if isinstance(item, syntax.Output) and item.name and item.name in methods:
-            column = _own_column(item) or (item.name,)
-            items[position] = item._replace(value=syntax.Masked(methods[item.name], column))
+            own = own_column(item)
+            mask = syntax.Masked(methods[item.name], own or (item.name,), own is not None)
+            items[position] = item._replace(value=mask)
     return query._replace(items=tuple(items))
 
 
-def _own_column(item: syntax.Output) -> syntax.Path | None:
+def own_column(item: syntax.Output) -> syntax.Path | None:
     """The path of an item that passes a column on under its own name."""
     return item.value if syntax.is_path(item.value) and item.value[-1] == item.name else None
-
-
-def mask_problem(statement: Statement, mask: Mask, result: Relation | None) -> str | None:
-    """Why a Flink model's mask does not do what it seems to, if it does not."""
-    if result is None:
-        return None
-    subject = f"the mask of {quote(mask.column)}"
-    while isinstance(statement, syntax.With):
-        statement = statement.body
-    if not result.rests and mask.column not in result.by_name:
-        return f"{subject} masks nothing, since the model has no column of that name"
-    if isinstance(statement, syntax.SetOperation):
-        return (
-            f"{subject} masks at most one branch of the set operation; "
-            "select from the whole of it in an outer SELECT"
-        )
-    items = statement.items if isinstance(statement, syntax.Select) else ()
-    own = [each for each in items if isinstance(each, syntax.Output) and each.name == mask.column]
-    if not own:
-        return (
-            f"{subject} masks nothing, since streamt masks only an item of the SELECT list; "
-            "name the columns in place of *"
-        )
-    if not result.by_name[mask.column][0].is_masked or (result.rests and items[0] != own[0]):
-        return f"{subject} masks its item, and a * may pass the column on unmasked too"
-    if not all(map(_own_column, own)):
-        return (
-            f"{subject} replaces the expression of that name with a mask of the input's column; "
-            "compute it in a subquery"
-        )
-    return None
 
 
 def job_columns(
@@ -169,7 +125,7 @@ def job_columns(
     if findings.is_format_1:
         reads = frozenset(findings.reads - UNSURE)
         return JobColumns("complete" if is_complete else "partial", edges, reads, writes=writes)
-    written = NO_ORIGINS.union(*(each.origins for each in (*result.fields, *result.rests)))  # type: ignore[attr-defined]
+    written = NO_ORIGINS.union(*(e.origins for e in result.entries if not isinstance(e, Closed)))
     # A ROW that is only on the way to some of its fields is not read as a whole.
     on_the_way = {findings.holders[each] for each in findings.reads & findings.holders.keys()}
     on_the_way.update(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 from sqlglot import exp
@@ -47,6 +48,7 @@ _NILADIC = re.compile(f"{PLAIN}(?:PI|LOCALTIME(?:STAMP)?|CURRENT_(?:DATE|TIME|TI
 # No window can have this name.
 _MATCH_TIME = ""
 _NONE: _Definitions = {}
+_NOTHING = syntax.Expression()
 
 
 def parse(query: Query, is_filter: bool = False) -> syntax.Source:
@@ -65,8 +67,13 @@ def _require(condition: object) -> None:
 def _arguments(node: _Node, kind: type[exp.Expr], allowed: str) -> dict[str, _Node]:
     _require(type(node) is kind)
     present = {key: value for key, value in node.args.items() if value}
-    _require(present.keys() <= set(allowed.split()))
+    _require(present.keys() <= _words(allowed))
     return present
+
+
+@cache
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
 
 def _name(node: _Node) -> str:
@@ -172,7 +179,7 @@ def _select(node: _Node, joins: list[_Node] | None) -> syntax.Select:
     return syntax.Select(
         tuple(_item(item, windows) for item in found["expressions"]),
         source,
-        conditions._replace(windows=tuple(windows.values())),
+        conditions._replace(windows=tuple(windows.values())) if windows else conditions,
         _ordering([found.get("qualify"), found.get("order")], windows),
     )
 
@@ -247,7 +254,7 @@ def _item(node: _Node, definitions: _Definitions) -> syntax.Output | syntax.Star
     if parts and type(parts[-1]) is exp.Star:
         _arguments(parts[-1], exp.Star, "")
         return syntax.Star(tuple(map(_name, parts[:-1])))
-    value = _value(node, definitions)
+    value = tuple(map(_name, parts)) or _value(node, definitions)
     if syntax.is_path(value):
         return syntax.Output(value[-1], value)
     # A function without brackets gives its name to the output.
@@ -264,8 +271,8 @@ def _parts(node: _Node) -> list[_Node]:
         return [node]
     if type(node) is not exp.Column:
         return []
-    parts = [part for key in ("catalog", "db", "table", "this") if (part := node.args.get(key))]
-    if len(parts) == 1 and _NILADIC.fullmatch(node.name):
+    parts = list(filter(None, map(node.args.get, ("catalog", "db", "table", "this"))))
+    if len(parts) == 1 and type(parts[0]) is exp.Identifier and _NILADIC.fullmatch(parts[0].this):
         return []
     return parts + fields[::-1]
 
@@ -365,12 +372,14 @@ def _expression(
     nodes: Iterable[_Node], definitions: _Definitions = _NONE, has_only_paths: bool = False
 ) -> syntax.Expression:
     """A loop, because a long chain of operators is a tree as deep as it is long."""
+    pending = [node for node in nodes if node is not None]
+    if not pending:
+        return _NOTHING
     paths: dict[syntax.Path, None] = {}
     values: list[Any] = []
     subqueries: list[syntax.Source] = []
     tested: list[syntax.Source] = []
     used: dict[str, None] = {}
-    pending = list(nodes)
     while pending:
         node = pending.pop()
         kind = type(node)

@@ -21,7 +21,7 @@ from streamt_datahub.model import Column, ColumnRef, DatasetId, Record
 NOTHING_KNOWN = Relation([Rest(None)])
 
 
-def is_in_topic(column: Column) -> bool:
+def _is_in_topic(column: Column) -> bool:
     return not column.is_proctime and column.name != ROWTIME
 
 
@@ -29,7 +29,7 @@ def declared_fields(key: DatasetId, columns: Iterable[Column]) -> dict[str, Fiel
     fields = {}
     for column in columns:
         kind = parse_partly(column.type)
-        if is_in_topic(column):
+        if _is_in_topic(column):
             fields[column.name] = _input_field(key, column.name, kind, nested_names(kind))
         else:
             kind = PROCTIME if column.is_proctime else UNKNOWN
@@ -112,25 +112,24 @@ def topic_table(
             )
     if not result.rests:
         return Relation(entries if is_format_1 else [*entries, Closed(ColumnRef(key, ""))])
-    nested = frozenset().union(*(each.nested for each in (*declared.values(), *result.rests)))  # type: ignore[attr-defined]
+    nested = frozenset[str]().union(*(own.nested for own in declared.values()))
+    nested = nested.union(*(rest.nested for rest in result.rests))
     is_trusted = not others and all(rest.is_trusted for rest in result.rests)
     return Relation([*entries, Rest(key, NO_ORIGINS, nested, is_trusted, is_from_sql)])
 
 
 def written_record(result: Relation, declared: Mapping[str, Field]) -> Record:
     """What a statement writes, with the types that are certain."""
+    computed = {ROWTIME, *(name for name, own in declared.items() if not own.origins)}
     columns = (
         with_fields(Column(field.name, to_text(field.type)), field.type)
         for field in result.fields
-        if field.name and field.name != ROWTIME and declared.get(field.name, _IN_TOPIC).origins
+        if field.name and field.name not in computed
     )
-    return Record(by_name(columns), not result.rests and None not in result.by_name)
+    return Record(_by_name(columns), not result.rests and None not in result.by_name)
 
 
-_IN_TOPIC = Field(None, UNSURE)
-
-
-def by_name(groups: Iterable[list[Column]]) -> dict[str, Column]:
+def _by_name(groups: Iterable[list[Column]]) -> dict[str, Column]:
     """Columns, each with its fields. A column named `a.b` takes the place of a field `b` of `a`."""
     columns: dict[str, Column] = {}
     for column, *fields in groups:
@@ -154,14 +153,18 @@ def topic_record(
         group.append(column)
     if not known.is_closed:
         groups |= {name: [Column(name)] for name in sorted(read) if name not in known.columns}
-    own = {column.name: column for column in declared if is_in_topic(column)}
+    own = {column.name: column for column in declared if _is_in_topic(column)}
     first = [_as_declared(groups.pop(name), own[name]) for name in own if name in groups]
-    columns = by_name([*first, *groups.values()])
+    columns = _by_name([*first, *groups.values()])
     inside: dict[str, list[str]] = {}
     for path in sorted(holders.keys() - columns.keys()):
         inside.setdefault(holders[path], []).append(path)
     if inside:
-        columns = {each.name: each for column in columns.values() for each in _with(column, inside)}
+        columns = {
+            each.name: each
+            for column in columns.values()
+            for each in _with_read_fields(column, inside)
+        }
     return Record(columns, known.is_closed)
 
 
@@ -180,7 +183,7 @@ def _as_declared(group: list[Column], own: Column) -> list[Column]:
     return [column, *fields]
 
 
-def _with(first: Column, inside: Mapping[str, list[str]]) -> Iterator[Column]:
+def _with_read_fields(first: Column, inside: Mapping[str, list[str]]) -> Iterator[Column]:
     """A column, and the fields in it that only its readers show."""
     pending = [first]
     while pending:

@@ -4,7 +4,6 @@ import string
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from streamt_datahub.columns.functions import common_type
 from streamt_datahub.flink_types import UNKNOWN, Type
 from streamt_datahub.model import ColumnRef, DatasetId
 
@@ -166,17 +165,3 @@ def paired(left: Relation, right: Relation) -> list[tuple[Entry, Entry]] | None:
 
 def _layout(entries: list[Entry]) -> list[object]:
     return [each.unplaced if isinstance(each, Field) else each[0] for each in entries]
-
-
-def united(left: Field, right: Field) -> Field:
-    """A column that has the values of both, under the names of the left."""
-    # Flink unites ROWs by position, so a field's name may mean another field on the right.
-    is_alike = right.type.kind not in ("", "ROW") and not right.type.members
-    is_alike |= right.type == left.type != UNKNOWN
-    return left._replace(
-        origins=left.origins | right.origins,
-        type=common_type([left.type, right.type]),
-        copied=left.copied | right.copied if is_alike else left.copied,
-        parts=(),
-        is_masked=False,
-    )

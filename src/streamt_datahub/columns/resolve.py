@@ -15,7 +15,6 @@ from streamt_datahub.columns.relation import (
     Renamer,
     Rest,
     paired,
-    united,
 )
 from streamt_datahub.columns.scope import (
     GENERATED,
@@ -112,23 +111,13 @@ def _set_operation(operation: syntax.SetOperation, context: _Context) -> Relatio
         entries: list[Entry] = [*result.closed]
         for left, right in pairs or ():
             if isinstance(left, Field) and isinstance(right, Field):
-                both = _united(left, right, findings)
+                both = values.united(left, right, findings)
                 entries.append(both if gives_values else left._replace(type=both.type))
             else:
                 entries.append(left)
         result = Relation(map(_unmasked, result.entries) if pairs is None else entries)
         findings.spend(sum(1 + len(field.origins) for field in result.fields))
     return result
-
-
-def _united(left: Field, right: Field, findings: Findings) -> Field:
-    both = united(left, right)
-    if findings.is_format_1:
-        return both._replace(type=left.type)
-    if left.parts and len(left.parts) == len(right.parts):
-        pairs = zip(left.parts, right.parts, strict=True)
-        return both._replace(parts=tuple(_united(*pair, findings) for pair in pairs))
-    return both
 
 
 def _unmasked(entry: Entry) -> Entry:
@@ -198,7 +187,9 @@ def _scope(source: syntax.Source | None, context: _Context) -> Scope:
         right = _scope(join.source, context.within(scope) if join.is_lateral else context)
         if join.time:
             # Flink also finds the time in the right table, if the left certainly lacks it.
-            is_closed = not context.findings.is_format_1 and not any(r.rests for r in scope.relations)
+            is_closed = not context.findings.is_format_1 and not any(
+                r.rests for r in scope.relations
+            )
             _value(join.time, context.within(scope._replace(outer=right) if is_closed else scope))
         if not scope.tables.keys().isdisjoint(right.tables):
             raise DeclinedError("two tables in it have the same name")
@@ -221,7 +212,7 @@ def _join_on_names(left: Scope, right: Scope, join: syntax.Join, findings: Findi
     for name in join.using or [name for name in ours.by_name if name and name in theirs.by_name]:
         first, second = (findings.read(find_column(side, name, findings)) for side in sides)
         values.combined([findings.name(first), findings.name(second)], findings)
-        common[name] = _united(first, second, findings)._replace(name=name, unplaced=None)
+        common[name] = values.united(first, second, findings)._replace(name=name, unplaced=None)
         tables = merged.get(name, (first.origins,)) + right.merged.get(name, (second.origins,))
         merged[name] = tables[:2]
     # Any other column of an open list may be common too, and so be read and have two origins.
@@ -244,7 +235,8 @@ def _entries(scope: Scope) -> Iterator[Entry]:
 
 def _select(select: syntax.Select, context: _Context) -> Relation:
     context = context.within(_scope(select.source, context))
-    _value(select.conditions, context)
+    if any(select.conditions):
+        _value(select.conditions, context)
     entries: list[Entry] = []
     renamer = Renamer()
     # An unknown column of an earlier table would take the name of a later table's column.
@@ -285,7 +277,7 @@ def _expand(
 ) -> Iterator[Entry]:
     """A table's columns as a `*` gives them."""
     findings = context.findings
-    if any(name and len(found) > 1 for name, found in table.by_name.items()):
+    if any(found[1:] for name, found in table.by_name.items() if name):
         # Flink expands a `*` to names, and then finds one of them twice.
         findings.refusal = findings.refusal or "ambiguous-name"
     for entry in table.entries:
@@ -309,7 +301,7 @@ def _output(output: syntax.Output, context: _Context) -> Field:
         value = _value(output.value, context)
     if value.name == output.name and not value.unplaced:
         return value
-    return Field(output.name, *value[1:6], None, *value[7:])
+    return value._replace(name=output.name, unplaced=None)
 
 
 def _masked(mask: syntax.Masked, context: _Context) -> Field:
@@ -323,6 +315,9 @@ def _masked(mask: syntax.Masked, context: _Context) -> Field:
         values.masked(
             find_path(context.scope, path, context.findings), mask.method, context.findings
         )
+    elif mask.is_own_column:
+        # It exists all the same, and a `*` beside the item passes it on.
+        context.findings.shown |= trial.shown
     return value
 
 

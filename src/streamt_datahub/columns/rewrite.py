@@ -42,7 +42,11 @@ _CALLS = {
     "CAST TRY_CAST": [_Rule(r"AS .*\S")],
     "COUNT": [_Rule(rf"{_FIRST}(?:ALL )?\*(?= $)")],
     "EXTRACT": [_Rule(rf"{_FIRST}\w+ FROM")],
-    "TIMESTAMPADD TIMESTAMPDIFF": [_Rule(rf"{_FIRST}\w+ ,")],
+    "TIMESTAMPADD TIMESTAMPDIFF": [
+        # These units give a BIGINT.
+        _Rule(rf"{_FIRST}\w*(?:NANO|FRAC_|MICRO)SECONDS? ,", "UNIT , 0X ,"),
+        _Rule(rf"{_FIRST}\w+ ,"),
+    ],
     "FLOOR CEIL CEILING": [_Rule(r"TO \w+(?= $)")],
     "TRIM": [_Rule(f"{_FIRST}(?:BOTH|LEADING|TRAILING)(?: FROM)?"), _Rule("FROM", ",")],
     "SUBSTRING OVERLAY POSITION": [_Rule("FROM|FOR|PLACING", ",")],
@@ -126,6 +130,7 @@ _PHRASES = [
         ("UNNEST", _Rule("LATERAL(?= UNNEST )")),
     ]
 ]
+_PHRASE_WORDS = frozenset().union(*(words for words, _ in _PHRASES))
 # ASC and DESC are names too, except after a sort key.
 _DIRECTION = _Rule("(?<!@ORDER_BY )(?<!, )(?:ASC|DESC)(?= , | $| @)")
 _QUANTIFIER = re.compile("^ (?:DISTINCT|ALL)(?= [^ ])", re.IGNORECASE)
@@ -173,10 +178,10 @@ def _rewrite_brackets(words: list[str], heads: list[str], done: list[str]) -> st
 
 
 def _rewrite_phrases(text: str) -> str:
-    present = set(text.upper().split())
-    for words, rule in _PHRASES:
-        if not words.isdisjoint(present):
-            text = _apply(rule, text)
+    if present := _PHRASE_WORDS.intersection(text.upper().split()):
+        for words, rule in _PHRASES:
+            if not words.isdisjoint(present):
+                text = _apply(rule, text)
     before, order, after = text.partition(" @ORDER_BY")
     return before + _apply(_DIRECTION, order + after) if order else text
 

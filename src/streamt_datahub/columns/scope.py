@@ -231,7 +231,7 @@ def find_field(column: Field, name: str, findings: Findings) -> Field:
     findings.spend(len(column.type.members))
     for part in column.parts:
         if part.name == name:
-            return part
+            return findings.name(part)
     fields = row_fields(column.type)
     found = member(column, name, fields.get(name, UNKNOWN), findings)
     is_known = fields or column.type.kind not in ("", "ROW")

@@ -66,8 +66,9 @@ class Masked(NamedTuple):
     """What streamt's mask puts in place of an item of the SELECT list."""
 
     method: str
-    # The name of the input column, or the item itself if that is a longer name for it.
+    # The item itself if it passes a column on under its own name, and else that name.
     column: Path
+    is_own_column: bool
 
 
 Value = Path | Expression | Call | Cast | Access

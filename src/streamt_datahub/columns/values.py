@@ -1,8 +1,8 @@
-"""What a cast, a subscript, an UNNEST and a mask make of the columns that they are given."""
+"""What a cast, a subscript, a UNION, an UNNEST and a mask make of the columns they are given."""
 
 from collections.abc import Sequence
 
-from streamt_datahub.columns.functions import INT
+from streamt_datahub.columns.functions import INT, common_type
 from streamt_datahub.columns.relation import (
     ANY_FIELD,
     NO_ORIGINS,
@@ -67,6 +67,23 @@ def subscripted(value: Field) -> Field:
         return value._replace(type=value.type.members[-1][1])
     # A subscript of a ROW is one of its fields.
     return value if not value.type.kind else Field(None, value.origins, nested=value.nested)
+
+
+def united(left: Field, right: Field, findings: Findings) -> Field:
+    """A column with the values of both. Flink unites ROWs by position, under the left's names."""
+    both = left._replace(origins=left.origins | right.origins, parts=(), is_masked=False)
+    if findings.is_format_1:
+        return both
+    both = both._replace(type=common_type([left.type, right.type]))
+    is_scalar = right.type.kind not in ("", "ROW") and not right.type.members
+    if not (left.parts or right.parts) and (is_scalar or right.type == left.type != UNKNOWN):
+        return both._replace(copied=left.copied | right.copied)
+    ours, theirs = members(left, findings), members(right, findings)
+    if not ours or len(ours) != len(theirs):
+        return both
+    parts = tuple(united(*pair, findings) for pair in zip(ours, theirs, strict=True))
+    fields = tuple((part.name, part.type) for part in parts if part.name)
+    return both._replace(type=Type("ROW", (), fields), copied=NO_ORIGINS, parts=parts)
 
 
 def unnested(

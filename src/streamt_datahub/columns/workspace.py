@@ -7,18 +7,18 @@ add the columns that they showed to exist, so the order within a round decides n
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from streamt_datahub.base.errors import Diagnostic, ExportError, deployment_warning, general_warning
-from streamt_datahub.base.text import quote
+from streamt_datahub.base.errors import Diagnostic, ExportError, general_warning
 from streamt_datahub.catalog import Process
 from streamt_datahub.columns import jobs, records
 from streamt_datahub.columns.order import in_dependency_order
-from streamt_datahub.columns.relation import Field, Relation, Rest
+from streamt_datahub.columns.relation import ROWTIME, Field, Relation, Rest
 from streamt_datahub.columns.statements import parse_all, stack_room
-from streamt_datahub.details import Declaration, Mask, Query
+from streamt_datahub.columns.warnings import CROWDED, job_warnings
+from streamt_datahub.details import Declaration, Query
 from streamt_datahub.model import Column, ColumnRef, DatasetId, JobColumns, Record
 
 # The columns and fields that all topics may have together, in format 2.
@@ -111,6 +111,8 @@ def trace_workspace(
     with stack_room():
         workspace = _Workspace(datasets, is_format_1)
         workspace.resolve()
+        if not is_format_1:
+            workspace.make_records()
         return [workspace.traced(each) for each in nodes]
 
 
@@ -141,6 +143,8 @@ def _nodes(
 
 
 class _Workspace:
+    """The topics of all projects, and the models that write them, in dependency order."""
+
     def __init__(self, datasets: dict[DatasetId, _Dataset], is_format_1: bool) -> None:
         self.datasets, self.is_format_1 = datasets, is_format_1
         inputs = {
@@ -164,7 +168,8 @@ class _Workspace:
         for position, model in enumerate(self.models):
             if model in queries:
                 model.statement = model.deployed = statements[queries[model]]
-                if (masks := _flink_masks(model)) and not isinstance(model.deployed, str):
+                masks, job = model.topic.declared.masks, model.topic.job
+                if masks and job and job.kind == "flink" and not isinstance(model.deployed, str):
                     model.deployed = jobs.with_masks(model.deployed, masks)
             for each in model.inputs.values():
                 if model.is_virtual or not each.listed:
@@ -199,7 +204,8 @@ class _Workspace:
         if not dataset.has_one_writer:
             # On a circle, `SELECT *, 1 AS a` would gain a column in every round.
             if result and not (before and dataset.is_on_circle):
-                shown.update(ColumnRef(dataset.id, name) for name in result.by_name if name)
+                names = result.by_name.keys() - {ROWTIME}
+                shown.update(ColumnRef(dataset.id, name) for name in names if name)
             return False
         if result and result.rests:
             # Readers may have shown columns while this model was not yet understood.
@@ -295,17 +301,20 @@ class _Workspace:
         return roots
 
     def traced(self, nodes: Mapping[str, _Node]) -> Traced:
-        if not self.is_format_1 and self.order:
-            self._make_records()
         traced = Traced({}, {}, [])
         for name, node in nodes.items():
             traced.records[name] = node.record or _format_1_record(node, self._table(node))
             if node.outcome:
                 traced.jobs[name] = _job_columns(node, node.outcome)
-            traced.warnings.extend(_warnings(node, self._table, node.dataset in self.crowded))
+            declared, job = node.topic.declared, node.topic.job
+            kind = job.kind if job else None
+            traced.warnings.extend(job_warnings(declared, kind, node.statement, node.outcome))
+            if node.dataset in self.crowded:
+                traced.warnings.append(general_warning(declared.location, CROWDED, declared.place))
         return traced
 
-    def _make_records(self) -> None:
+    def make_records(self) -> None:
+        """Give each node its record in format 2, where a source has that of its writer."""
         for model in self.models:
             for column, holder in model.outcome.findings.holders.items() if model.outcome else ():
                 self.datasets[column.dataset].holders[column.path] = holder.path
@@ -325,12 +334,6 @@ class _Workspace:
                 columns = node.topic.declared.columns
                 node.record = records.topic_record(known, columns, read, dataset.holders)
                 self._count(len(node.record.columns), node)
-        self.order = []
-
-
-def _flink_masks(model: _Node) -> tuple[Mask, ...]:
-    job = model.topic.job
-    return model.topic.declared.masks if job and job.kind == "flink" else ()
 
 
 def _width(outcome: jobs.Outcome | None) -> int:
@@ -374,48 +377,3 @@ def _job_columns(model: _Node, outcome: jobs.Outcome) -> JobColumns:
         (source,) = inputs
         return jobs.with_interceptors(columns, key, source, model.topic.declared.masks)
     return columns
-
-
-def _warnings(
-    node: _Node, table_of: Callable[[_Node], Relation], is_crowded: bool
-) -> Iterator[Diagnostic]:
-    location, place = node.topic.declared.location, node.topic.declared.place
-    for mask in node.topic.declared.masks:
-        problem = None
-        if not node.is_writer:
-            problem = f"the mask of {quote(mask.column)} masks nothing, since the model has no SQL"
-        elif node.is_virtual:
-            table = table_of(node)
-            names = {mask.column, mask.column.partition(".")[0]}
-            if not table.rests and names.isdisjoint(table.by_name):
-                problem = (
-                    f"the mask of {quote(mask.column)} masks nothing, since the model has no "
-                    "column of that name"
-                )
-        elif node.statement and node.outcome and _flink_masks(node):
-            problem = jobs.mask_problem(node.statement, mask, node.outcome.result)
-        if problem:
-            yield deployment_warning(location, problem, mask.place)
-    if is_crowded:
-        message = (
-            "so many columns are read of this topic that SELECT * does not list them in each "
-            "model; declare its columns"
-        )
-        yield general_warning(location, message, place)
-    if node.is_virtual and jobs.drops_select_list(node.statement):
-        yield deployment_warning(location, jobs.SELECT_LIST_IS_DROPPED, place)
-    if not node.outcome or not node.outcome.result:
-        return
-    findings = node.outcome.findings
-    for name in sorted(findings.unlisted):
-        message = (
-            f"it reads {quote(name)}, which is not in its input's declared list, from which "
-            "streamt creates Flink's table; declare it, or correct its name"
-        )
-        yield general_warning(location, message, place)
-    causes = [f"for {quote(name)}, {why}" for name, why in sorted(findings.unresolved.items())]
-    if node.is_virtual and findings.is_partial:
-        causes.append("its SQL is not understood as a filter of its input")
-    for cause in causes:
-        message = f"the job's column lineage is partial: {cause}"
-        yield Diagnostic(location, "W901_COLUMN_LINEAGE_UNKNOWN", message, (place,))
