@@ -22,9 +22,9 @@ def measure(bench: Bench) -> Iterator[Row]:
             sent = [each for request in stand_in.requests for each in request.proposals]
             records = [each for each in sent if each["entityType"] == "platformResource"]
             urns = {each["entityUrn"] for each in sent if each["entityType"] != "platformResource"}
-            counts = f"{len(stand_in.requests):,} requests, {len(sent):,} proposals"
+            counts = f"requests: {len(stand_in.requests):,}, proposals: {len(sent):,}"
             if records:
-                counts += f", a record of {len(records[-1]['aspect']['value']) / 1000:,.0f} kB"
+                counts += f", record: {len(records[-1]['aspect']['value']) / 1000:,.0f} kB"
             holds = urns == set(own_urns) and not records if own_urns is not None else bool(urns)
             return Row(f"Publish {models:,} models: {task}", cost, None, counts, floor, holds)
 
