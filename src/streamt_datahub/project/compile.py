@@ -275,7 +275,7 @@ def _unknown(kind: str, name: str, named: Declarations, note: str) -> str:
 
 def _refuse_cycle(named: Declarations, dependencies: Dependencies) -> None:
     # Sorted, so that of several cycles the same one is named whatever the order of declarations.
-    graph = TopologicalSorter[str](dict.fromkeys(sorted(dependencies), ()))
+    graph: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(sorted(dependencies), ()))
     for reader, wanted in dependencies.items():
         for _, name in wanted:
             graph.add(name, reader)
