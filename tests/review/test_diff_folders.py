@@ -1,5 +1,7 @@
 """What `diff` says breaks, on folders of projects."""
 
+import json
+
 import pytest
 
 from tests.review import builds
@@ -370,3 +372,58 @@ def test_markdown_of_many_breaks_fits_a_comment(desk):
     text = result["data"]["text"]
     assert (text.startswith("### 400 breaks\n"), len(text.encode()) < 65_536) == (True, True)
     assert "more, which the text and JSON reports list" in text
+
+
+def test_one_of_two_writers_drops_a_column(desk):
+    others = {"b": reader("mail"), "c": writer()}
+    result = diff(desk, {"a": writer()} | others, {"a": writer("id")} | others)
+    assert found(result) == ([], [("out", "dropped-column", ["mail"])])
+
+
+def test_a_row_that_becomes_an_array_of_rows(desk):
+    old, new = (
+        [source("raw", f"after {kind}"), model("clean", "SELECT * FROM <raw>")]
+        for kind in ("ROW<a~INT>", "ARRAY<ROW<a~INT>>")
+    )
+    breaks, possible = change(desk, old, new, reader("after.a"))
+    assert "out" in [name for name, *_ in breaks + possible]
+
+
+def test_a_field_is_compared_at_the_path_that_is_read(desk):
+    old, new = (
+        [source("raw", f"after ROW<a~INT,b~{kind}>"), model("clean", "SELECT after FROM <raw>")]
+        for kind in ("INT", "STRING")
+    )
+    neighbour = [*reader("SUM(after.b) AS n"), model("one", "SELECT after.a + 1 AS n FROM <clean>")]
+    assert change(desk, old, new, neighbour) == (
+        [("out", "changed-type", ["after.b"])],
+        [("clean", "changed-type", ["after.b"])],
+    )
+
+
+@pytest.mark.parametrize("columns", ["", "id INT, mail STRING"])
+def test_a_field_leaves_an_avro_schema(desk, columns):
+    def project(*names):
+        fields = [{"name": name, "type": "int" if name == "id" else "string"} for name in names]
+        schema = {"definition": json.dumps({"type": "record", "name": "r", "fields": fields})}
+        return {"b": reader("mail", columns, schema=schema)}
+
+    result = diff(desk, project("id", "mail"), project("id"))
+    assert found(result) == ([("out", "missing-column", ["mail"])], [])
+
+
+def test_a_column_leaves_the_contract_of_a_model_without_sql(desk):
+    old, new = ([model("clean", contract={"columns": declared(c)})] for c in ("id, mail", "id"))
+    breaks, possible = change(desk, old, new, reader("mail"))
+    assert [(name, columns) for name, _, columns in breaks + possible] == [("out", ["mail"])]
+
+
+def test_a_models_own_columns_are_no_contract(desk):
+    keys = {"contract": {"enforced": True}, "columns": declared("mail")}
+    assert found(diff(desk, {"a": writer(**keys)}, {"a": writer("id", **keys)})) == NOTHING
+
+
+def test_an_exposure_that_declares_the_old_type_breaks(desk):
+    board = [source("clean"), exposure("board", "clean", columns=declared("km INT"))]
+    expected = [("board", "changed-type", ["km"])], []
+    assert change(desk, writer(), writer("CAST(km AS STRING) AS km"), board) == expected

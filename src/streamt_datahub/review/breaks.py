@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from streamt_datahub.datahub.ids import urn_of
-from streamt_datahub.flink_types import fits
+from streamt_datahub.flink_types import fits, parse
 from streamt_datahub.model import (
     ColumnRef,
     Dataset,
@@ -134,6 +134,7 @@ class _Finder:
         else:
             old = new = Record()
         gone = old.columns.keys() - new.columns.keys()
+        gone |= _of_some_writers(after, key, old) - _of_some_writers(before, earlier, old)
         retyped, nullable = {}, set()
         for path in {*old.columns, *declared.columns} - gone:
             had, has = before.column(earlier, path), after.column(key, path)
@@ -197,10 +198,11 @@ class _Finder:
         known = {(each.cause, each.path, bool(each.types)) for each in old_faults}
         new = [each for each in faults if (each.cause, each.path, bool(each.types)) not in known]
         # A bare name is missing from every input, and is reported for the one that had it.
-        lost = {each.path for each in new if self._was_there(each)}
+        reads = [each for each in new if each.cause != "broken-contract"]
+        lost = {each.path for each in reads if self._was_there(each)}
         grouped: dict[tuple[str, DatasetId, Types | None], list[str]] = {}
         for fault in new:
-            if fault.path not in lost or self._was_there(fault):
+            if fault.path not in lost or fault.cause == "broken-contract" or self._was_there(fault):
                 paths = grouped.setdefault((fault.cause, fault.dataset, fault.types), [])
                 paths += [fault.path] if fault.path else []
         for (cause, key, types), paths in grouped.items():
@@ -366,20 +368,20 @@ class _Finder:
         if not (given.retyped or given.nullable or self._may_be_retyped):
             return
         reads = _paths(each for each in columns.reads if each.dataset == key)
-        knows_reads = _knows_reads(reader, key)
+        with_holders, knows_reads = _reads(reader, key), _knows_reads(reader, key)
         passed = {origin for output in columns.copied for origin in columns.edges[output]}
         used = {
             path for path in reads if (key, path) in columns.computed or (key, path) not in passed
         }
         for path, (old, new) in sorted(given.retyped.items()):
             is_read = path in reads
-            if _has_fields(given, path):
+            if _differ_only_in_fields(old, new):
                 # Each field is compared on its own, and only a use of the whole depends on all.
                 if path in used and reader.own_topic and old and new and not fits(new, old):
                     yield Break("changed-type", dataset, [path], reader, True, False, (old, new))
             elif _is_harmless((old, new)):
                 continue
-            elif is_read or not knows_reads or not reads.isdisjoint(holders(path)):
+            elif not knows_reads or path in with_holders or not reads.isdisjoint(holders(path)):
                 use = self._use_of_type(reader, given, path) if is_read else None
                 yield Break(
                     "changed-type", dataset, [path], reader, True, bool(use), (old, new), use
@@ -429,9 +431,21 @@ def _is_harmless(types: Types) -> bool:
     return old is None or bool(fits(new, old))
 
 
-def _has_fields(given: _Input, path: str) -> bool:
-    """Whether it is a ROW both before and after."""
-    return all("ROW" in (kind or "").upper() for kind in given.retyped[path])
+def _differ_only_in_fields(old: str | None, new: str | None) -> bool:
+    """Whether both are a ROW, or the same kind of collection of ROWs."""
+    first, second = parse(old), parse(new)
+    while first and second and first.kind == second.kind and first.members:
+        if first.kind == "ROW":
+            return True
+        first, second = first.members[-1][1], second.members[-1][1]
+    return False
+
+
+def _of_some_writers(lineage: Lineage, key: DatasetId, record: Record) -> set[str]:
+    """The columns of this record that one of a topic's several models certainly does not write."""
+    jobs = [job for job in lineage.writers.get(key, ()) if job.own_topic]
+    lacks = [columns_of(job).writes.lacks for job in jobs] if jobs[1:] else []
+    return {path for each in lacks for path in record.columns if each(path)}
 
 
 def _type(record: Record, path: str) -> str | None:
