@@ -196,6 +196,8 @@ class Job(NamedTuple):
     sql_digest: bytes | None = None
     location: str = ""
     place: Place | None = None
+    # The columns that an exposure declares.
+    declared: tuple[Column, ...] = ()
 
     @property
     def is_exposure(self) -> bool:

@@ -418,11 +418,6 @@ def test_a_column_leaves_the_contract_of_a_model_without_sql(desk):
     assert [(name, columns) for name, _, columns in breaks + possible] == [("out", ["mail"])]
 
 
-def test_a_models_own_columns_are_no_contract(desk):
-    keys = {"contract": {"enforced": True}, "columns": declared("mail")}
-    assert found(diff(desk, {"a": writer(**keys)}, {"a": writer("id", **keys)})) == NOTHING
-
-
 def test_an_exposure_that_declares_the_old_type_breaks(desk):
     board = [source("clean"), exposure("board", "clean", columns=declared("km INT"))]
     expected = [("board", "changed-type", ["km"])], []

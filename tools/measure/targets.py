@@ -34,7 +34,9 @@ TARGETS = {
         ("datahub/test_validate*.py", "datahub/test_urns.py", "oracle/test_corruptions.py"),
     ),
     "breaks": Target(
-        ("review/breaks.py", "review/pairing.py", "review/diff.py"),
+        tuple(
+            f"review/{name}.py" for name in ("breaks", "faults", "sensitive", "versions", "diff")
+        ),
         ("review/test_diff*.py",),
     ),
     "build": Target(

@@ -402,6 +402,10 @@ class _Finder:
         had, has = self._before.column(given.earlier, path).type, self._after.column(key, path).type
         if had == has and has:  # Only the reader's own declaration changed.
             return None
+        if any(
+            e.name.lower() == path.lower() and fits(has, e.type) is False for e in reader.declared
+        ):
+            return "declares"
         if fits(has, _type(given.declared, path)) is False:
             return "declares" if reader.kind in ("flink", "kafka_streams") else None
         is_computed = (key, path) in columns_of(reader).computed

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from streamt_datahub.datahub.ids import urn_of, without_instance
+from streamt_datahub.flink_types import with_fields
 from streamt_datahub.model import (
     Column,
     ColumnRef,
@@ -95,9 +96,14 @@ class Lineage:
     def _find_record(self, key: DatasetId) -> Record:
         writers = self.writers.get(key, [])
         schemas = [each.record for each, _ in self.mentions.get(key, ()) if each.has_schema]
-        if not writers and key in self.models:
-            return self.models[key].record
-        if schemas and not any(job.own_topic for job in writers):
+        has_job = any(job.own_topic for job in writers)
+        model = self.models.get(key) or self.datasets.get(key)
+        if model and model.is_source is False and not has_job:
+            # Its record also lists what is only read, which would hide what leaves its contract.
+            return Record({e.name: e for column in model.declared for e in with_fields(column)})
+        if model and key in self.models and not writers:
+            return model.record
+        if schemas and not has_job:
             # Two projects may hold two versions of a schema, and it is not known which is right.
             return _union(schemas)
         return _union([self._written_by(job, key) for job in writers])

@@ -270,6 +270,7 @@ def _exposure(
         sinks=tuple(project.job_ids[name] for name in exposure.inputs if name in sinks),
         location=exposure.location,
         place=exposure.place,
+        declared=exposure.columns,
     )
 
 
