@@ -18,12 +18,14 @@ from streamt_datahub.model import (
     Job,
     JobColumns,
     Pipeline,
+    Record,
     holders,
 )
 
 # Stands for any column, past a job whose columns are not fully known.
 _ANY = ""
 _UNKNOWN = JobColumns("unknown")
+_OTHER_ROW = {"before": "after", "after": "before"}
 
 _Held = dict[str, Classified]
 
@@ -119,6 +121,10 @@ def _states(pipelines: Sequence[Pipeline]) -> dict[DatasetId, _State]:
                     states[key].readers[output] = None
             for column in _classified_inputs(job, own):
                 states[column.dataset].declared.append((column.path, Classified(own[column.path])))
+    for pipeline in pipelines:
+        for key, dataset in pipeline.datasets.items():
+            if "before" in dataset.record.columns or "after" in dataset.record.columns:
+                states[key].declared += _in_other_row(states[key].declared, dataset.record)
     for state in states.values():
         # A model may classify a column that it reads and does not write.
         absent = [job.columns.writes.lacks for job, _ in state.writers if job.columns]
@@ -129,6 +135,19 @@ def _states(pipelines: Sequence[Pipeline]) -> dict[DatasetId, _State]:
                 if path == _ANY or not all(lacks(path) for lacks in absent)
             ]
     return states
+
+
+def _in_other_row(
+    declared: Sequence[tuple[str, Classified]], record: Record
+) -> list[tuple[str, Classified]]:
+    """A change event's `before.email` is an earlier value of its `after.email`."""
+    found = []
+    for path, classified in dict.fromkeys(declared):
+        row, dot, inner = path.partition(".")
+        other = _OTHER_ROW.get(row, "")
+        if inner and other in record.columns and not record.lacks(other + dot + inner):
+            found.append((other + dot + inner, classified))
+    return found
 
 
 def _classified_inputs(job: Job, own: Mapping[str, str]) -> list[ColumnRef]:

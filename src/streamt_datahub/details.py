@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from streamt_datahub.base.errors import Place
-from streamt_datahub.model import Column, ExposureKind
+from streamt_datahub.model import Column, ExposureKind, StrayTest
 
 
 class Placeholder(NamedTuple):
@@ -62,6 +62,8 @@ class Declaration(NamedTuple):
     event_time: str | None = None
     # None if the source names another format than Avro.
     schema: Schema | None = None
+    # The columns without which Flink refuses the table of a model's topic.
+    primary_key: tuple[str, ...] = ()
 
 
 class Sink(NamedTuple):
@@ -109,3 +111,4 @@ class Details(NamedTuple):
     queries: dict[str, Query]
     exposures: tuple[Exposure, ...]
     assertions: tuple[DeclaredAssertion, ...] = ()
+    stray_tests: tuple[StrayTest, ...] = ()

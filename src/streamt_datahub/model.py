@@ -169,6 +169,7 @@ class Dataset(NamedTuple):
     place: Place | None = None
     # Whether only an edge of a subset names it, so that an ingest does not write it.
     is_edge_only: bool = False
+    primary_key: tuple[str, ...] = ()
 
 
 class Job(NamedTuple):
@@ -223,6 +224,15 @@ class Assertion(NamedTuple):
     place: Place | None = None
 
 
+class StrayTest(NamedTuple):
+    """A test that names a source or a model which its project does not have."""
+
+    test: str
+    target: str
+    location: str
+    place: Place
+
+
 class Pipeline(NamedTuple):
     id: ProjectId
     name: str
@@ -239,6 +249,7 @@ class Pipeline(NamedTuple):
     # False for a project without a datahub.yml, whose IDs are defaults.
     has_settings: bool = True
     warnings: tuple[Diagnostic, ...] = ()
+    stray_tests: tuple[StrayTest, ...] = ()
 
 
 def holders(path: str) -> Iterator[str]:

@@ -103,3 +103,11 @@ def test_a_build_that_no_command_could_read_is_refused(tmp_path, monkeypatch):
     assert build(wide_project(tmp_path, 5)).content
     with pytest.raises(ExportError, match="no command could read again"):
         build(wide_project(tmp_path, 12))
+
+
+def test_only_a_neighbour_need_have_the_environment(reader, tmp_path):
+    files = settings("a", "environments: {prod: {}}") | {"environments/prod.yml": "runtime: {}"}
+    write(tmp_path / "a", WRITER, files)
+    assert state(build(reader, env="prod", neighbours=[tmp_path])) == "complete"
+    with pytest.raises(ExportError, match="has environments"):
+        build(reader, env="prod")

@@ -157,7 +157,7 @@ def _events_outcome(
     from streamt_datahub.workspace.load import load_for_events
 
     time = openlineage.event_time(event_time, os.environ.get("SOURCE_DATE_EPOCH"))
-    project = load_for_events(folder, env, config)
+    project = load_for_events(folder, env, config, among_others=bool(neighbours))
     settings = project.settings
     pipeline = resolve_beside([project], neighbours, env, "project")[0]
     events, warnings = openlineage.build_events(

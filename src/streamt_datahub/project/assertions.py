@@ -14,6 +14,7 @@ from streamt_datahub.details import DeclaredAssertion, Details
 from streamt_datahub.documents.content import Budget, read_utf8
 from streamt_datahub.documents.fields import Fields, root_fields
 from streamt_datahub.documents.yaml_reader import read_yaml
+from streamt_datahub.model import StrayTest
 from streamt_datahub.project.declared_columns import (
     ignored_if_faulty,
     name_list,
@@ -37,16 +38,16 @@ _COLUMN_KEYS = {
 MOST_ASSERTED_COLUMNS = 500_000
 
 
-def read_assertions(
+def with_assertions(
     folder: Path, top: Fields, sources: Mapping[str, Fields], details: Details
-) -> tuple[DeclaredAssertion, ...]:
+) -> Details:
     """`top` is the project file. A test that cannot be read gets a warning."""
     found = [
         DeclaredAssertion(name, "freshness", name, (), each.location, each.place_of("freshness"))
         for name, each in sources.items()
         if each.has("freshness")
     ]
-    size = 0
+    size, strays = 0, list[StrayTest]()
     for test in _tests(folder, top):
         with ignored_if_faulty(test, "a test"):
             name = test.name("name")
@@ -54,13 +55,13 @@ def read_assertions(
         if test.is_nameless:
             continue
         with ignored_if_faulty(test, "the test"):
-            for assertion in _assertions(test, name, details):
+            for assertion in _assertions(test, name, details, strays):
                 found.append(assertion)
                 size += 1 + len(assertion.columns)
         if size > MOST_ASSERTED_COLUMNS:
             problem = f"the tests assert more than {MOST_ASSERTED_COLUMNS:,} columns in all"
             raise error_at(test.location, problem, test.place)
-    return tuple(found)
+    return details._replace(assertions=tuple(found), stray_tests=tuple(strays))
 
 
 def _tests(folder: Path, top: Fields) -> list[Fields]:
@@ -79,9 +80,21 @@ def _tests(folder: Path, top: Fields) -> list[Fields]:
     return tests
 
 
-def _assertions(test: Fields, name: str, details: Details) -> Iterator[DeclaredAssertion]:
+def _assertions(
+    test: Fields, name: str, details: Details, strays: list[StrayTest]
+) -> Iterator[DeclaredAssertion]:
+    def topic_name(fields: Fields, key: str) -> str:
+        named = fields.name(key)
+        if named in details.declarations and named not in details.sinks:
+            return named
+        strays.append(StrayTest(name, named, test.location, fields.place_of(key)))
+        if named in details.sinks:
+            raise fields.error(key, f"{quote(named)} is a sink, which has no topic to test")
+        hint = did_you_mean(named, details.declarations)
+        raise fields.error(key, f"{key} names no source or model of the project{hint}")
+
     refuse_misspellings(test, ("model", "assertions"))
-    target = _topic_name(test, "model", details)
+    target = topic_name(test, "model")
     for entry in test.entries("assertions", "not_null: {columns: [NAME]}"):
         with ignored_if_faulty(test, "an assertion"):
             kind = next(iter(entry.members), "")
@@ -92,21 +105,11 @@ def _assertions(test: Fields, name: str, details: Details) -> Iterator[DeclaredA
             fields = entry.mapping(kind, None) or replace(entry, members={})
             referenced = None
             if kind == "foreign_key":
-                referenced = _topic_name(fields, "ref_model", details), fields.name("ref_key")
+                referenced = topic_name(fields, "ref_model"), fields.name("ref_key")
             columns = tuple(dict.fromkeys(_columns(kind, fields)))
             yield DeclaredAssertion(
                 name, kind, target, columns, test.location, entry.place, referenced
             )
-
-
-def _topic_name(fields: Fields, key: str, details: Details) -> str:
-    name = fields.name(key)
-    if name in details.sinks:
-        raise fields.error(key, f"{quote(name)} is a sink, which has no topic to test")
-    if name not in details.declarations:
-        hint = did_you_mean(name, details.declarations)
-        raise fields.error(key, f"{key} names no source or model of the project{hint}")
-    return name
 
 
 def _columns(kind: str, fields: Fields) -> tuple[str, ...]:

@@ -12,6 +12,10 @@ from streamt_datahub.model import CLASSIFICATIONS, Column
 _COLUMN_KEYS = ("name", "type", "description", "classification", "required", "nullable", "proctime")
 _MASK_KEYS = ("column", "method", "for_roles")
 _MASK_METHODS = ("hash", "redact", "partial", "tokenize", "null")
+_UNLISTED_EVENT_TIME = (
+    "event_time names none of the source's columns, so Flink refuses every job that reads it; "
+    "declare the column, or correct its name"
+)
 
 _Columns = tuple[Column, ...]
 
@@ -91,11 +95,23 @@ def name_list(fields: Fields, key: str) -> tuple[str, ...]:
     return tuple(node.value for node in nodes)
 
 
-def read_event_time(fields: Fields) -> str | None:
+def read_event_time(fields: Fields, listed: _Columns) -> str | None:
     with ignored_if_faulty(fields, "event_time"):
         event_time = fields.mapping("event_time", None, "a mapping such as {column: NAME}")
-        return event_time.name("column") if event_time else None
+        name = event_time.name("column") if event_time else None
+        if name and listed and all(column.name != name for column in listed):
+            place = fields.place_of("event_time")
+            fields.warnings.append(general_warning(fields.location, _UNLISTED_EVENT_TIME, place))
+        return name
     return None
+
+
+def read_primary_key(fields: Fields) -> tuple[str, ...]:
+    if fields.has("primary_key"):
+        with ignored_if_faulty(fields, "primary_key"):
+            is_one = fields.holds_text("primary_key")
+            return (fields.name("primary_key"),) if is_one else name_list(fields, "primary_key")
+    return ()
 
 
 def read_schema(fields: Fields) -> Schema | None:

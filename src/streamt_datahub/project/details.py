@@ -17,13 +17,14 @@ from streamt_datahub.documents.fields import (
     shape_problem,
     value_at,
 )
-from streamt_datahub.project.assertions import read_assertions
+from streamt_datahub.project.assertions import with_assertions
 from streamt_datahub.project.compile import compile_project
 from streamt_datahub.project.declared_columns import (
     optional_label,
     read_columns,
     read_event_time,
     read_masks,
+    read_primary_key,
     read_schema,
 )
 from streamt_datahub.project.exposures import read_exposures
@@ -85,7 +86,7 @@ def _read_details(
     if not reads_all:
         return details
     top = replace(project.files[0], warnings=warnings)
-    return details._replace(assertions=read_assertions(folder, top, sources, details))
+    return with_assertions(folder, top, sources, details)
 
 
 def _named(
@@ -111,8 +112,9 @@ def _declaration(fields: Fields, is_source: bool, is_sink: bool, reads_all: bool
         fields.place,
         listed,
         () if is_source else read_masks(fields),
-        read_event_time(fields) if is_source and reads_all else None,
+        read_event_time(fields, listed) if is_source and reads_all else None,
         read_schema(fields) if is_source and reads_all else None,
+        read_primary_key(fields) if reads_all and not is_source else (),
     )
 
 

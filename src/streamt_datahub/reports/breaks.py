@@ -34,7 +34,7 @@ class Sentences:
             what, use = _OF_STATEMENTS[found.cause]
         elif found.cause in ("changed-type", "nullable-column"):
             what, use = self._type(found)
-        elif found.cause == "broken-contract":
+        elif found.cause in ("broken-contract", "missing-key"):
             what, use = self._contract(found)
         elif found.columns == [] or found.cause == "unlinked-topic":
             what, use = self._dataset(found)
@@ -53,6 +53,8 @@ class Sentences:
     def _dataset(self, found: Break) -> tuple[str, str]:
         label, mark = self.names.label, self._mark
         dataset, other = found.dataset, found.other
+        if found.cause == "no-model":
+            return f"no source or model is named {mark(name_of(dataset))} any more", "tests it"
         if found.cause == "changed-destination":
             return f"{label(dataset)} is no longer written by its sink", "may still read it"
         if other and found.cause == "unlinked-topic":
@@ -113,7 +115,10 @@ class Sentences:
 
     def _contract(self, found: Break) -> tuple[str, str]:
         columns, mark = found.columns or [], self._mark
-        what = f"the contract of {self.names.label(found.dataset)} has {the_columns(columns, mark)}"
+        promise = "primary key" if found.cause == "missing-key" else "contract"
+        what = (
+            f"the {promise} of {self.names.label(found.dataset)} has {the_columns(columns, mark)}"
+        )
         them = "them" if columns[1:] else "it"
         if found.types:
             written, promised = (mark(each or "") for each in found.types)

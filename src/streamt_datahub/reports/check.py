@@ -36,6 +36,7 @@ ERROR_FIXES = {
     "invalid-project": "correct the project; until then, its topics are unknown to the others",
     "missing-column": "correct the name, or have the topic's writer add the column",
     "broken-contract": "make the SQL write what the contract says, or change the contract",
+    "missing-key": "make the SQL write the column, or change primary_key",
     "strict-warnings": "fix the warnings, or leave out --strict",
 }
 WARNING_FIXES = {
@@ -188,8 +189,9 @@ def _fault_findings(file: MetadataFile, lineage: Lineage) -> Iterator[Diagnostic
         for cause, _, key, path, types in find_faults(lineage, job, pipeline):
             if cause == "missing-column" and path:
                 missing.setdefault(path, []).append(names.label(lineage.datasets[key]))
-            elif cause == "broken-contract" and path:
-                message = f"the contract has the column {quote(path)}"
+            elif cause in ("broken-contract", "missing-key") and path:
+                promise = "primary key" if cause == "missing-key" else "contract"
+                message = f"the {promise} has the column {quote(path)}"
                 if types:
                     message += f" as {quote(types[1])}, and the SQL writes {quote(types[0])}"
                 else:

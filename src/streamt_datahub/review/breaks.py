@@ -104,6 +104,8 @@ class _Finder:
             yield Break("declined-sql", self._after.datasets[reader.own_topic], None, reader, False)
         if earlier and reader.is_exposure:
             yield from self._changed_destinations(reader, earlier)
+        if reader.kind == "test":
+            yield from self._lost_targets(reader, earlier)
         for key in reader.inputs:
             given = self._input(reader.id.project, key)
             if not self._after.is_written(key):
@@ -232,6 +234,15 @@ class _Finder:
             self._after.project_of[news[0].id].origin,
         )
         return origins[0] != origins[1] or not (olds[0].place or olds[0].columns)
+
+    def _lost_targets(self, test: Job, earlier: Job | None) -> Iterator[Break]:
+        pipeline = self._projects[test.id.project]
+        for name in sorted({e.target for e in pipeline.stray_tests if e.test == test.name}):
+            if key := self._versions.earlier_named(name, pipeline):
+                # The dataset as its own project had it, since others give it other names.
+                old = next(e for e, _ in self._before.mentions[key] if e.name == name)
+                owners = test.owners or (earlier or old).owners
+                yield Break("no-model", old, [], test._replace(owners=owners))
 
     def _lost_writer(self, reader: Job, given: _Input) -> Break:
         old = self._before.datasets[given.earlier]

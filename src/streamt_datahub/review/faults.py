@@ -27,6 +27,7 @@ class Fault(NamedTuple):
         "missing-column",
         "undeclared-column",
         "broken-contract",
+        "missing-key",
         "ambiguous-name",
         "union-width",
         "list-width",
@@ -72,6 +73,12 @@ def find_faults(lineage: Lineage, job: Job, project: Pipeline) -> list[Fault]:
             faults.append(Fault(columns.refusal, job, job.own_topic))
         if job.contract == "enforced":
             faults += _contract_faults(job, own[job.own_topic])
+        keys = own[job.own_topic].primary_key if job.kind == "flink" else ()
+        faults += (
+            Fault("missing-key", job, job.own_topic, key)
+            for key in keys
+            if columns.writes.lacks(key)
+        )
     return faults
 
 

@@ -156,6 +156,9 @@ def tests_as_jobs(pipeline: Pipeline) -> Iterator[Job]:
                 inputs=tuple(sorted({each.dataset for each in named})),
                 columns=JobColumns("complete", reads=named, named=named),
             )
+    for name, _, location, place in pipeline.stray_tests:
+        job = Job(JobId(pipeline.id, f"test.{name}"), name, "test", None, (), ())
+        tests.setdefault(name, job._replace(location=location, place=place))
     return iter(tests.values())
 
 

@@ -69,9 +69,13 @@ class Versions:
         ]
         return next(filter(self.before.is_written, candidates), next(iter(candidates), key))
 
-    def _candidates(self, key: DatasetId, pipeline: Pipeline) -> Iterator[DatasetId]:
+    def earlier_named(self, name: str, pipeline: Pipeline) -> DatasetId | None:
+        """The topic of the source or model that had this name in the project."""
         project = cast(ProjectId, self._earlier.get(pipeline.id, pipeline.id))
-        if same_name := self._old_names.get((project, pipeline.datasets[key].name or "")):
+        return self._old_names.get((project, name))
+
+    def _candidates(self, key: DatasetId, pipeline: Pipeline) -> Iterator[DatasetId]:
+        if same_name := self.earlier_named(pipeline.datasets[key].name or "", pipeline):
             yield same_name
         yield key
         for earlier in self._earlier, self._moved_from:

@@ -45,7 +45,7 @@ def build_project(
     config: str | os.PathLike[str] | None,
     neighbours: Sequence[str],
 ) -> Built:
-    project = load_for_build(folder, env, config)
+    project = load_for_build(folder, env, config, among_others=bool(neighbours))
     [built] = _build([project], neighbours, env)
     if neighbours and project.settings.format == 1:
         built.warnings.append(Diagnostic("with", "W000_WARNING", _UNUSED_NEIGHBOURS))

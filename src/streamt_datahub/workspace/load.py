@@ -95,10 +95,14 @@ def load_for_build(
     return _load(folder, env if has_environments else None, settings, settings.format > 1, warnings)
 
 
-def load_for_events(folder: str, env: str | None, config: str | os.PathLike[str] | None) -> Project:
+def load_for_events(
+    folder: str, env: str | None, config: str | os.PathLike[str] | None, *, among_others: bool
+) -> Project:
     """Load all that a project says. OpenLineage needs settings, but no platform for the Gateway."""
     has_environments = environment_names(Path(folder)) is not None
-    settings, env, warnings = read_settings(Path(folder), config, env, has_environments)
+    settings, env, warnings = read_settings(
+        Path(folder), config, env, has_environments, among_others
+    )
     options = settings.options
     options = options._replace(gateway=options.gateway or DEFAULT_GATEWAY)
     env = env if has_environments else None

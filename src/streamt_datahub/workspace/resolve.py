@@ -160,6 +160,7 @@ def _pipeline(project: Project, traced: Traced, origin: Origin) -> Pipeline:
         None if origin == "format 1" else settings.domain,
         project.has_settings,
         tuple(warnings),
+        project.details.stray_tests,
     )
 
 
@@ -188,6 +189,7 @@ def _datasets(
             name in project.schemas,
             location,
             place,
+            primary_key=declared.primary_key,
         )
         yield name, dataset
 
@@ -217,6 +219,8 @@ def _model_jobs(
             owners, tags = _owners_and_tags(project.details.declarations[name], project)
         else:
             topic, routes, job_columns = topics[name], None, columns.get(name)
+            if job_columns and kind == "flink" and origin == "project":
+                job_columns = _with_watermarks(job_columns, input_names, project)
             outputs, contract, owners, tags = (topic.id,), topic.contract, topic.owners, topic.tags
         yield Job(
             project.job_ids[name],
@@ -234,6 +238,19 @@ def _model_jobs(
             location=location,
             place=place,
         )
+
+
+def _with_watermarks(columns: JobColumns, inputs: Iterable[str], project: Project) -> JobColumns:
+    """streamt puts a source's `event_time` into the table of every job that reads it."""
+    for name in inputs:
+        source = project.details.declarations[name]
+        if source.event_time:
+            time = ColumnRef(project.homes[name].id, source.event_time)
+            reads = columns.reads if columns.state == "unknown" else columns.reads | {time}
+            columns = columns._replace(reads=reads, named=columns.named | {time})
+            if source.listed and all(each.name != time.path for each in source.listed):
+                columns = columns._replace(refusal=columns.refusal or "missing-column")
+    return columns
 
 
 def _digest(sql: str) -> bytes:
