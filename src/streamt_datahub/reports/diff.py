@@ -23,7 +23,6 @@ from streamt_datahub.review.diff import Review
 from streamt_datahub.review.lineage import Node, columns_of, is_build, is_complete, name_of
 from streamt_datahub.workspace.inputs import Failure, Sides, failure_error
 
-_LIMITS_OF_PROJECTS = "Not known"
 _CLASSES_IN_FILES = (
     "files hold a column's class only as a tag in a schema, so a new flow may be missed; "
     "compare the projects' folders"
@@ -91,7 +90,7 @@ def diff_report(review: Review, sides: Sides, mark: Mark) -> Report:
     sections["Other changes" if any(sections.values()) else "Changes"] = changes
     opening = [f"Tell {few_names(owners, mark)}."] if (owners := _to_tell(review)) else []
     title = verdict(review, is_all_known=not limits)
-    return Report(title, sections, "", limits, opening, _LIMITS_OF_PROJECTS)
+    return Report(title, sections, "", limits, opening, is_of_projects=True)
 
 
 def verdict(review: Review, is_all_known: bool) -> str:

@@ -103,7 +103,14 @@ def impact_outcome(
         if not is_upstream:
             limits += _downstream_limits(subjects + certain + possible, column is not None, mark)
         title = f"{'Origins' if is_upstream else 'Impact'} of {subject}"
-        return Report(title, sections, f"{_these(lineage)} show nothing {way}.", limits)
+        return Report(
+            title,
+            sections,
+            f"{_these(lineage)} show nothing {way}.",
+            limits,
+            (),
+            lineage.has_projects,
+        )
 
     def with_columns(node: Node) -> Json:
         return {
@@ -143,7 +150,9 @@ def classified_outcome(found: list[Reached], lineage: Lineage, as_markdown: bool
                 f"masks, and classes outside a schema, in the build of {few_names(files, mark)}"
             )
         nothing = f"{_these(lineage)} show no data of class confidential or above."
-        return Report("Where classified data ends up", sections, nothing, limits)
+        return Report(
+            "Where classified data ends up", sections, nothing, limits, (), lineage.has_projects
+        )
 
     def listed(is_certain: bool) -> list[Json]:
         return [

@@ -33,7 +33,7 @@ class Report(NamedTuple):
     # What the files cannot show.
     limits: list[str]
     opening: Sequence[str] = ()
-    limits_heading: str = "Not known from these files"
+    is_of_projects: bool = False
 
 
 def render(write: Callable[[Mark], Report], as_markdown: bool) -> str:
@@ -43,7 +43,8 @@ def render(write: Callable[[Mark], Report], as_markdown: bool) -> str:
     }
     opening = [*report.opening, *([report.otherwise] if report.otherwise and not sections else [])]
     if report.limits:
-        sections[report.limits_heading] = report.limits
+        heading = "Not known" if report.is_of_projects else "Not known from these files"
+        sections[heading] = report.limits
     if as_markdown:
         return "\n\n".join([f"### {report.title}", *opening, *_markdown(sections)]) + "\n"
     blocks = ["\n  ".join([f"{heading}:", *lines]) for heading, lines in sections.items()]
