@@ -418,7 +418,24 @@ def test_a_column_leaves_the_contract_of_a_model_without_sql(desk):
     assert [(name, columns) for name, _, columns in breaks + possible] == [("out", ["mail"])]
 
 
-def test_an_exposure_that_declares_the_old_type_breaks(desk):
-    board = [source("clean"), exposure("board", "clean", columns=declared("km INT"))]
-    expected = [("board", "changed-type", ["km"])], []
-    assert change(desk, writer(), writer("CAST(km AS STRING) AS km"), board) == expected
+@pytest.mark.parametrize("target", ["clean", "store"])
+def test_an_exposure_that_declares_the_old_type_breaks(desk, target):
+    board = [
+        source("clean"),
+        sink("store", "clean"),
+        exposure("board", target, columns=declared("km INT")),
+    ]
+    breaks, _ = change(desk, writer(), writer("CAST(km AS STRING) AS km"), board)
+    assert breaks == [("board", "changed-type", ["km"])]
+
+
+def test_a_custom_test_may_read_any_column(desk):
+    custom = assertion("custom", "clean")
+    custom[1]["assertions"] = [{"custom_sql": {"where": "mail IS NULL"}}]
+    result = diff(desk, {"a": [*writer(), custom]}, {"a": [*writer("id, km"), custom]})
+    assert found(result) == ([], [("custom", "dropped-column", ["mail"])])
+
+
+def test_a_second_writer_is_no_change_of_the_first(desk):
+    result = diff(desk, {"a": writer()}, {"a": writer(), "b": writer("id, 1 AS city")})
+    assert result["data"]["changed"] == []

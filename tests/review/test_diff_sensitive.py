@@ -107,3 +107,34 @@ def test_a_model_lowers_a_class(desk):
 def test_a_source_lowers_a_class(desk, columns, is_lowered):
     expected = [("raw", "ssn", "highly_sensitive", True)] * is_lowered
     assert flows(desk, [RAW], [source("raw", columns)]) == expected
+
+
+def classified(items, **classes):
+    keys = {"security": {"classification": classes}} if classes else {}
+    return [
+        source("raw", "id INT, ssn STRING"),
+        model("clean", f"SELECT {items} FROM <raw>", **keys),
+    ]
+
+
+@pytest.mark.parametrize("classes", [{"ssn": "internal"}, {"snn": "sensitive"}, {}])
+def test_the_class_of_a_column_that_is_only_read_is_lowered(desk, classes):
+    old, new = classified("ssn AS code", ssn="sensitive"), classified("ssn AS code", **classes)
+    assert flows(desk, old, new) == [("raw", "ssn", "sensitive", True)]
+
+
+def test_a_column_is_renamed_and_loses_its_class(desk):
+    old = classified("id, ssn AS one", one="sensitive")
+    assert flows(desk, old, classified("id, ssn AS two")) == [("clean", "two", "sensitive", True)]
+    assert flows(desk, old, classified("id, ssn AS two", two="sensitive")) == []
+    assert flows(desk, old, classified("id")) == []
+
+
+@pytest.mark.parametrize("connector", ["jdbc-sink", "com.example.One"])
+def test_a_sink_with_another_configuration_and_no_destination_may_leak(desk, connector):
+    old, new = (
+        [*writer("ssn"), sink("store", "clean", connector=each)]
+        for each in (connector, "com.example.Other")
+    )
+    assert flows(desk, old, new) == [("store", "ssn", "highly_sensitive", False)]
+    assert flows(desk, new, new) == []

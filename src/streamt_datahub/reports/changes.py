@@ -193,6 +193,8 @@ def _clauses(changes: list[Change], mark: Mark) -> Iterator[str]:
     for change in changes:
         if change.field == "columns":
             yield f"its columns are now {_STATES.get(change.new or '', 'not stated')}"
+        elif change.field == "configuration":
+            yield "its configuration changed"
         elif change.field in _LISTS:
             yield _list_change(change, mark)
         elif not change.column and change.field != "sql":

@@ -159,7 +159,7 @@ def _limits_of_projects(review: Review, mark: Mark) -> Iterator[str]:
         if job.id not in listed and not touched.isdisjoint([job.id, *job.inputs])
     ]:
         yield f"whether {few_names(names, mark)} can still run, since we decline the SQL"
-    sinks = {key for job in after.jobs.values() for key in job.sinks}
+    sinks = {key for job in after.jobs.values() for key in job.sinks if key in touched}
     if names := sorted(after.jobs[key].name for key in sinks if not after.jobs[key].outputs):
         yield f"whether the destination of {few_names(names, mark)} changed under an exposure"
     if _is_different(review):

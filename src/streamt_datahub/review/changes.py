@@ -140,7 +140,13 @@ def difference(old: Pipeline, new: Pipeline) -> Difference:
 
 
 def _entities(pipeline: Pipeline) -> dict[EntityId, Entity]:
-    entities: list[Entity] = [pipeline, *pipeline.datasets.values(), *pipeline.jobs.values()]
+    datasets = dict(pipeline.datasets)
+    for job in pipeline.jobs.values():
+        # A topic with two writers has an open record, and the other one is no change of this one.
+        key, writes = job.own_topic, columns_of(job).writes
+        if job.place and key and writes.is_closed and not datasets[key].record.is_closed:
+            datasets[key] = datasets[key]._replace(record=writes)
+    entities: list[Entity] = [pipeline, *datasets.values(), *pipeline.jobs.values()]
     return {each.id: each for each in sorted(entities, key=in_file_order) if pipeline.id.catalog_id}
 
 
@@ -202,7 +208,7 @@ def _changes(before: Entity, after: Entity, had: _Side, has: _Side) -> Iterator[
         return
     if isinstance(before, Job) and isinstance(after, Job):
         if before.sql_digest != after.sql_digest:
-            yield Change(after, "sql", None, None)
+            yield Change(after, "configuration" if after.kind == "connect" else "sql", None, None)
         first, second = columns_of(before), columns_of(after)
         is_same = (first.edges, first.reads) == (second.edges, second.reads)
         if not is_same and "unknown" not in (first.state, second.state):

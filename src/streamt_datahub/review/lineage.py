@@ -111,9 +111,8 @@ class Lineage:
     def _written_by(self, job: Job, key: DatasetId) -> Record:
         if job.own_topic or job.is_exposure:
             return columns_of(job).writes
-        dataset = self.project_of[job.id].datasets[key]
         if job.place:
-            return dataset.record
+            return _with_copied_types(job, key, self.project_of[job.id])
         paths = [each.path for each in columns_of(job).edges if each.dataset == key]
         return Record({path: Column(path) for path in paths}, bool(paths) and is_complete(job))
 
@@ -130,6 +129,18 @@ class Lineage:
         return key in self.writers and all(map(is_complete, self.writers[key]))
 
 
+def _with_copied_types(sink: Job, key: DatasetId, project: Pipeline) -> Record:
+    """A destination's record, in which a column that is copied has the type that it is sent as."""
+    record, edges = project.datasets[key].record, columns_of(sink).edges
+    columns = dict(record.columns)
+    for output in columns_of(sink).copied:
+        if output.dataset == key and output.path in columns:
+            sent = (project.datasets[e.dataset].record.columns.get(e.path) for e in edges[output])
+            if len(types := {each and each.type for each in sent}) == 1:
+                columns[output.path] = columns[output.path]._replace(type=types.pop())
+    return Record(columns, record.is_closed)
+
+
 def _union(records: list[Record]) -> Record:
     """Every column of any of these records. A type is kept only if all agree on it."""
     if len(records) == 1:
@@ -138,23 +149,27 @@ def _union(records: list[Record]) -> Record:
     for record in records:
         for path, column in record.columns.items():
             first = columns.setdefault(path, column)
-            if first.type != column.type or not column.is_closed:
-                columns[path] = Column(path, parent=column.parent)
+            kind = column.type if first.type == column.type else None
+            columns[path] = first._replace(
+                type=kind, is_closed=first.is_closed and column.is_closed
+            )
     return Record(columns, bool(records) and all(each.is_closed for each in records))
 
 
 def tests_as_jobs(pipeline: Pipeline) -> Iterator[Job]:
     tests: dict[str, Job] = {}
-    for name, _, key, paths, referenced, location, place in pipeline.assertions:
+    for name, kind, key, paths, referenced, location, place in pipeline.assertions:
         reads = {ColumnRef(key, path) for path in paths} | ({referenced} if referenced else set())
-        if reads and key in pipeline.datasets:
+        # We do not read the condition of custom_sql, which may use any column.
+        if (reads or kind == "custom_sql") and key in pipeline.datasets:
             job = Job(JobId(pipeline.id, f"test.{name}"), name, "test", None, (), ())
             job = job._replace(owners=pipeline.datasets[key].owners, location=location, place=place)
             job = tests.setdefault(name, job)
             named = columns_of(job).named | reads
+            is_open = kind == "custom_sql" or columns_of(job).state == "partial"
             tests[name] = job._replace(
-                inputs=tuple(sorted({each.dataset for each in named})),
-                columns=JobColumns("complete", reads=named, named=named),
+                inputs=tuple(sorted({key, *job.inputs, *(each.dataset for each in reads)})),
+                columns=JobColumns("partial" if is_open else "complete", reads=named, named=named),
             )
     for name, _, location, place in pipeline.stray_tests:
         job = Job(JobId(pipeline.id, f"test.{name}"), name, "test", None, (), ())

@@ -12,6 +12,7 @@ from streamt_datahub.model import (
     Dataset,
     DatasetId,
     Job,
+    holders,
 )
 from streamt_datahub.review.lineage import Lineage, columns_of, edges_of, is_complete, reachable
 from streamt_datahub.review.versions import Versions
@@ -42,11 +43,16 @@ def find_sensitive(versions: Versions) -> tuple[list[Flow], list[Lowered]]:
     before, after = versions.before, versions.after
     had, has = _held(before), _held(after)
     past_new_data = _past_new_data(versions, had, has)
-    flows = []
+    flows: list[Flow] = []
     for reader in after.jobs.values():
         pipeline, earlier = after.project_of[reader.id], versions.earlier_job(reader)
         if earlier and _tables(reader, after) - _tables(earlier, before):
             earlier = None  # The same data now goes somewhere else.
+        # With another configuration and no known destination, it may go anywhere.
+        is_undirected = reader.kind == "connect" and not reader.outputs
+        if earlier and is_undirected and earlier.sql_digest != reader.sql_digest:
+            flows += (each._replace(is_certain=False) for each in _flows(after, has, reader))
+            continue
         known = {
             (each.dataset.id, each.path): (_rank(each.level), each.is_certain)
             for each in (_flows(before, had, earlier) if earlier else ())
@@ -112,22 +118,51 @@ def _past_new_data(versions: Versions, had: _Held, has: _Held) -> set[object]:
 
 def _lowered(versions: Versions, had: _Held, has: _Held) -> Iterator[Lowered]:
     before, after = versions.before, versions.after
-    for pipeline in after.pipelines:
-        for key, dataset in pipeline.datasets.items():
-            old = versions.earlier_view(key, pipeline)
-            found = dict(_lowered_by_writer(after, has, dataset))
-            if old:
-                for path, level in _lowered_by_writer(before, had, old):
-                    now, then = dataset.classifications.get(path), old.classifications[path]
-                    if _rank(found.get(path)) <= _rank(level) and _rank(now) >= _rank(then):
-                        found.pop(path, None)
-                for path, level in old.classifications.items():
-                    if level in PROTECTED and _still_has(after, dataset, old, path):
-                        held = has.get(key, {}).get(path)
-                        if _rank(held.level if held else None) < _rank(level):
-                            found[path] = max(level, found.get(path, level), key=_rank)
-            for path, level in sorted(found.items()):
-                yield Lowered(dataset, path, level, dataset.classifications.get(path))
+    for key, dataset in after.datasets.items():
+        project = next(pipeline for each, pipeline in after.mentions[key] if each is dataset)
+        old = before.datasets.get(versions.earlier_dataset(key, project))
+        found = dict(_lowered_by_writer(after, has, dataset))
+        for path, level in _lowered_by_writer(before, had, old) if old else ():
+            now, then = dataset.classifications.get(path), old and old.classifications[path]
+            if _rank(found.get(path)) <= _rank(level) and _rank(now) >= _rank(then):
+                found.pop(path, None)
+        held = has.get(key, {})
+        # A class with no origin is declared here: by the topic's own project, or by a reader.
+        for path, (level, _, _, origin) in had.get(old.id, {}).items() if old else ():
+            if old and path and level in PROTECTED and origin is None:
+                for each in _successors(versions, old, dataset, path):
+                    if _rank(_level(held, each)) < _rank(level):
+                        found[each] = max(level, found.get(each, level), key=_rank)
+        for path, level in sorted(found.items()):
+            yield Lowered(dataset, path, level, _level(held, path))
+
+
+def _level(held: Mapping[str, Classified], path: str) -> str | None:
+    levels = [held[each].level for each in (path, *holders(path)) if each in held]
+    return max(levels, key=_rank, default=None)
+
+
+def _successors(versions: Versions, old: Dataset, new: Dataset, path: str) -> list[str]:
+    """The columns that hold what this one held: itself, or those that have taken its origins."""
+    if not versions.after.has_known_record(new.id):
+        was_declared, is_declared = (
+            any(_overlap(column.name, path) for column in each.declared) for each in (old, new)
+        )
+        return [] if was_declared and new.declared and not is_declared else [path]
+    if not versions.after.record(new.id).lacks(path):
+        return [path]
+    origins = {
+        origin.path
+        for job in versions.before.writers.get(old.id, ())
+        for origin in columns_of(job).edges.get(ColumnRef(old.id, path), ())
+    }
+    known = versions.before.record(old.id).columns
+    return [
+        output.path
+        for job in versions.after.writers.get(new.id, ())
+        for output, sources in columns_of(job).edges.items()
+        if output.path not in known and origins and origins <= {each.path for each in sources}
+    ]
 
 
 def _lowered_by_writer(
@@ -160,14 +195,6 @@ def _origin_of(path: str, output: ColumnRef, origin: ColumnRef, job: Job) -> str
 
 def _overlap(first: str, second: str) -> bool:
     return f"{first}.".startswith(f"{second}.") or f"{second}.".startswith(f"{first}.")
-
-
-def _still_has(lineage: Lineage, dataset: Dataset, old: Dataset, path: str) -> bool:
-    """False if the column went together with its class."""
-    if lineage.has_known_record(dataset.id):
-        return not lineage.record(dataset.id).lacks(path)
-    was_listed, is_listed = (path in each.record.columns for each in (old, dataset))
-    return is_listed or not was_listed or not dataset.declared
 
 
 def _rank(level: str | None) -> int:

@@ -211,7 +211,11 @@ def _model_jobs(
     columns: Mapping[str, JobColumns],
     origin: Origin,
 ) -> Iterator[Job]:
-    queries = project.details.queries if origin == "project" else {}
+    programs = {}
+    if origin == "project":
+        programs = {name: query.sql for name, query in project.details.queries.items()}
+        for name, (connector, config) in project.details.sinks.items():
+            programs[name] = repr((connector, sorted(config.items())))
     for name, kind, description, input_names, location, place in project.catalog.processes:
         if name in sinks:
             destinations, routes, job_columns = sinks[name]
@@ -234,7 +238,7 @@ def _model_jobs(
             owners,
             tags,
             routes=routes,
-            sql_digest=_digest(queries[name].sql) if name in queries else None,
+            sql_digest=_digest(programs[name]) if name in programs else None,
             location=location,
             place=place,
         )
