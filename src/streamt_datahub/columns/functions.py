@@ -13,6 +13,17 @@ TIMESTAMP, PROCTIME = Type("TIMESTAMP", (3,)), Type("TIMESTAMP_LTZ", (3,))
 _NULL, _TEXT, _NUMBER, _INTERVAL = map(Type, ("NULL", "text", "number", "interval"))
 LITERALS = {"NULL": _NULL, "'": _TEXT, "0N": _NUMBER, "0I": _INTERVAL}
 
+# The kinds that a set operation may mix. Flink also lets an exact number stand beside a time.
+_UNITABLE = (
+    {*INTEGER_DIGITS, "DECIMAL", "FLOAT", "DOUBLE"},
+    {*INTEGER_DIGITS, "DECIMAL", "TIMESTAMP", "TIMESTAMP_LTZ"},
+    {*INTEGER_DIGITS, "DECIMAL", "DATE"},
+    {*INTEGER_DIGITS, "DECIMAL", "TIME"},
+    {"CHAR", "VARCHAR"},
+    {"BINARY", "VARBINARY"},
+    {"ARRAY", "MULTISET"},
+)
+
 _FIXED = {
     "BOOLEAN": "= TRUE FALSE JSON_EXISTS REGEXP ARRAY_CONTAINS IS_DIGIT",
     "INT": "0 CHAR_LENGTH CHARACTER_LENGTH POSITION LOCATE INSTR ASCII CARDINALITY "
@@ -74,6 +85,20 @@ def common_type(types: Sequence[Type]) -> Type:
         scale = max(scale for _, scale in sizes)
         return _decimal(max(digits - each for digits, each in sizes) + scale, scale)
     return UNKNOWN
+
+
+def cannot_unite(left: Type, right: Type) -> bool:
+    """Whether Flink certainly refuses a set operation of these types."""
+    if left.kind == right.kind:
+        # Flink takes two maps whatever they hold.
+        if left.kind == "MAP" or not (left.members and right.members):
+            return False
+        pairs = zip(left.members, right.members, strict=False)
+        return len(left.members) != len(right.members) or any(
+            cannot_unite(ours, theirs) for (_, ours), (_, theirs) in pairs
+        )
+    kinds = {left.kind, right.kind}
+    return UNKNOWN.kind not in kinds and not any(kinds <= each for each in _UNITABLE)
 
 
 def time_attribute(kind: Type) -> Type:

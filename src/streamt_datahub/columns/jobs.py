@@ -71,7 +71,7 @@ def gateway_filter(statement: Statement) -> syntax.Select | None:
     if isinstance(table, syntax.Aliased) and not table.columns:
         table = table.source
     is_plain = isinstance(table, syntax.Table)
-    return syntax.Select(_EVERYTHING, statement.source, statement.conditions) if is_plain else None
+    return statement._replace(items=_EVERYTHING, ordering=syntax.Expression()) if is_plain else None
 
 
 def with_masks(query: syntax.Source, masks: Sequence[Mask]) -> syntax.Source:

@@ -174,11 +174,13 @@ def _select(node: _Node, joins: list[_Node] | None) -> syntax.Select:
         windows[name] = _expression([window], windows)
         # A longer chain of windows would need a deeper stack.
         _require(not any(base.windows for base in windows[name].windows))
-    conditions = _expression(found.get(key) for key in ("where", "group", "having"))
+    where = _expression([found.get("where")])
+    conditions = _expression(found.get(key) for key in ("group", "having"))
     source = _joined(_source(found["from_"].this), joins) if "from_" in found else None
     return syntax.Select(
         tuple(_item(item, windows) for item in found["expressions"]),
         source,
+        where,
         conditions._replace(windows=tuple(windows.values())) if windows else conditions,
         _ordering([found.get("qualify"), found.get("order")], windows),
     )

@@ -5,7 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from streamt_datahub.columns import syntax, values
-from streamt_datahub.columns.functions import LITERALS, TIMESTAMP, result_type, time_attribute
+from streamt_datahub.columns.functions import (
+    LITERALS,
+    TIMESTAMP,
+    cannot_unite,
+    result_type,
+    time_attribute,
+)
 from streamt_datahub.columns.relation import (
     NO_ORIGINS,
     UNSURE,
@@ -109,8 +115,13 @@ def _set_operation(operation: syntax.SetOperation, context: _Context) -> Relatio
         # Without positions, what the left side gives is still true.
         findings.is_partial |= pairs is None
         entries: list[Entry] = [*result.closed]
+        # The rows of VALUES are converted to one type.
+        is_values = isinstance(source, syntax.Select) and source.source is None
         for left, right in pairs or ():
             if isinstance(left, Field) and isinstance(right, Field):
+                is_sure = not (findings.is_partial or left.origins | right.origins >= UNSURE)
+                if is_sure and not is_values and cannot_unite(left.type, right.type):
+                    findings.refusal = findings.refusal or "union-type"
                 both = values.united(left, right, findings)
                 entries.append(both if gives_values else left._replace(type=both.type))
             else:
@@ -199,7 +210,7 @@ def _scope(source: syntax.Source | None, context: _Context) -> Scope:
             scope.relations.extend(right.relations)
         scope = scope._replace(merged={**right.merged, **scope.merged})
         scope.tables.update(right.tables)
-        _value(join.condition, context.within(scope))
+        _value(join.condition, context.within(scope._replace(is_condition=True)))
     return scope
 
 
@@ -235,6 +246,8 @@ def _entries(scope: Scope) -> Iterator[Entry]:
 
 def _select(select: syntax.Select, context: _Context) -> Relation:
     context = context.within(_scope(select.source, context))
+    if any(select.where):
+        _value(select.where, context.within(context.scope._replace(is_condition=True)))
     if any(select.conditions):
         _value(select.conditions, context)
     entries: list[Entry] = []

@@ -90,6 +90,8 @@ class Scope(NamedTuple):
     # The columns that USING or NATURAL has merged, with the origins in their first two tables.
     # A `*` takes such a column from all its tables, but Flink takes its name from those two.
     merged: Mapping[str, tuple[Origins, ...]] = {}
+    # In WHERE and ON, Flink finds the bare name of a merged column in both its tables.
+    is_condition: bool = False
 
 
 def find_table(scope: Scope | None, name: str) -> Relation | None:
@@ -125,6 +127,8 @@ def find_column(innermost: Scope, name: str, findings: Findings) -> Field:
                     name, AMBIGUOUS, None if rests else "ambiguous-name"
                 )
             if name in scope.merged:
+                if scope.is_condition:
+                    findings.refusal = findings.refusal or "ambiguous-name"
                 origins = frozenset().union(*scope.merged[name])
                 return found[0]._replace(origins=origins, copied=found[0].copied & origins)
             if len(tables) > 1 and any(

@@ -90,6 +90,8 @@ class Star(NamedTuple):
 class Select(NamedTuple):
     items: tuple[Output | Star, ...]
     source: Source | None = None
+    where: Expression = Expression()
+    # GROUP BY, HAVING and WINDOW.
     conditions: Expression = Expression()
     # ORDER BY and QUALIFY, which may name an output.
     ordering: Expression = Expression()

@@ -15,6 +15,7 @@ from streamt_datahub.workspace.inputs import file_of, path_and_line
 _OF_STATEMENTS = {
     "ambiguous-name": ("a column's name is in two inputs", "gives it without its table"),
     "union-width": ("the branches of a UNION differ in width", "combines them"),
+    "union-type": ("the branches of a UNION differ in a column's type", "combines them"),
     "list-width": ("a list of column names differs in width from its table", "has that list"),
     "missing-column": ("a column is in no input", "names it"),
     "declined-sql": ("SQL is newly declined, so its columns cannot be checked", "runs it"),

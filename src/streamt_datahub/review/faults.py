@@ -30,6 +30,7 @@ class Fault(NamedTuple):
         "missing-key",
         "ambiguous-name",
         "union-width",
+        "union-type",
         "list-width",
     ]
     job: Job
