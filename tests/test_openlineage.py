@@ -51,6 +51,14 @@ def test_a_time_without_the_format_is_wrong_usage(folder):
     assert streamt(folder, "datahub", "build", "--event-time", "2026-01-31T12:00:00Z").status == 2
 
 
+@pytest.mark.parametrize("broker", ["b:9092", "kafka://", "SASL_SSL://b:9092"])
+def test_a_broker_is_written_as_catalogs_look_for_it(tmp_path, broker):
+    write(tmp_path, PROJECT, {"datahub.yml": SETTINGS.replace("kafka://b:9092", broker)})
+    done = streamt(tmp_path, *BUILD, SOURCE_DATE_EPOCH="1")
+    assert (done.status, done.stdout) == (1, b"")
+    assert b"openlineage.kafka must name one server, as kafka://HOST:PORT" in done.stderr
+
+
 def test_check_compares_the_events(folder):
     arguments = *BUILD, "--output-file", "events.jsonl"
     assert streamt(folder, *arguments, SOURCE_DATE_EPOCH="1").status == 0

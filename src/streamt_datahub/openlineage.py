@@ -11,7 +11,17 @@ from urllib.parse import unquote
 
 from streamt_datahub.base.errors import Diagnostic, ExportError
 from streamt_datahub.base.text import quote
-from streamt_datahub.model import PROTECTED, ColumnRef, Dataset, DatasetId, Job, Label, Pipeline
+from streamt_datahub.model import (
+    PROTECTED,
+    ColumnRef,
+    Dataset,
+    DatasetId,
+    Job,
+    JobColumns,
+    Label,
+    Pipeline,
+    holders,
+)
 
 Json = dict[str, Any]
 
@@ -35,6 +45,7 @@ _TIME = re.compile(
     r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d:\d\d)(\.\d{1,6})?([Zz]|[+-]\d\d:\d\d)", re.ASCII
 )
 _SECONDS = re.compile("[0-9]{1,11}")
+_ONE_BROKER = re.compile("kafka://[^,/]+")
 
 
 class OpenLineage(NamedTuple):
@@ -80,14 +91,16 @@ def build_events(
     schemas = {key: _schema(each.dataset) for key, each in named.items()}
     events = []
     for name, job in sorted((_job_name(job, pipeline), job) for job in pipeline.jobs.values()):
-        event: Json = {"job": {"namespace": namespace, "name": name, "facets": _job_facets(job)}}
-        for side, keys in ("inputs", job.inputs), ("outputs", job.outputs):
+        columns = job.columns if has_columns and not job.is_exposure else None
+        facets = _job_facets(job, columns)
+        event: Json = {"job": {"namespace": namespace, "name": name, "facets": facets}}
+        for side, keys in ("inputs", _inputs(job, pipeline, named)), ("outputs", job.outputs):
             event[side] = [
                 _reference(named[key], schemas[key])
                 for key in sorted(named.keys() & keys, key=lambda key: named[key][:2])
             ]
-        if has_columns:
-            _add_column_lineage(event["outputs"], job, named)
+        if columns:
+            _add_column_lineage(event["outputs"], columns, named)
         if settings.events == "run":
             run_id = uuid.uuid5(uuid.NAMESPACE_URL, f"{namespace} {name} {time}")
             event |= {"eventType": "COMPLETE", "run": {"runId": str(run_id)}}
@@ -109,6 +122,15 @@ def _required(value: str | None, key: str, meaning: str) -> str:
         problem = f"openlineage.{key} is required in datahub.yml: {meaning}"
         raise ExportError(f"config/openlineage/{key}", problem)
     return value
+
+
+def _broker(value: str | None, key: str, meaning: str) -> str:
+    """Catalogs find a topic by this form alone, and drop its lineage without an error."""
+    broker = _required(value, key, f"{meaning}, as kafka://HOST:PORT")
+    if not _ONE_BROKER.fullmatch(broker):
+        problem = f"openlineage.{key} must name one server, as kafka://HOST:PORT"
+        raise ExportError(f"config/openlineage/{key}", problem)
+    return broker
 
 
 def _named_datasets(
@@ -141,13 +163,20 @@ def _named_datasets(
 def _namespace_and_name(dataset: Dataset, settings: OpenLineage) -> tuple[str | None, str]:
     platform, name = dataset.id.platform, dataset.physical_name
     if dataset.kind == "topic":
-        return _required(settings.kafka, "kafka", "the brokers, as kafka://HOST:PORT"), name
+        return _broker(settings.kafka, "kafka", "a broker"), name
     if dataset.kind == "virtual topic":
-        return _required(settings.gateway, "gateway", "the Gateway, as kafka://HOST:PORT"), name
+        return _broker(settings.gateway, "gateway", "the Gateway"), name
     if platform == "s3":
         bucket, _, key = name.partition("/")
         return f"s3://{bucket}", key or "/"
     return settings.platforms.get(platform, "bigquery" if platform == "bigquery" else None), name
+
+
+def _inputs(job: Job, pipeline: Pipeline, named: Mapping[DatasetId, _Named]) -> set[DatasetId]:
+    """An exposure reads a sink's inputs in place of a destination that is left out."""
+    sinks = (pipeline.jobs[key] for key in job.sinks)
+    unnamed = (sink for sink in sinks if not all(key in named for key in sink.outputs))
+    return set(job.inputs).union(*(sink.inputs for sink in unnamed))
 
 
 def _job_name(job: Job, pipeline: Pipeline) -> str:
@@ -173,11 +202,11 @@ def _reference(named: _Named, facets: Json) -> Json:
     return {"namespace": named.namespace, "name": named.name, "facets": dict(facets)}
 
 
-def _job_facets(job: Job) -> Json:
+def _job_facets(job: Job, columns: JobColumns | None) -> Json:
     kind = "EXPOSURE" if job.is_exposure else "MODEL"
     tags = [_tag(name) for name in _names(job.tags)]
-    if job.columns:  # No facet has a place for saying that lineage is incomplete.
-        tags.append(_tag("streamt.columns", value=job.columns.state))
+    if columns:  # No facet has a place for saying that lineage is incomplete.
+        tags.append(_tag("streamt.columns", value=columns.state))
     return (
         _facet("JobTypeJob", processingType="STREAMING", integration="STREAMT", jobType=kind)
         | _facet("DocumentationJob", description=job.description)
@@ -193,6 +222,7 @@ def _dataset_facets(dataset: Dataset, pipeline: Pipeline) -> Json:
     tags += [
         _tag(name, field=_field_name(dataset, path))
         for path, level in held.items()
+        if path
         for name in _names([pipeline.class_tags[level]])
     ]
     return (
@@ -207,42 +237,56 @@ def _schema(dataset: Dataset) -> Json:
     top: Json = {}
     by_path: dict[str | None, Json] = {None: top}
     for path, column in dataset.record.columns.items():
-        name = (
-            path.removeprefix(f"{column.parent}.") if column.parent else _field_name(dataset, path)
-        )
-        facts = {"name": name, "type": column.type, "description": column.description}
-        by_path[path] = {key: value for key, value in facts.items() if value}
-        by_path.get(column.parent, top).setdefault("fields", []).append(by_path[path])
+        parent = column.parent
+        name = path.removeprefix(f"{parent}.") if parent else _field_name(dataset, path)
+        # OpenMetadata refuses a whole event for one field without a type.
+        by_path[path] = {"name": name, "type": column.type or "UNKNOWN"}
+        if column.description:
+            by_path[path]["description"] = column.description
+        by_path.get(parent, top).setdefault("fields", []).append(by_path[path])
     return _facet("SchemaDataset", fields=top.get("fields"))
 
 
-def _add_column_lineage(outputs: list[Json], job: Job, named: Mapping[DatasetId, _Named]) -> None:
-    if job.columns is None:
-        return
-    columns = job.columns
+def _add_column_lineage(
+    outputs: list[Json], columns: JobColumns, named: Mapping[DatasetId, _Named]
+) -> None:
+    def top_level(field: ColumnRef) -> ColumnRef:
+        listed = named[field.dataset].dataset.record.columns
+        paths = (each for each in (field.path, *holders(field.path)) if each in listed)
+        top = next((each for each in paths if not listed[each].parent), field.path)
+        return field._replace(path=top)
 
-    def input_field(origin: ColumnRef, output: ColumnRef) -> Json:
-        namespace, name, dataset = named[origin.dataset]
-        is_copy = output in columns.copied and output not in columns.masked
-        subtype = "IDENTITY" if is_copy else "TRANSFORMATION"
+    def spelled(field: ColumnRef) -> tuple[str, str, str]:
+        namespace, name, dataset = named[field.dataset]
+        return namespace, name, _field_name(dataset, field.path)
+
+    is_copy = {
+        (output, origin): output in columns.copied and output not in columns.masked
+        for output, origins in columns.edges.items()
+        if output.dataset in named
+        for origin in origins
+    }
+    # Marquez drops an edge of a nested field, so the columns that hold its ends get one too.
+    is_copy = {
+        (top_level(output), top_level(origin)): False for output, origin in is_copy
+    } | is_copy
+    fields: dict[tuple[str, ...], Json] = {}
+    for output, origin in sorted(is_copy, key=lambda edge: spelled(edge[1])):
+        subtype = "IDENTITY" if is_copy[output, origin] else "TRANSFORMATION"
         how = {"type": "DIRECT", "subtype": subtype, "masking": output in columns.masked}
-        field = _field_name(dataset, origin.path)
-        return {"namespace": namespace, "name": name, "field": field, "transformations": [how]}
-
-    fields: dict[tuple[str, str], Json] = {}
-    for output, origins in columns.edges.items():
-        if origins and (target := named.get(output.dataset)):
-            inputs = [input_field(origin, output) for origin in origins]
-            inputs.sort(key=lambda each: (each["namespace"], each["name"], each["field"]))
-            name = _field_name(target.dataset, output.path)
-            fields.setdefault(target[:2], {})[name] = {"inputFields": inputs}
+        namespace, name, field = spelled(origin)
+        *dataset, column = spelled(output)
+        entry = fields.setdefault(tuple(dataset), {}).setdefault(column, {"inputFields": []})
+        entry["inputFields"].append(
+            {"namespace": namespace, "name": name, "field": field, "transformations": [how]}
+        )
     for each in outputs:
         found = fields.get((each["namespace"], each["name"]))
         each["facets"] |= _facet("ColumnLineageDataset", fields=found)
 
 
 def _field_name(dataset: Dataset, path: str) -> str:
-    column = dataset.record.columns.get(path)
+    column = dataset.record.columns.get(path) if dataset.kind == "destination" else None
     return (column and column.native_name) or path
 
 

@@ -62,7 +62,7 @@ def resolve_sinks(
         sink = _Sink(job, declared.connector, config, [topics[name] for name in job.inputs])
         warnings += _mask_warnings(sink, project)
         if entry := entries.get(job.name):
-            given = [_destination(urn) for urn in entry.urns]
+            given = [_destination(urn, project) for urn in entry.urns]
             tables = _given(sink, entry, given, project, origin, warnings)
             destinations = [each for found in tables.values() for each in found] or given
         else:
@@ -134,9 +134,13 @@ def _refuse_collision(
             raise error_at(job.location, problem, job.place)
 
 
-def _destination(urn: str) -> Dataset:
+def _destination(urn: str, project: Project) -> Dataset:
     key = ids.dataset_id(urn)
-    return Dataset(key, "destination", key.name)
+    settings = project.settings.platforms.get(key.platform)
+    prefix = settings.namespace.name_prefix if settings else ""
+    if not key.name.startswith(prefix):
+        prefix = ""
+    return Dataset(key, "destination", ids.decode(key.name.removeprefix(prefix)), (prefix[:-1],))
 
 
 def _given(
@@ -156,6 +160,9 @@ def _given(
         same = {each.id: _matching(each, destinations, project) for each in tables}
         matched = {each.id for found in same.values() for each in found}
         if all(same.values()) and matched == {each.id for each in destinations}:
+            for table in tables:  # A URN has only DataHub's spelling of the name.
+                if len(same[table.id]) == 1:
+                    same[table.id] = [same[table.id][0]._replace(physical_name=table.physical_name)]
             return {key: [d for t in found for d in same[t.id]] for key, found in derived.items()}
         names = some_names(sorted({ids.urn_of(each.id) for each in tables}))
         message = (
