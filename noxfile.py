@@ -23,6 +23,7 @@ nox.options.default_venv_backend = "none"  # Sessions share those of tools/envir
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 SDK = "oracle/sdk/requirements.txt"
+OPENLINEAGE = "oracle/openlineage/requirements.txt"
 _PYTEST_RUNS = itertools.count(1)
 
 
@@ -120,6 +121,15 @@ def interop(session: nox.Session) -> None:
     pytest(session, "tests/oracle/interop", *session.posargs, oracle=sdk)
 
 
+@nox.session(name="oracle-openlineage", python="3.11", tags=["ci"])
+def oracle_openlineage(session: nox.Session) -> None:
+    """Have OpenLineage's client and OpenMetadata's models judge our events."""
+    models = pinned(session, "oracle/openlineage/requirements-openmetadata.txt", "--no-deps")
+    session.env["OPENMETADATA_PYTHON"] = models
+    client = pinned(session, OPENLINEAGE)
+    pytest(session, "tests/oracle/openlineage", *session.posargs, oracle=client)
+
+
 @nox.session(tags=["ci"])
 def page(session: nox.Session) -> None:
     """Lint the lineage page with Biome, and test it in a browser. Needs Node and Chromium."""
@@ -190,8 +200,10 @@ def rules(session: nox.Session) -> None:
 
 @nox.session
 def bless(session: nox.Session) -> None:
-    """Write the goldens that the claims and the SDK agree with: `nox -s bless -- ID...`."""
-    tool(session, "corpus.bless", "--oracle-python", pinned(session, SDK), *session.posargs)
+    """Write the goldens that the claims and an oracle agree with: `nox -s bless -- ID...`."""
+    sdk, client = pinned(session, SDK), pinned(session, OPENLINEAGE)
+    oracles = f"--oracle-python={sdk}", f"--openlineage-python={client}"
+    tool(session, "corpus.bless", *oracles, *session.posargs)
 
 
 @nox.session

@@ -27,11 +27,11 @@ def develop(session: nox.Session, *extra_groups: str) -> str:
     return python
 
 
-def pinned(session: nox.Session, requirements: str) -> str:
+def pinned(session: nox.Session, requirements: str, *options: str) -> str:
     """The Python of an oracle's environment, which holds these pins and nothing of ours."""
     path = Path(requirements)
     name = path.parent.name + path.stem.removeprefix("requirements")
-    return _build(session, name, ["--requirement", requirements], _pins(path))
+    return _build(session, name, ["--requirement", requirements, *options], _pins(path))
 
 
 def _pins(path: Path) -> list[object]:

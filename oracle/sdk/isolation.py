@@ -40,8 +40,8 @@ def isolate(*, allow_loopback: bool = False) -> None:
     if "datahub" in sys.modules:
         raise IsolationError("the SDK was imported before the environment was scrubbed")
     _scrub_environment()
-    _guard_sockets(allow_loopback)
-    _require_our_packages_absent()
+    guard_sockets(allow_loopback)
+    require_our_packages_absent()
     _require_pinned_sdk()
 
 
@@ -62,7 +62,7 @@ def _scrub_environment() -> None:
     os.environ["HOME"] = os.environ["USERPROFILE"] = home
 
 
-def _guard_sockets(allow_loopback: bool) -> None:
+def guard_sockets(allow_loopback: bool) -> None:
     def refuse(event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _ADDRESS_ARGUMENT:
             return
@@ -84,7 +84,7 @@ def is_loopback(address: Any) -> bool:
         return False
 
 
-def _require_our_packages_absent() -> None:
+def require_our_packages_absent() -> None:
     for package in OUR_PACKAGES:
         if importlib.util.find_spec(package):
             raise IsolationError(f"{package} can be imported here; only files may cross")

@@ -58,7 +58,13 @@ def test_each_neighbour_is_an_option_of_its_own(corpus):
             {"claims": {"flow": {"id": "a", "fabric": "PROD", "name": "a", "format": 2}}},
             "must cite a rule of level lineage",
         ),
-        ({"command": "openlineage"}, "exactly if it cites a rule of level openlineage"),
+        (
+            {
+                "command": "openlineage",
+                "claims": dict.fromkeys(("project", "namespace", "kafka", "time"), "a"),
+            },
+            "exactly if it cites a rule of level openlineage",
+        ),
     ],
 )
 def test_level_build_holds_nothing_later(corpus, change, problem):
@@ -78,6 +84,20 @@ def test_the_lint_follows_the_names_in_claims_of_format_2(corpus, claim, problem
     amend(case.folder / "case.json", claims=case.claims | claim)
     [found] = lint_corpus(corpus)
     assert problem in found
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        {"flow": {}},
+        {"datasets": {"orders": {"schema": [{"name": "id", "class": "NumberType"}]}}},
+        {"jobs": {"clean": {"outputs": {"clean": {"id": [["orders", "id", "moved"]]}}}}},
+    ],
+)
+def test_a_claim_of_events_has_only_the_keys_that_the_oracle_reads(corpus, claim):
+    case = add_events(corpus)
+    amend(case.folder / "case.json", claims=case.claims | claim)
+    assert "claims" in lint_corpus(corpus)[0]
 
 
 def test_our_events_pass_every_replay(corpus):

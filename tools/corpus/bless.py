@@ -1,5 +1,6 @@
-"""Write a case's golden, but only if its claims and DataHub's SDK agree with the export.
+"""Write a case's golden, but only if its claims and an oracle agree with the export.
 
+The oracle is DataHub's SDK or, for events, OpenLineage's client.
 An invalid case has no golden, so it is only checked. Exit status: 0 when every case is in order,
 1 when one is refused, 2 when nothing could be judged.
 """
@@ -11,6 +12,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from tools.corpus import rule_index
@@ -61,6 +63,25 @@ def started_oracle(
                 oracle.kill()  # It still waits, if there was nothing to judge.
 
 
+def judge_events(
+    python: Path, judge: str, claims: Mapping[str, object], exports: Mapping[str, bytes]
+) -> dict[str, list[str]]:
+    """The problems of each file of events, from the judge `client` or `openmetadata`."""
+    batch = {key: {"claims": claims[key], "export": each.decode()} for key, each in exports.items()}
+    done = subprocess.run(
+        [str(python.absolute()), "-X", "utf8", "-m", "oracle.openlineage", judge],
+        cwd=_ROOT,
+        input=json.dumps(batch),
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+    if done.returncode:
+        raise OSError(f"The oracle could not judge (exit status {done.returncode}).\n{done.stderr}")
+    verdicts: dict[str, list[str]] = json.loads(done.stdout)
+    return verdicts
+
+
 def _bless(options: argparse.Namespace) -> int:
     with started_oracle(options.oracle_python, options.corpus) as judge:
         # Imported here, so that they load while the SDK does.
@@ -70,7 +91,9 @@ def _bless(options: argparse.Namespace) -> int:
 
         try:
             cases = load_cases(options.corpus, options.ids)
-            refused = write_goldens(cases, run_in_process, judge, overwrite=options.overwrite)
+            python, claims = options.openlineage_python, {case.id: case.claims for case in cases}
+            judges = judge, python and partial(judge_events, python, "client", claims)
+            refused = write_goldens(cases, run_in_process, *judges, overwrite=options.overwrite)
         except SuiteError as error:
             print(error, file=sys.stderr)
             return 2
@@ -85,6 +108,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("ids", nargs="+", metavar="ID", help="a case, a folder of cases or a glob")
     parser.add_argument("--overwrite", action="store_true", help="replace a golden that differs")
     parser.add_argument("--oracle-python", type=Path, required=True, help="the SDK's Python")
+    parser.add_argument("--openlineage-python", type=Path, help="the OpenLineage client's Python")
     parser.add_argument("--corpus", type=Path, default=Path("fixtures"))
     try:
         return _bless(parser.parse_args(argv))

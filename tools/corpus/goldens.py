@@ -17,16 +17,20 @@ Judge = Callable[[Mapping[str, bytes]], Mapping[str, list[str]]]
 
 
 def write_goldens(
-    cases: Sequence[Case], exporter: Exporter, judge: Judge, *, overwrite: bool
+    cases: Sequence[Case],
+    exporter: Exporter,
+    judge: Judge,
+    judge_events: Judge | None = None,
+    *,
+    overwrite: bool,
 ) -> int:
     """Write the goldens that pass every check, and return how many cases were refused."""
     trials = {case.id: _trial(case, exporter) for case in cases}
-    exports = {
-        case.id: export
-        for case in cases
-        if (export := trials[case.id][0]) and case.command is not Subcommand.OPENLINEAGE
-    }
-    verdicts = judge(exports) if exports else {}
+    verdicts: dict[str, list[str]] = {}
+    for oracle, of_events in (judge, False), (judge_events, True):
+        ids = [case.id for case in cases if (case.command is Subcommand.OPENLINEAGE) == of_events]
+        if oracle and (exports := {key: export for key in ids if (export := trials[key][0])}):
+            verdicts |= oracle(exports)
     refused = 0
     for case in cases:
         export, problems = trials[case.id]

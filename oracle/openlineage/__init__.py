@@ -1,0 +1,1 @@
+"""Judges our OpenLineage events with its Python client and with OpenMetadata's models."""
