@@ -62,6 +62,7 @@ class Declaration(NamedTuple):
     event_time: str | None = None
     # None if the source names another format than Avro.
     schema: Schema | None = None
+    has_contract_columns: bool = False
     # The columns without which Flink refuses the table of a model's topic.
     primary_key: tuple[str, ...] = ()
 

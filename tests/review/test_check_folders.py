@@ -67,6 +67,12 @@ def test_a_contract(desk, contract, errors):
     assert codes(check(desk, projects)["errors"]) == errors
 
 
+def test_a_contract_is_not_held_to_columns_beside_it(desk):
+    keys = {"contract": {"enforced": True}, "columns": [{"name": "gone"}]}
+    projects = {"a": [RAW, model("clean", "SELECT id FROM <raw>", **keys)]}
+    assert check(desk, projects)["errors"] == []
+
+
 def test_a_source_that_differs_from_its_writer(desk):
     result = check(desk, {"a": WRITER, "b": [source("clean", "id STRING", owner="risk")]})
     assert (result["exit"], codes(result["warnings"])) == (0, ["type-mismatch", "owner-mismatch"])

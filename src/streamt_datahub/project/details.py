@@ -114,6 +114,7 @@ def _declaration(fields: Fields, is_source: bool, is_sink: bool, reads_all: bool
         () if is_source else read_masks(fields),
         read_event_time(fields, listed) if is_source and reads_all else None,
         read_schema(fields) if is_source and reads_all else None,
+        bool(listed and value_at(fields.members, "contract", "columns")),
         read_primary_key(fields) if reads_all and not is_source else (),
     )
 

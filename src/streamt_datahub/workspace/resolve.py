@@ -181,7 +181,8 @@ def _datasets(
             description,
             contract,
             *_owners_and_tags(declared, project),
-            declared.listed,
+            # A model's own `columns` only describe, so its contract must not be held to them.
+            declared.listed if declared.has_contract_columns or not contract else (),
             classes,
             records.get(name, _NO_RECORD),
             # Format 1 has no inherited class.
