@@ -189,7 +189,7 @@ def with_interceptors(
     nulled = {name for name, method in methods.items() if method == "null"}
     return columns._replace(
         edges={out: NO_ORIGINS if out.path in nulled else e for out, e in columns.edges.items()},
-        copied=columns.copied - {ColumnRef(key, name) for name in nulled},
+        copied=columns.copied - masked,
         masked=masked,
         withheld=frozenset(ColumnRef(source, name) for name in nulled),
     )
