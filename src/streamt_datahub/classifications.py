@@ -18,6 +18,7 @@ from streamt_datahub.model import (
     Job,
     JobColumns,
     Pipeline,
+    ProjectId,
     Record,
     holders,
 )
@@ -38,6 +39,8 @@ class _State:
     writers: list[tuple[Job, Mapping[str, str]]] = field(default_factory=list)
     readers: dict[DatasetId, None] = field(default_factory=dict)
     declared: list[tuple[str, Classified]] = field(default_factory=list)
+    # The topics that only an instance or a fabric keeps apart from this one, which nothing writes.
+    namesakes: list[DatasetId] = field(default_factory=list)
     held: _Held = field(default_factory=dict)
     # The classified fields inside each column or field.
     inside: dict[str, list[str]] = field(default_factory=dict)
@@ -123,8 +126,8 @@ def _states(pipelines: Sequence[Pipeline]) -> dict[DatasetId, _State]:
                 states[column.dataset].declared.append((column.path, Classified(own[column.path])))
     for pipeline in pipelines:
         for key, dataset in pipeline.datasets.items():
-            if "before" in dataset.record.columns or "after" in dataset.record.columns:
-                states[key].declared += _in_other_row(states[key].declared, dataset.record)
+            states[key].declared += _declared_in_other_row(states[key], dataset.record)
+    _link_namesakes(pipelines, states)
     for state in states.values():
         # A model may classify a column that it reads and does not write.
         absent = [job.columns.writes.lacks for job, _ in state.writers if job.columns]
@@ -137,17 +140,35 @@ def _states(pipelines: Sequence[Pipeline]) -> dict[DatasetId, _State]:
     return states
 
 
-def _in_other_row(
-    declared: Sequence[tuple[str, Classified]], record: Record
-) -> list[tuple[str, Classified]]:
+def _link_namesakes(pipelines: Sequence[Pipeline], states: Mapping[DatasetId, _State]) -> None:
+    """In a review, a source may be another project's topic of its name, wherever that is."""
+    topics: dict[str, dict[DatasetId, set[ProjectId]]] = {}
+    for pipeline in pipelines:
+        for key, dataset in pipeline.datasets.items():
+            if dataset.kind != "destination":
+                topics.setdefault(dataset.physical_name, {}).setdefault(key, set()).add(pipeline.id)
+    for pipeline in pipelines:
+        for key, dataset in pipeline.datasets.items() if pipeline.origin == "project" else ():
+            if dataset.is_source and not states[key].writers:
+                for other, projects in topics[dataset.physical_name].items():
+                    if pipeline.id not in projects:
+                        states[key].namesakes.append(other)
+                        states[other].readers[key] = None
+
+
+def in_other_row(path: str) -> str | None:
     """A change event's `before.email` is an earlier value of its `after.email`."""
-    found = []
-    for path, classified in dict.fromkeys(declared):
-        row, dot, inner = path.partition(".")
-        other = _OTHER_ROW.get(row, "")
-        if inner and other in record.columns and not record.lacks(other + dot + inner):
-            found.append((other + dot + inner, classified))
-    return found
+    row, _, inner = path.partition(".")
+    return f"{_OTHER_ROW[row]}.{inner}" if inner and row in _OTHER_ROW else None
+
+
+def _declared_in_other_row(state: _State, record: Record) -> list[tuple[str, Classified]]:
+    return [
+        (other, classified)
+        for path, classified in dict.fromkeys(state.declared)
+        if (other := in_other_row(path)) and other.partition(".")[0] in record.columns
+        if not record.lacks(other)
+    ]
 
 
 def _classified_inputs(job: Job, own: Mapping[str, str]) -> list[ColumnRef]:
@@ -176,6 +197,11 @@ def _update(key: DatasetId, states: Mapping[DatasetId, _State]) -> bool:
                 _keep_higher(held, path, classified)
     for path, classified in state.declared:
         _keep_higher(held, path, classified._replace(is_masked=_is_masked(state, path)))
+    for other in state.namesakes:
+        for path, classified in states[other].held.items():
+            if _is_exposed(classified):
+                origin = ColumnRef(other, path)
+                _keep_higher(held, path, classified._replace(is_certain=False, origin=origin))
     if held == state.held:
         return False
     state.held, state.inside = held, {}

@@ -1,5 +1,6 @@
 """Warnings, findings and errors, with the place in a file that each is about."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -82,6 +83,11 @@ def error_at(location: str, problem: str, place: Place, *others: Place) -> Expor
         notes.append("--verbose names the file")
     message = f"{problem} ({'; '.join(notes)})" if notes else problem
     return ExportError(location, message, (place, *others))
+
+
+def without_position(message: str) -> str:
+    """A message without what `error_at` added, for a report that gives the file and line itself."""
+    return re.sub(r" \((line \d+, column \d+)?(; )?(--verbose names the file)?\)\Z", "", message)
 
 
 def internal_error(findings: Iterable[Diagnostic] = ()) -> ExportError:

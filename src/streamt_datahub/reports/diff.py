@@ -1,9 +1,10 @@
 """Words the result of `diff` as text, Markdown and JSON data: the verdict first."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
-from streamt_datahub.base.errors import Diagnostic
+from streamt_datahub.base.errors import Diagnostic, without_position
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.text import count, listing
 from streamt_datahub.datahub.ids import entity_type, urn_of
@@ -21,8 +22,9 @@ from streamt_datahub.reports.layout import (
 from streamt_datahub.review.changes import Entity, JobEdge
 from streamt_datahub.review.diff import Review
 from streamt_datahub.review.lineage import Node, columns_of, is_build, is_complete, name_of
-from streamt_datahub.workspace.inputs import Failure, Sides, failure_error
+from streamt_datahub.workspace.inputs import Failure, Sides, failure_error, path_and_line
 
+_DOUBTS = "W000_WARNING", "W902_NOT_DEPLOYED_AS_WRITTEN"
 _CLASSES_IN_FILES = (
     "files hold a column's class only as a tag in a schema, so a new flow may be missed; "
     "compare the projects' folders"
@@ -64,9 +66,13 @@ def _diagnostics(failures: Sequence[Failure]) -> list[Diagnostic]:
 
 
 def _failure(failure: Failure, mark: Mark) -> str:
-    # The message quotes a user's names, which must not be read as Markdown.
     error = failure_error(failure)
-    return f"{mark(error.location)}: {error.message if mark is in_quotes else mark(error.message)}"
+    return f"{mark(error.location)}: {_as_text(error.message, mark)}"
+
+
+def _as_text(message: str, mark: Mark) -> str:
+    """A message quotes a user's names, which must not be read as Markdown."""
+    return message if mark is in_quotes else mark(message)
 
 
 def diff_report(review: Review, sides: Sides, mark: Mark) -> Report:
@@ -87,6 +93,7 @@ def diff_report(review: Review, sides: Sides, mark: Mark) -> Report:
         return Report(title, sections, "No change: both files mean the same.", limits)
     not_compared = {each.path for each in sides.old.failures}
     changes = list(project_lines(review, say.names, not_compared))
+    sections["New warnings"] = list(_new_warnings(review, mark))
     sections["Other changes" if any(sections.values()) else "Changes"] = changes
     opening = [f"Tell {few_names(owners, mark)}."] if (owners := _to_tell(review)) else []
     title = verdict(review, is_all_known=not limits)
@@ -162,10 +169,28 @@ def _limits_of_projects(review: Review, mark: Mark) -> Iterator[str]:
     sinks = {key for job in after.jobs.values() for key in job.sinks if key in touched}
     if names := sorted(after.jobs[key].name for key in sinks if not after.jobs[key].outputs):
         yield f"whether the destination of {few_names(names, mark)} changed under an exposure"
+    yield from _new_warnings(review, mark)
     if _is_different(review):
         yield from _limits_of_neighbours(review, mark)
         if names := [each.id.catalog_id for each in after.pipelines if is_build(each)]:
             yield f"how {few_names(names, mark)} would run after the change: a build holds no SQL"
+
+
+def _new_warnings(review: Review, mark: Mark) -> Iterator[str]:
+    """What is newly ignored, or is not deployed as it is written, cannot be compared."""
+    broken = {(e.reader.id.project, e.reader.location) for e in review.breaks if e.is_certain}
+    for old, new, *_ in review.differences:
+        if old.origin != "project" and old.id.catalog_id:
+            continue
+        # Counted by their words alone, since a rename or an added line moves them.
+        had = Counter(without_position(each.message) for each in old.warnings)
+        places = {each.location for each in old.warnings}
+        for each in sorted(new.warnings, key=lambda e: (e.location not in places, e)):
+            message = without_position(each.message)
+            had[message] -= 1
+            if had[message] < 0 and each.code in _DOUBTS and (new.id, each.location) not in broken:
+                at = mark(path_and_line(new.path, next(iter(each._places), None)))
+                yield f"the effect of a new warning, at {at}: {_as_text(message, mark)}"
 
 
 def _limits_of_neighbours(review: Review, mark: Mark) -> Iterator[str]:

@@ -1,9 +1,10 @@
 """Finds protected data that newly reaches a sink, an exposure or another project, unmasked."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
-from streamt_datahub.classifications import classify, received
+from streamt_datahub.classifications import classify, in_other_row, received
 from streamt_datahub.model import (
     CLASSIFICATIONS,
     PROTECTED,
@@ -93,8 +94,21 @@ def _flows(lineage: Lineage, held: _Held, reader: Job) -> Iterator[Flow]:
         projects = {job.id.project for job in writers}
         if key in lineage.models and key in lineage.project_of:
             projects.add(lineage.project_of[key].id)
-        if not reader.own_topic or projects - {reader.id.project}:
+        is_foreign = projects - {reader.id.project} or (
+            not projects and reader.place and not _is_classified_by(lineage, reader, key, path)
+        )
+        if not reader.own_topic or is_foreign:
             yield Flow(lineage.datasets[key], path, level, reader, is_certain)
+
+
+def _is_classified_by(lineage: Lineage, reader: Job, key: DatasetId, path: str) -> bool:
+    """Whether the reader's own project gives a source's column a class, there or on a model."""
+    project = lineage.project_of[reader.id]
+    models = (job.own_topic for job in lineage.readers[key] if job.id.project == project.id)
+    return any(
+        not project.datasets[each].classifications.keys().isdisjoint([path, in_other_row(path)])
+        for each in chain([key], filter(None, models))
+    )
 
 
 def _tables(job: Job, lineage: Lineage) -> set[tuple[str, str]]:

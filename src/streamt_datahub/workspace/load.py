@@ -138,7 +138,7 @@ def _projects_beneath(top: str) -> Iterator[str]:
         is_project = not _PROJECT_FILES.isdisjoint(files)
         if is_project:
             yield os.path.normpath(parent)
-        is_last = is_project or real in visited
+        is_last = (is_project and parent == top) or real in visited
         folders[:] = [] if is_last else sorted(each for each in folders if each[0] != ".")
         visited.add(real)
 
