@@ -109,6 +109,6 @@ def test_a_new_warning_is_not_called_harmless(desk):
     assert data["text"].startswith("No break is found in 1 project, but not everything is known")
     [limit] = data["limits"]
     assert limit.startswith("the effect of a new warning, at 'new/a/stream_project.yml:")
-    assert "a mask is ignored" in limit
+    assert data["text"].count("a mask is ignored") == 1
     moved = {"a": [source("first"), *writer(name="tidy", **faulty)]}
     assert diff(desk, new, moved)["data"]["limits"] == []

@@ -93,7 +93,6 @@ def diff_report(review: Review, sides: Sides, mark: Mark) -> Report:
         return Report(title, sections, "No change: both files mean the same.", limits)
     not_compared = {each.path for each in sides.old.failures}
     changes = list(project_lines(review, say.names, not_compared))
-    sections["New warnings"] = list(_new_warnings(review, mark))
     sections["Other changes" if any(sections.values()) else "Changes"] = changes
     opening = [f"Tell {few_names(owners, mark)}."] if (owners := _to_tell(review)) else []
     title = verdict(review, is_all_known=not limits)

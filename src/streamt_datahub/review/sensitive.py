@@ -1,7 +1,6 @@
 """Finds protected data that newly reaches a sink, an exposure or another project, unmasked."""
 
 from collections.abc import Iterator, Mapping
-from itertools import chain
 from typing import NamedTuple
 
 from streamt_datahub.classifications import classify, in_other_row, received
@@ -13,6 +12,7 @@ from streamt_datahub.model import (
     Dataset,
     DatasetId,
     Job,
+    ProjectId,
     holders,
 )
 from streamt_datahub.review.lineage import Lineage, columns_of, edges_of, is_complete, reachable
@@ -20,6 +20,7 @@ from streamt_datahub.review.versions import Versions
 
 # By dataset and path. The path "" stands for the columns that are not known.
 _Held = Mapping[DatasetId, Mapping[str, Classified]]
+_Own = Mapping[tuple[ProjectId, DatasetId], set[str | None]]
 
 
 class Flow(NamedTuple):
@@ -43,6 +44,7 @@ class Lowered(NamedTuple):
 def find_sensitive(versions: Versions) -> tuple[list[Flow], list[Lowered]]:
     before, after = versions.before, versions.after
     had, has = _held(before), _held(after)
+    owned, owns = _own_classes(before), _own_classes(after)
     past_new_data = _past_new_data(versions, had, has)
     flows: list[Flow] = []
     for reader in after.jobs.values():
@@ -52,13 +54,13 @@ def find_sensitive(versions: Versions) -> tuple[list[Flow], list[Lowered]]:
         # With another configuration and no known destination, it may go anywhere.
         is_undirected = reader.kind == "connect" and not reader.outputs
         if earlier and is_undirected and earlier.sql_digest != reader.sql_digest:
-            flows += (each._replace(is_certain=False) for each in _flows(after, has, reader))
+            flows += (each._replace(is_certain=False) for each in _flows(after, has, owns, reader))
             continue
         known = {
             (each.dataset.id, each.path): (_rank(each.level), each.is_certain)
-            for each in (_flows(before, had, earlier) if earlier else ())
+            for each in (_flows(before, had, owned, earlier) if earlier else ())
         }
-        for flow in _flows(after, has, reader):
+        for flow in _flows(after, has, owns, reader):
             key, path = flow.dataset.id, flow.path
             was = versions.earlier_dataset(key, pipeline)
             level, was_certain = known.get((was, path), (-1, False))
@@ -86,7 +88,7 @@ def _exposed(held: _Held, key: DatasetId) -> dict[str, Classified]:
     return {path: e for path, e in classes.items() if e.level in PROTECTED and not e.is_masked}
 
 
-def _flows(lineage: Lineage, held: _Held, reader: Job) -> Iterator[Flow]:
+def _flows(lineage: Lineage, held: _Held, own: _Own, reader: Job) -> Iterator[Flow]:
     for (key, path), (level, is_masked, is_certain, _) in received(reader, held):
         if level not in PROTECTED or is_masked:
             continue
@@ -95,20 +97,24 @@ def _flows(lineage: Lineage, held: _Held, reader: Job) -> Iterator[Flow]:
         if key in lineage.models and key in lineage.project_of:
             projects.add(lineage.project_of[key].id)
         is_foreign = projects - {reader.id.project} or (
-            not projects and reader.place and not _is_classified_by(lineage, reader, key, path)
+            not projects and reader.place and path not in own.get((reader.id.project, key), ())
         )
         if not reader.own_topic or is_foreign:
             yield Flow(lineage.datasets[key], path, level, reader, is_certain)
 
 
-def _is_classified_by(lineage: Lineage, reader: Job, key: DatasetId, path: str) -> bool:
-    """Whether the reader's own project gives a source's column a class, there or on a model."""
-    project = lineage.project_of[reader.id]
-    models = (job.own_topic for job in lineage.readers[key] if job.id.project == project.id)
-    return any(
-        not project.datasets[each].classifications.keys().isdisjoint([path, in_other_row(path)])
-        for each in chain([key], filter(None, models))
-    )
+def _own_classes(lineage: Lineage) -> _Own:
+    """The paths of each dataset that a project classifies, there or on a model that reads it."""
+    own: dict[tuple[ProjectId, DatasetId], set[str | None]] = {}
+    for project in lineage.pipelines:
+        for key, dataset in project.datasets.items():
+            if paths := dataset.classifications:
+                jobs = lineage.writers.get(key, ())
+                for each in key, *(read for job in jobs for read in job.inputs):
+                    own.setdefault((project.id, each), set()).update(
+                        paths, map(in_other_row, paths)
+                    )
+    return own
 
 
 def _tables(job: Job, lineage: Lineage) -> set[tuple[str, str]]:
