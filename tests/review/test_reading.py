@@ -132,7 +132,7 @@ def test_an_invalid_export_stops_the_other_commands(desk, command):
     assert (outcome.status, outcome.stdout) == (2, b"")
     assert outcome.stderr == (
         b"ERROR: invalid-export bad.json: wrong-value at $[0].changeType: must be UPSERT; "
-        b"`streamt datahub check` lists 2 more errors\n"
+        b"`streamt-datahub check` lists 2 more errors\n"
     )
 
 

@@ -149,7 +149,7 @@ def refuse_faults(path: str, findings: list[Diagnostic]) -> None:
     if len(faults) == 1:
         advice = f"{first.fix}"
     else:
-        advice = f"`streamt datahub check` lists {count(len(faults) - 1, 'more error')}"
+        advice = f"`streamt-datahub check` lists {count(len(faults) - 1, 'more error')}"
     message = f"{first.code} at {first.location}: {first.message}; {advice}"
     raise ReviewError("invalid-export", path, message)
 

@@ -1,4 +1,4 @@
-"""`streamt datahub select`: the part of an export that keeps what others know of a topic."""
+"""`streamt-datahub select`: the part of an export that keeps what others know of a topic."""
 
 from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.base.system import ReviewError
@@ -26,7 +26,7 @@ def select(path: str, jobs_only: bool) -> tuple[list[Json], list[Diagnostic]]:
             "hidden-edge",
             f"the virtual topic {quote(dataset.physical_name)} is left out, and DataHub hides "
             "the edges to a dataset that nothing writes; use --skip-inputs, or "
-            "`streamt datahub build`",
+            "`streamt-datahub build`",
         )
         for _, dataset in sorted(dropped.items())
         if dataset.kind == "virtual topic"

@@ -169,7 +169,7 @@ class _Adviser:
             setting = "gateway.instance" if self._is_build else "--gateway-platform-instance"
             return f"give the Kafka source the platform_instance of {setting}"
         alone = f"give the source a `cluster` that kafka.clusters maps to {instance or 'null'}"
-        alone = alone if self._is_build else f"use `streamt datahub build`, and {alone}"
+        alone = alone if self._is_build else f"use `streamt-datahub build`, and {alone}"
         if not self._suits_all(*_instance_setting(dataset)):
             kept = "keep the instance, since the dump places other topics differently"
             return kept if is_virtual else f"{kept}; if this is a source's topic, {alone}"

@@ -48,29 +48,29 @@ WARNING_FIXES = {
     "skipped-suffix": "rename the file to end in .json, in lower case",
     "not-canonical": "export again with --output-file, and keep editors and Git from converting it",
     "shared-dataset": "ingest a project that only reads it through "
-    "`streamt datahub select --skip-inputs`; if both write it, give one another topic",
+    "`streamt-datahub select --skip-inputs`; if both write it, give one another topic",
     "shared-writer": "give one of the models another topic; if the model changed teams, remove "
     "it from the old project",
     "unlinked-topic": "if they are one topic, export both projects with that cluster's "
-    "--kafka-platform-instance; a project that reads two clusters needs `streamt datahub build`",
+    "--kafka-platform-instance; a project that reads two clusters needs `streamt-datahub build`",
     "type-mismatch": "declare the writer's type, or a wider one",
     "owner-mismatch": "name the writer's owner in the source, or none",
     "near-miss": "export with the Kafka source's env and platform_instance",
     "no-match": "check that the dump comes from this project's cluster, and not from a dry run",
-    "overwrites-properties": "ingest the output of `streamt datahub select --jobs-only` instead",
+    "overwrites-properties": "ingest the output of `streamt-datahub select --jobs-only` instead",
     "overwrites-schema": "to keep that schema, set `schemas` in datahub.yml to none or, if this "
     "is a source's topic, to models",
     "undrawn-columns": "register a schema with these columns or, if the topic has no other, let "
     "the project that writes it set `schemas: models` in datahub.yml (`all` covers sources too)",
     "hidden-edge": "use `select --skip-inputs`, which keeps virtual topics, or "
-    "`streamt datahub build`",
+    "`streamt-datahub build`",
 }
 # Where a build has a key of datahub.yml in place of an option or of `select`.
 _BUILD_FIXES = {
     "shared-catalog-id": "give each project and environment a catalog_id of its own in datahub.yml",
     "shared-dataset": "let only the project that writes the topic describe it: in the other, make "
     "it a source, with neither `descriptions` nor `schemas` set to all in datahub.yml; if that "
-    "one is a plain export, ingest it through `streamt datahub select --skip-inputs`",
+    "one is a plain export, ingest it through `streamt-datahub select --skip-inputs`",
     "unlinked-topic": "if they are one topic, correct kafka.instance in the datahub.yml that has "
     "it wrong; if only this source is on that cluster, give it a `cluster` in kafka.clusters",
     "overwrites-properties": "to keep that description, set `descriptions` in datahub.yml to "
