@@ -1,4 +1,4 @@
-"""`python -m oracle.flink PROJECTS REPORT`: from {name: project} to {name: [problem]}, in JSON."""
+"""`python -m oracle.flink WORKSPACES REPORT`: judges each of {name: workspace}, in JSON."""
 
 import importlib.util
 import json
@@ -9,15 +9,15 @@ from oracle.flink.judge import judge
 from oracle.flink.planner import planner
 
 
-def main(projects: str, report: str) -> None:
+def main(workspaces: str, report: str) -> None:
     if importlib.util.find_spec("streamt_datahub"):
         sys.exit("streamt_datahub can be imported here; only files may cross")
     with planner() as plan:
-        problems = {
-            name: judge(project, plan)
-            for name, project in json.loads(Path(projects).read_bytes()).items()
+        verdicts = {
+            name: judge(workspace, plan)
+            for name, workspace in json.loads(Path(workspaces).read_bytes()).items()
         }
-    Path(report).write_text(json.dumps(problems), encoding="utf-8")
+    Path(report).write_text(json.dumps(verdicts), encoding="utf-8")
 
 
 if __name__ == "__main__":

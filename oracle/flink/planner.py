@@ -50,7 +50,7 @@ def planner() -> Iterator[Plan]:
                 return dict(json.loads(line))
 
             def plan(tables: dict[str, Table], sql: str) -> dict[str, Any]:
-                definitions = {_quote(name): _definition(table) for name, table in tables.items()}
+                definitions = {quote(name): _definition(table) for name, table in tables.items()}
                 return ask(json.dumps({"tables": definitions, "sql": sql}))
 
             yield plan
@@ -70,15 +70,15 @@ def _jars(folder: str) -> list[str]:
 
 def _definition(table: Table) -> str:
     parts = [
-        f"{_quote(name)} {'AS PROCTIME()' if kind == PROCTIME else kind}"
+        f"{quote(name)} {'AS PROCTIME()' if kind == PROCTIME else kind}"
         for name, kind in table["columns"].items()
     ]
     if set(table["columns"].values()) <= {PROCTIME}:
         parts.append("`a table needs a column` INT")
     if (rowtime := table["rowtime"]) in table["columns"]:
-        parts.append(f"WATERMARK FOR {_quote(rowtime)} AS {_quote(rowtime)}")
+        parts.append(f"WATERMARK FOR {quote(rowtime)} AS {quote(rowtime)}")
     return ", ".join(parts)
 
 
-def _quote(name: str) -> str:
+def quote(name: str) -> str:
     return f"`{name.replace('`', '``')}`"

@@ -1,19 +1,31 @@
 """Random queries, typed well enough that Flink accepts most of them.
 
-They keep to the assumptions in docs/columns.md, and avoid what Flink would fold to a constant.
+They keep to the assumptions in docs/reference/lineage.md, and avoid what Flink would fold.
 """
 
 import itertools
 import random
 from typing import NamedTuple
 
-INT, TEXT, TIME, ROW, ARRAY = "INT", "STRING", "TIMESTAMP(3)", "ROW<f INT, g STRING>", "ARRAY<INT>"
-TABLES = {
-    "t": {"id": INT, "a": INT, "b": INT, "s": TEXT, "ts": TIME, "r": ROW},
-    "u": {"c": INT, "id": INT, "A": INT, "name": TEXT, "ts": TIME, "arr": ARRAY},
-    "v": {"s": TEXT, "e": INT, "c": INT, "key": TEXT, "first": INT},
+INT, TEXT, TIME = "INT", "STRING", "TIMESTAMP(3)"
+PAIR, OTHER_PAIR = "ROW<f INT, g STRING>", "ROW<p INT, q STRING>"
+DEEP = f"ROW<h INT, i {PAIR}, j ARRAY<{PAIR}>>"
+# What may follow a value of each type, and the type that it gives.
+_STEPS = {
+    PAIR: {".f": INT, ".g": TEXT},
+    OTHER_PAIR: {".p": INT, ".q": TEXT},
+    DEEP: {".h": INT, ".i": PAIR, ".j": f"ARRAY<{PAIR}>"},
+    **{f"ARRAY<{kind}>": {"[1]": kind} for kind in (INT, PAIR, DEEP)},
+    **{f"MAP<STRING, {kind}>": {"['k']": kind} for kind in (INT, PAIR)},
 }
-# A letter in braces is an operand: i an integer, s a string, c a condition.
+TABLES = {
+    "t": {"id": INT, "a": INT, "b": INT, "s": TEXT, "ts": TIME, "r": PAIR, "deep": DEEP},
+    "u": {"c": INT, "id": INT, "A": INT, "name": TEXT, "ts": TIME, "arr": "ARRAY<INT>"}
+    | {"items": f"ARRAY<{DEEP}>", "r": PAIR},
+    "v": {"s": TEXT, "e": INT, "c": INT, "key": TEXT, "first": INT}
+    | {"counts": "MAP<STRING, INT>", "pairs": f"MAP<STRING, {PAIR}>"},
+}
+# A letter in braces is an operand: i an integer, s a string, c a condition, r a PAIR.
 _FORMS = {
     "i": [
         "{i} + {i}", "({i} * {i})", "-({i})", "MOD({i}, {i})", "GREATEST({i}, {i}, {i})",
@@ -28,18 +40,34 @@ _FORMS = {
         "JSON_OBJECT('k' VALUE {i} NULL ON NULL)", "SPLIT_INDEX({s}, ',', {i})",
         "DATE_FORMAT(TO_TIMESTAMP({s}) + INTERVAL '1' DAY, {s})", "/* a, */ LPAD({s}, {i}, '--')",
     ],
+    "r": [
+        f"CAST(ROW(0 + {{i}}, '' || {{s}}) AS {PAIR})", "COALESCE({r}, {r})", "ARRAY[{r}, {r}][1]",
+        "CASE WHEN {c} THEN {r} END", f"CAST({{r}} AS {PAIR})",
+    ],
     "c": [
         "{i} > {i} + 1", "{s} NOT LIKE {s}", "{i} BETWEEN 1 + {i} AND 9", "{i} IN (1, 2, 3)",
         "{s} IS JSON", "NOT ({i} = 7 OR {s} SIMILAR TO 'a')",
     ],
 }  # fmt: skip
-_TYPES = {"i": INT, "s": TEXT}
+_TYPES = {"i": INT, "s": TEXT, "r": PAIR}
+_LETTERS = {kind: letter for letter, kind in _TYPES.items()}
 
 
 class Column(NamedTuple):
     table: str
     name: str
     type: str
+
+
+def _reachable(text, kind):
+    """Each field and element inside a value, as its SQL and its type."""
+    for step, inner in _STEPS.get(kind, {}).items():
+        yield text + step, inner
+        yield from _reachable(text + step, inner)
+
+
+def _fields(kind):
+    return {step[1:]: inner for step, inner in _STEPS.get(kind, {}).items() if step[0] == "."}
 
 
 class Generator:
@@ -63,15 +91,35 @@ class Generator:
         columns = [column for column in scope if column.type == kind]
         return self.reference(self.random.choice(columns), scope) if columns else None
 
+    def nested(self, kinds, scope):
+        """A column, field or element of one of these types, as its SQL and its type; or None."""
+        found = [
+            (column, steps, kind)
+            for column in scope
+            for steps, kind in [("", column.type), *_reachable("", column.type)]
+            if kind in kinds and column.type in _STEPS
+        ]
+        if not found:
+            return None
+        column, steps, kind = self.random.choice(found)
+        if self.chance(0.2) and (index := self.pick(INT, scope)):
+            steps = steps.replace("[1]", f"[{index}]", 1)
+        return self.reference(column, scope) + steps, kind
+
     def expression(self, letter, scope, depth=2):
         if letter == "c" or (depth > 0 and self.chance(0.5)):
-            first, *parts = self.random.choice(_FORMS[letter]).split("{")
-            return first + "".join(self.expression(p[0], scope, depth - 1) + p[2:] for p in parts)
-        if self.chance(0.15) and (row := self.pick(ROW, scope)):
-            return f"{row}.{'f' if letter == 'i' else 'g'}"
-        other = self.random.choice([column for column in scope if column.type in (INT, TEXT)])
+            return self.filled(self.random.choice(_FORMS[letter]), scope, depth - 1)
         kind = _TYPES[letter]
+        if (letter == "r" or self.chance(0.3)) and (found := self.nested([kind], scope)):
+            return found[0]
+        if letter == "r":
+            return self.filled(_FORMS["r"][0], scope, 0)
+        other = self.random.choice([column for column in scope if column.type in (INT, TEXT)])
         return self.pick(kind, scope) or f"CAST({self.reference(other, scope)} AS {kind})"
+
+    def filled(self, form, scope, depth):
+        first, *parts = form.split("{")
+        return first + "".join(self.expression(p[0], scope, depth) + p[2:] for p in parts)
 
     def query(self, depth):
         """The SQL, and the type of each output."""
@@ -83,9 +131,9 @@ class Generator:
             del self.tables[name]
             return f"WITH {name} AS ({sql}) {body}", result
         sql, columns = self.select(depth)
-        while set(columns.values()) <= {INT, TEXT} and self.chance(0.25):
+        while set(columns.values()) <= _LETTERS.keys() and self.chance(0.25):
             source, scope = self.table(0)
-            letters = ("i" if kind == INT else "s" for kind in columns.values())
+            letters = (_LETTERS[kind] for kind in columns.values())
             items = ", ".join(self.expression(letter, scope, 1) for letter in letters)
             operator = self.random.choice(["UNION ALL", "UNION", "INTERSECT", "EXCEPT"])
             sql += f" {operator} SELECT {items} FROM {source}"
@@ -124,15 +172,28 @@ class Generator:
             f" PATTERN (P+ Q) DEFINE P AS {self.pick(INT, scope)} > 0)"
         ), {"id": INT, value: INT, time: TIME}
 
+    def unnest(self, collection, kind, alias):
+        [element] = _STEPS[kind].values()
+        call, fields = f"UNNEST({collection})", _fields(element)
+        if kind.startswith("ARRAY") and fields and self.chance(0.5):
+            return f"{call} AS {alias}", fields
+        kinds = [TEXT, element] if kind.startswith("MAP") else [*fields.values()] or [element]
+        if self.chance(0.15):
+            call, kinds = f"{call} WITH ORDINALITY", [*kinds, INT]
+        columns = {self.fresh("x"): each for each in kinds}
+        return f"{call} AS {alias} ({', '.join(columns)})", columns
+
     def source(self, depth, name):
         """A FROM clause, its columns, and the names that USING has merged."""
         sql, scope = self.table(depth, name)
         merged = []
         while not merged and self.chance(0.35):
             alias, output = self.fresh("q"), self.fresh("x")
-            if self.chance(0.3) and (array := self.pick(ARRAY, scope)):
-                sql += f" CROSS JOIN UNNEST({array}) AS {alias} ({output})"
-                scope = [*scope, Column(alias, output, INT)]
+            collections = [kind for kind in _STEPS if not kind.startswith("ROW")]
+            if self.chance(0.4) and (found := self.nested(collections, scope)):
+                call, columns = self.unnest(*found, alias)
+                sql += f" CROSS JOIN {call}"
+                scope = [*scope, *(Column(alias, *column) for column in columns.items())]
             elif self.chance(0.15):
                 call = f"split_words({self.expression('s', scope, 0)})"
                 size = self.fresh("x")
@@ -181,7 +242,7 @@ class Generator:
                 f" FROM {source} GROUP BY {group} HAVING MIN({self.expression('i', scope, 0)}) > 0"
             ), {key: TEXT, total: INT}
         items, columns = self.leading_items(scope, merged)
-        for _ in range(self.random.randint(0 if items else 1, 2)):
+        for _ in range(self.random.randint({INT, TEXT}.isdisjoint(columns.values()), 2)):
             letter, output = self.random.choice("is"), self.fresh("x")
             value = self.expression(letter, scope)
             if self.chance(0.15):
@@ -191,7 +252,26 @@ class Generator:
                 value = f"CASE WHEN {self.subquery(scope)} THEN {value} END"
             items.append(f"{value} {self.random.choice(['AS ', ''])}{output}")
             columns[output] = _TYPES[letter]
+        while self.chance(0.35):
+            value, columns[output := self.fresh("x")] = self.structured(scope)
+            items.append(f"{value} AS {output}")
         return f"SELECT {', '.join(items)} FROM {source}", columns
+
+    def structured(self, scope):
+        """A ROW, an array or a map, and its type."""
+        if self.chance(0.4) and (found := self.nested(_STEPS, scope)):
+            return found
+        form, kind = self.random.choice(
+            [
+                *[("{r}", PAIR)] * 3,
+                ("ARRAY[{r}]", f"ARRAY<{PAIR}>"),
+                ("MAP[{s}, {r}]", f"MAP<STRING, {PAIR}>"),
+                (f"CAST({{r}} AS {OTHER_PAIR})", OTHER_PAIR),
+                (f"CAST(ROW(0 + {{i}}, {{r}}, ARRAY[{{r}}]) AS {DEEP})", DEEP),
+                ("ROW(0 + {i}, '' || {s})", "a ROW without names"),
+            ]
+        )
+        return self.filled(form, scope, 1), kind
 
     def leading_items(self, scope, merged):
         """A star, or columns under their own names."""
@@ -204,19 +284,31 @@ class Generator:
                 names = (f"{column.name}{suffix}" for suffix in ["", *range(len(scope))])
                 columns[next(name for name in names if name not in columns)] = column.type
             return ["*"], columns
-        plain = [column for column in scope if column.type in (INT, TEXT)]
+        if self.chance(0.1) and (rows := [column for column in scope if _fields(column.type)]):
+            table, name, kind = self.random.choice(rows)
+            return [f"{table}.{name}.*"], _fields(kind)
+        plain = [column for column in scope if column.type != TIME]
         chosen = {c.name: c for c in self.random.choices(plain, k=self.random.randint(0, 2))}
         items = [name if name in merged else self.reference(c, scope) for name, c in chosen.items()]
         return items, {name: column.type for name, column in chosen.items()}
 
 
 def models(seed):
-    """One model, or two of which the second reads the first: {name: (SQL, inputs)}."""
+    """One model, or two of which the second reads the first: {name: (SQL, inputs, masks)}."""
     generator = Generator(seed)
     found = {}
     for name in ["m1", "m2"][: 1 + generator.chance(0.2)]:
         generator.inputs = set()
         sql, columns = generator.select(1, "m1") if found else generator.query(2)
-        found[name] = sql, sorted(generator.inputs & generator.tables.keys())
+        inputs = sorted(generator.inputs & generator.tables.keys())
+        # streamt's mask reads the input column of the output's name.
+        names = [each for each in columns if any(each in generator.tables[i] for i in inputs)]
+        plain = [each for each in names if columns[each] in (INT, TEXT)]
+        # What `redact` leaves of a column depends on a type that may not be declared.
+        masks = {
+            each: generator.random.choice(["hash", "null", "redact"][: 2 + (columns[each] == TEXT)])
+            for each in plain[: generator.chance(0.2)]
+        }
+        found[name] = sql, inputs, masks
         generator.tables[name] = columns
     return found

@@ -1,101 +1,177 @@
-"""Flink checks the column claims of every valid build case, and what we find in the examples."""
+"""Flink checks what we find in the examples, and in every valid case that claims columns."""
 
 import re
-from graphlib import TopologicalSorter
+from graphlib import CycleError
 
 import pytest
 
 from streamt_conformance.corpus import load_cases
 from streamt_conformance.workspace import prepare
-from streamt_datahub.columns import trace_columns
-from streamt_datahub.project.details import environment_names, load_details
-from tests.oracle.flink.projects import claim, judge, model, table
+from streamt_datahub.model import Record
+from streamt_datahub.project.details import environment_names
+from streamt_datahub.workspace.load import find_projects, load_for_review
+from streamt_datahub.workspace.resolve import resolve
+from tests.oracle.flink.workspaces import ORIGINS, claimed_models, judge, problems, table
 from tests.oracle.support import ROOT
 
+# The cases that Apache Flink cannot plan, and why.
+LEFT_OUT = {
+    "valid/lineage-deployed/rowtime": "a system column of Confluent's Flink",
+    "valid/lineage-fields/table-function": "a user's function",
+    "valid/lineage-types/not-certain": "a user's function",
+    "valid/lineage-neighbours/two-writers": "a topic with two schemas",
+}
 CASES = {
     case.id: case
     for case in load_cases(ROOT / "fixtures", ["valid/*"])
-    if any(
+    if case.id not in LEFT_OUT
+    and any(
         "columns" in job and job["columns"]["state"] != "unknown"
         for job in case.claims.get("jobs", {}).values()
     )
 }
-EXAMPLES = {
-    file.parent.relative_to(ROOT).as_posix(): file.parent
-    for file in sorted(ROOT.glob("examples/**/stream_project.yml"))
-}
+EXAMPLES = {f"examples/{each.name}": each for each in ROOT.glob("examples/*") if each.is_dir()}
 # Flink needs a type for each column, and most projects declare none. If it rejects a new case for
 # its types, declare them there.
 GUESSES = {
-    "TIMESTAMP(3)": "ts|.*_at",
+    "TIMESTAMP(3)": "ts|.*_at|.rowtime",
     "BOOLEAN": "paid|is_.*",
     "DOUBLE": "reading|weight_.*|.*_cents|.*_bps",
 }
 # Columns that a case leaves undeclared on purpose, and that cannot be guessed.
 ADDED = {
-    "valid/columns-nested/row-field-undeclared": ("rides", {"bike": "ROW<maker STRING>"}),
-    "valid/columns-sets/filter-over-union-of-stars": ("tours", {"kind": "STRING"}),
+    "valid/lineage-fields/ambiguous-name": ("scores", {"score": "INT"}),
+    # UNNEST takes a ROW of one field for that field.
+    "valid/lineage-fields/unnest": ("carts", {"xs": "ARRAY<ROW<k STRING, other INT>>"}),
+    "valid/columns-nested/field-declared-on-model": (
+        "rides.v1",
+        {"bike": "ROW<maker STRING, gears INT>"},
+    ),
+    "valid/columns-sets/filter-over-union-of-stars": ("tours.v1", {"kind": "STRING"}),
 }
 # Flink folds these expressions to less than they name, and we go by the text.
 FOLDED = {
     "valid/columns-aggregates/count-of-not-null": "trips from [('rides', 'id')]",
     "valid/columns-expressions/dead-case-arm": "due from [('rides', 'tip')]",
 }
+# Format 1 gives a field of a constructed ROW the origins of the whole ROW.
+COARSE = {"valid/lineage-fields/field-of-constructed-row format 1": "nr from [('users', 'ssn')]"}
 
 
-def project(folder, env=None, claims=None):
-    names = environment_names(folder)
-    _, details, _ = load_details(folder, names and (env or min(names)))
-    declared = {name: each.columns for name, each in details.declarations.items()}
-    jobs, known = trace_columns(declared, details.queries)
-    claims = claims or {name: claim(job) for name, job in jobs.items()}
-    planned = {
-        name: model(name, query, {"outputs": {}, "reads": []} | claims[name], known)
-        for name, query in details.queries.items()
-        if claims[name]["state"] != "unknown"
-    }
-    # Without a column, Flink would take its name for a field of a ROW.
-    rows = " ".join(column.type or "" for columns in declared.values() for column in columns)
-    for each in planned.values():
-        each["needed"] = [read for read in each["needed"] if f"{read[1]} " not in rows]
-    order = list(TopologicalSorter({n: m["inputs"] for n, m in planned.items()}).static_order())
-    columns = {name: list(known[name]) for name in order}
-    for name in reversed(order):
-        if name in planned:
-            # A column behind two stars is in one of the inputs, and any will do.
-            hidden = [each for each in columns.pop(name) if each not in claims[name]["outputs"]]
-            for dataset in planned[name]["inputs"][:1]:
-                columns[dataset] += hidden
-    return {
-        "tables": {name: table(typed(columns.get(name, []), declared[name])) for name in order},
-        "models": [planned[name] for name in order if name in planned],
-    }
+def workspaces(folder, env=None):
+    """The projects in a folder: resolved together, and each on its own as format 1 has it."""
+    projects = [
+        load_for_review(path, env or min(environment_names(folder / path) or [None]))
+        for path in find_projects([str(folder)])
+    ]
+    together = resolve(projects, [], "project")
+    apart = [resolve([project], [], "format 1")[0] for project in projects]
+    for origin, pipelines in zip(ORIGINS, (together, apart), strict=True):
+        try:
+            models = claimed_models(projects, pipelines)
+        except CycleError:  # Flink cannot give columns to models that read each other.
+            models = []
+        sql = " ".join(model["sql"] for model in models)
+        # Only the fields tell that a column is a ROW, and format 1 has none.
+        found = topics(projects, [*together, *pipelines], models, sql)
+        if origin == "project":
+            add_declared_lists(projects, pipelines, models, sql)
+        yield origin, {"topics": found, "models": models}
 
 
-def typed(names, declared):
-    types = {column.name: column.type for column in declared}
-    found = {name: types.get(name) or guess_type(name) for name in names}
-    return found | {column.name: "PROCTIME" for column in declared if column.is_proctime}
+def topics(projects, pipelines, models, sql):
+    """A table for each topic, with all that is declared of it or read from it."""
+    paths, types, times = {}, {}, {}
+    for project, pipeline in zip(projects * 2, pipelines, strict=True):
+        for key, dataset in pipeline.datasets.items():
+            if dataset.kind == "destination":
+                continue
+            declared = project.details.declarations[dataset.name]
+            columns = project.schemas.get(dataset.name, Record()).columns.values()
+            types.setdefault(key.name, {}).update(declared_types(columns, declared))
+            times[key.name] = times.get(key.name) or declared.event_time
+            listed = [column.name for column in declared.listed if declared.is_source]
+            paths.setdefault(key.name, []).extend([*listed, *dataset.record.columns])
+    for job in (job for each in pipelines for job in each.jobs.values() if job.own_topic):
+        for column in sorted(job.columns.reads | job.columns.named if job.columns else ()):
+            paths[column.dataset.name].append(column.path)
+    for model in reversed(models):
+        if model["claim"]["state"] != "unknown":
+            # A column behind a star is in one of the inputs, and any will do.
+            edges = model["claim"]["edges"]
+            hidden = [
+                p for p in paths[model["topic"]] if edges.keys().isdisjoint([p, p.split(".")[0]])
+            ]
+            for topic in list(model["inputs"].values())[: model["claim"]["state"] == "partial"]:
+                paths[topic] += hidden
+            paths[model["topic"]] = []
+    return {key: table(typed(paths[key], types[key], sql), times[key]) for key in paths}
 
 
-def guess_type(name):
-    return next((kind for kind, names in GUESSES.items() if re.fullmatch(names, name)), "STRING")
+def add_declared_lists(projects, pipelines, models, sql):
+    by_topic = {model["topic"]: model for model in models}
+    for project, pipeline in zip(projects, pipelines, strict=True):
+        for job in pipeline.jobs.values():
+            for key in job.inputs if job.kind == "flink" and job.own_topic.name in by_topic else ():
+                name = pipeline.datasets[key].name
+                declared = project.details.declarations[name]
+                if declared.is_source and declared.listed:
+                    names = [column.name for column in declared.listed]
+                    fields = [c.path for c in job.columns.reads if c.path.split(".")[0] in names]
+                    columns = typed([*names, *fields], declared_types([], declared), sql)
+                    listed = by_topic[job.own_topic.name].setdefault("listed", {})
+                    listed[name] = table(columns, declared.event_time)
+                # The table's watermark needs the event time, even if the query does not.
+                claim = by_topic[job.own_topic.name]["claim"]
+                claim["needed"] = [c for c in claim["needed"] if c != (name, declared.event_time)]
+
+
+def declared_types(schema, declared):
+    columns = (*schema, *declared.columns, *declared.listed)
+    types = {column.name: column.type for column in columns if column.type and not column.parent}
+    types |= {declared.event_time: "TIMESTAMP(3)"} if declared.event_time else {}
+    return types | {column.name: "PROCTIME" for column in columns if column.is_proctime}
+
+
+def typed(paths, types, sql):
+    """The type of each column: as declared, or else guessed from its name and its fields."""
+    fields = {}
+    for path in paths:
+        name, _, rest = (
+            (path, "", "") if path in types or f"`{path}`" in sql else path.partition(".")
+        )
+        fields.setdefault(name, []).extend([rest] if rest else [])
+    found = {name: types.get(name) or guess(name, inner, sql) for name, inner in fields.items()}
+    return found | {name: kind for name, kind in types.items() if kind == "PROCTIME"}
+
+
+def guess(name, fields, sql):
+    kind = next((kind for kind, names in GUESSES.items() if re.fullmatch(names, name)), "STRING")
+    if fields:
+        kind = f"ROW<{', '.join(f'`{n}` {each}' for n, each in typed(fields, {}, sql).items())}>"
+    name = re.escape(name)
+    if re.search(rf"\b{name}\['", sql):
+        return f"MAP<STRING, {kind}>"
+    return f"ARRAY<{kind}>" if re.search(rf"UNNEST\(([\w.]+\.)?{name}\)|\b{name}\[", sql) else kind
 
 
 @pytest.fixture(scope="module")
-def problems(tmp_path_factory):
-    projects = {name: project(folder) for name, folder in EXAMPLES.items()}
+def judged(tmp_path_factory):
+    found = {}
+    for name, folder in EXAMPLES.items():
+        found |= {f"{name} {origin}": each for origin, each in workspaces(folder)}
     for name, case in CASES.items():
-        folder = tmp_path_factory.mktemp("case")
-        prepare(case, folder)
-        claims = {job: each.get("columns") for job, each in case.claims["jobs"].items()}
-        root = folder / case.options.get("project-dir", "project")
-        projects[name] = project(root, case.options.get("env"), claims)
-    for name, (dataset, columns) in ADDED.items():
-        projects[name]["tables"][dataset]["columns"] |= columns
-    return judge(tmp_path_factory.mktemp("corpus"), projects)
+        prepare(case, folder := tmp_path_factory.mktemp("case"))
+        for origin, each in workspaces(folder, case.options.get("env")):
+            found[f"{name} {origin}"] = each
+            if name in ADDED:
+                each["topics"][ADDED[name][0]]["columns"] |= ADDED[name][1]
+    verdicts = judge(tmp_path_factory.mktemp("corpus"), found)
+    return {name: problems(each, verdicts[name]) for name, each in found.items()}
 
 
-@pytest.mark.parametrize("name", [*CASES, *EXAMPLES])
-def test_flink_agrees(problems, name):
-    assert problems[name] == ([f"report: false edge: {FOLDED[name]}"] if name in FOLDED else [])
+@pytest.mark.parametrize("origin", ORIGINS)
+@pytest.mark.parametrize("name", [*CASES, *sorted(EXAMPLES)])
+def test_flink_agrees(judged, name, origin):
+    edge = FOLDED.get(name) or COARSE.get(f"{name} {origin}")
+    assert judged[f"{name} {origin}"] == ([f"false edge: {edge}"] if edge else [])

@@ -1,62 +1,95 @@
-"""Random queries, each traced with all tables declared and with none or some."""
+"""Random queries, each traced with all tables declared and with none or some, in both formats."""
 
-import os
 import random
+import re
 from collections import Counter
 
 import pytest
 
-from streamt_datahub.columns import trace_columns
-from tests.columns.support import declare, query
-from tests.oracle.flink.projects import claim, judge, model, table
-from tests.oracle.flink.queries import TABLES, models
+from tests.oracle.flink import queries, typed_queries
+from tests.oracle.flink.workspaces import (
+    ORIGINS,
+    claimed_workspace,
+    judge,
+    problems,
+    seeds,
+    write_project,
+)
 
-FIRST_SEED = int(os.environ.get("FLINK_FIRST_SEED", "0"))
-SEEDS = range(FIRST_SEED, FIRST_SEED + 2000)
+SEEDS = seeds(600)
 
 
-def project(seed, is_declared):
-    chance = random.Random(seed)
-    share = 1 if is_declared else chance.choice([0, 0, 0.5])
-    declared = {
-        name: declare(columns) if chance.random() < share else []
-        for name, columns in TABLES.items()
-    }
-    queries = {name: query(sql, *inputs) for name, (sql, inputs) in models(seed).items()}
-    jobs, known = trace_columns(declared, queries)
-    found = [model(name, each, claim(jobs[name]), known) for name, each in queries.items()]
-    for each in found:
-        # One plan for each column would take too long.
-        each["needed"] = chance.sample(each["needed"], min(is_declared, len(each["needed"])))
-    return {"tables": {name: table(columns) for name, columns in TABLES.items()}, "models": found}
+def workspaces(folder, seed):
+    """Each with its kind: whether its tables are declared, and which format is judged."""
+    chance, models = random.Random(seed), queries.models(seed)
+    share = chance.choice([0, 0, 0.5])
+    some = [name for name in queries.TABLES if chance.random() < share]
+    # Format 1 gives a field of a constructed ROW the origins of the whole ROW.
+    reads_a_constructed_row = any(
+        re.search(r"\(SELECT.*CAST\(ROW", sql) for sql, _, _ in models.values()
+    )
+    for kind, declared in {"declared": queries.TABLES, "undeclared": some}.items():
+        project = write_project(folder, queries.TABLES, declared, models)
+        for origin in ORIGINS[:1] if reads_a_constructed_row else ORIGINS:
+            workspace = claimed_workspace(project, queries.TABLES, origin)
+            for claim in (model["claim"] for model in workspace["models"]):
+                # One plan for each column would take too long.
+                count = (kind, origin) == ("declared", "project") and bool(claim["needed"])
+                claim["needed"] = chance.sample(claim["needed"], count)
+            yield f"{kind} {origin}", workspace
+    tables = typed_queries.TABLES
+    project = write_project(folder, tables, tables, typed_queries.models(seed))
+    workspace = claimed_workspace(project, tables, "project")
+    # Flink folds much of these queries, so only their types are judged.
+    claim = workspace["models"][0]["claim"]
+    claim |= {"state": "partial", "edges": {}, "reads": [], "known": [], "needed": []}
+    yield "typed", workspace
 
 
 @pytest.fixture(scope="module")
 def judged(tmp_path_factory):
-    """For each project that Flink accepts: whether it is declared, its models, its problems."""
-    keys = {f"{seed} {flag}": (seed, flag) for seed in SEEDS for flag in (True, False)}
-    projects = {name: project(*key) for name, key in keys.items()}
+    """For each workspace that Flink accepts: its seed, kind, models and problems."""
+    folder = tmp_path_factory.mktemp("random")
+    found = {f"{seed} {kind}": each for seed in SEEDS for kind, each in workspaces(folder, seed)}
     return [
-        (keys[name][1], projects[name]["models"], problems)
-        for name, problems in judge(tmp_path_factory.mktemp("random"), projects).items()
-        if not any(": rejected: " in problem for problem in problems)
+        (*name.split(" ", 1), found[name]["models"], problems(found[name], verdict))
+        for name, verdict in judge(folder, found).items()
+        if not any(model["objection"] for model in verdict["models"].values())
     ]
 
 
-def test_no_edge_is_false_and_a_complete_job_misses_none(judged):
+def claims(judged, wanted):
+    return [model["claim"] for _, kind, models, _ in judged if kind == wanted for model in models]
+
+
+def test_no_edge_or_type_is_false_and_a_complete_job_misses_nothing(judged):
     wrong = [
-        (is_declared, [each["sql"] for each in found], problems)
-        for is_declared, found, problems in judged
-        if problems
+        f"{seed} {kind}: {[(model['sql'], model['masks']) for model in models]}: {found}"
+        for seed, kind, models, found in judged
+        if found
     ]
-    assert wrong == []
+    assert not wrong, "\n".join(sorted(wrong, key=len))
 
 
-@pytest.mark.parametrize(("declared", "understood"), [(True, 0.9), (False, 0.5)])
-def test_enough_was_judged(judged, declared, understood):
-    states = Counter(
-        each["claim"]["state"] for flag, found, _ in judged if flag == declared for each in found
-    )
-    assert states.total() >= 2000
+@pytest.mark.parametrize("origin", ORIGINS)
+@pytest.mark.parametrize(("kind", "understood"), [("declared", 0.8), ("undeclared", 0.45)])
+def test_enough_queries_were_judged(judged, origin, kind, understood):
+    states = Counter(claim["state"] for claim in claims(judged, f"{kind} {origin}"))
+    print(kind, origin, dict(states))
+    assert states.total() >= 0.7 * len(SEEDS)
     assert states["complete"] + states["partial"] >= understood * states.total()
-    assert min(states["complete"], states["partial"]) >= 200
+    assert states["complete"] >= 0.1 * states.total()
+
+
+def test_enough_fields_and_types_were_judged(judged):
+    edges = [
+        each for claim in claims(judged, "declared project") for each in claim["edges"].items()
+    ]
+    from_fields = sum("." in path for _, origins in edges for _, path in origins)
+    to_fields = sum("." in output for output, _ in edges)
+    types = [kind for claim in claims(judged, "typed") for kind in claim["types"].values() if kind]
+    print(f"{from_fields=} {to_fields=} types={len(types)} distinct={len(set(types))}")
+    assert from_fields >= len(SEEDS)
+    assert to_fields >= 0.1 * len(SEEDS)
+    assert len(types) >= 2 * len(SEEDS)
+    assert len(set(types)) >= 40
