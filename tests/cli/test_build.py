@@ -116,7 +116,7 @@ def test_the_one_line_counts_the_warnings_that_have_another_cause(folder):
     )
     write(folder, f"{HEADER}sources: [{{name: s, topic: s}}]\nmodels:\n{sinks}")
     [line] = streamt(folder, *BUILD).stderr.decode().splitlines()
-    assert "models/a and 3 more: the sink has no destination, because one is derived only" in line
+    assert "models/a and 3 more: the sink has no destination, because its connector is" in line
     assert line.endswith("(4 in all, 3 with another cause; --verbose lists them)")
 
 
