@@ -101,7 +101,12 @@ def received(
 
 def _declared(pipeline: Pipeline) -> list[tuple[DatasetId, str, Classified]]:
     """Every declared class. A file's dataset may have only a tag, which names no column."""
-    found = []
+    found = [
+        (key, path, Classified(level))
+        for job in pipeline.jobs.values()
+        for path, level in job.classifications.items()
+        for key in job.inputs
+    ]
     for key, dataset in pipeline.datasets.items():
         for path, level in dataset.classifications.items():
             found.append((key, path, Classified(level)))

@@ -193,6 +193,8 @@ class Job(NamedTuple):
     routes: Mapping[DatasetId, tuple[DatasetId, ...]] | None = None
     # The sinks that an exposure consumes. Its inputs hold their destinations, or else their inputs.
     sinks: tuple[JobId, ...] = ()
+    # The classes that a sink declares for its inputs' columns.
+    classifications: Mapping[str, str] = _EMPTY
     # Equal for two jobs exactly if they run the same SQL. No output may show it.
     sql_digest: bytes | None = None
     location: str = ""

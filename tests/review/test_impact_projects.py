@@ -220,6 +220,12 @@ def test_a_model_may_classify_a_column_that_it_only_reads(tmp_path):
     assert found == {"m": "low"}
 
 
+def test_a_sink_may_classify_a_column_of_its_input(tmp_path):
+    load = sink("s", "mm") | {"security": {"classification": {"nick": "sensitive"}}}
+    found = classified(tmp_path, model("mm", "nick", "people"), load)
+    assert found == {"mm": "nick", "DW.RAW.MM": "nick"}
+
+
 def test_an_exposure_gets_the_columns_that_it_declares_or_else_all(tmp_path):
     def exposure(name, **keys):
         return {"name": name, "type": "api", "consumes": [{"source": "people"}], **keys}

@@ -57,6 +57,13 @@ def read_columns(fields: Fields, is_source: bool) -> tuple[_Columns, _Columns, d
     return tuple(columns.values()), tuple([columns[name] for name in used]), classes
 
 
+def read_sink_classes(fields: Fields) -> dict[str, str]:
+    """A sink has no columns of its own, so its classes are those of its inputs' columns."""
+    with ignored_if_faulty(fields, "security.classification"):
+        return _security_classifications(fields)
+    return {}
+
+
 def read_masks(fields: Fields) -> tuple[Mask, ...]:
     if "security" not in fields.members:
         return ()

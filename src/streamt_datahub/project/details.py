@@ -26,6 +26,7 @@ from streamt_datahub.project.declared_columns import (
     read_masks,
     read_primary_key,
     read_schema,
+    read_sink_classes,
 )
 from streamt_datahub.project.exposures import read_exposures
 from streamt_datahub.project.folder import find_layout
@@ -101,6 +102,8 @@ def _named(
 
 def _declaration(fields: Fields, is_source: bool, is_sink: bool, reads_all: bool) -> Declaration:
     columns, listed, classifications = ((), (), {}) if is_sink else read_columns(fields, is_source)
+    if is_sink and reads_all:
+        classifications = read_sink_classes(fields)
     return Declaration(
         is_source,
         optional_label(fields, "owner"),

@@ -239,6 +239,9 @@ def _model_jobs(
             owners,
             tags,
             routes=routes,
+            classifications=project.details.declarations[name].classifications
+            if name in sinks
+            else {},
             sql_digest=_digest(programs[name]) if name in programs else None,
             location=location,
             place=place,
