@@ -26,8 +26,8 @@ class Target(NamedTuple):
 TARGETS = {
     "renderer": Target(
         ("datahub/plain.py", "datahub/canonical.py", "datahub/identities.py", "datahub/urns.py"),
-        ("datahub/test_canonical.py", "datahub/test_urns.py", _CASES),
-        "(not valid/build- or identity) and not columns and not sizes and not format-2",
+        ("datahub/test_canonical.py", "datahub/test_identities.py", "datahub/test_urns.py", _CASES),
+        "(not valid/build- or identity) and not (columns or sizes or format-2 or lineage-)",
     ),
     "validator": Target(
         ("datahub/validate/*",),
