@@ -167,11 +167,11 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "example": cost_of_columns,
     "check": partial(beside_the_checker, models=10_000, speed=5),
     "diff": partial(diff_beside_a_build, models=2_000),
-    "publish": publishing.measure,
     "export-scaling": partial(scaling, models=100_000, settings=None),
     "build-scaling": partial(scaling, models=50_000, settings=NO_COLUMNS),
     "format-2-scaling": partial(scaling, models=20_000, settings=FORMAT_2),
     "diff-scaling": partial(diff_scaling, models=20_000),
+    "publish": publishing.measure,
 }
 
 
@@ -196,6 +196,9 @@ def main() -> int:
         measurements["against"] = partial(beside_a_commit, ref=options.against)
     elif "against" in (options.only or ()):
         parser.error("--only against needs --against REF")
+
+    if "publish" in measurements:  # Its server grows this process, and children inherit the peak.
+        measurements["publish"] = measurements.pop("publish")
 
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
     print("| Name | Task | streamt-datahub | Beside | Ratio | Floor |\n|---|---|---|---|---|---|")

@@ -1,6 +1,6 @@
 """Gathers a metadata file's aspects by entity, from MCPs, simplified or wire, and from MCEs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from streamt_datahub.datahub.ids import without_instance
@@ -33,13 +33,15 @@ def read_entities(records: list[Any]) -> tuple[dict[str, Entity], list[Malformed
     for position, record in enumerate(records):
         try:
             for urn, name, aspect in _aspects(record):
-                _require(type(urn) is str)
+                if type(urn) is not str:
+                    raise _unreadable()
                 entity = entities.get(urn) or entities.setdefault(urn, Entity(position, {}, {}))
                 if record.get("changeType") == "PATCH":
                     entity.patches[name] = member(record.get("aspect"), "value", str)
                 elif name in _READ_ASPECTS:
-                    _require(type(aspect) is dict)
-                    _require(type(aspect.get("customProperties") or {}) is dict)
+                    _require(
+                        type(aspect) is dict and type(aspect.get("customProperties") or {}) is dict
+                    )
                     entity.aspects[name] = aspect
         except MalformedJsonError as error:
             unreadable.append(MalformedJsonError(f"$[{position}]", error.problem))
@@ -84,14 +86,18 @@ def possible_instances(names: Sequence[str]) -> tuple[str, ...]:
     return "", *(p for p in prefixes if p and all(name.startswith(f"{p}.") for name in names))
 
 
-def _aspects(record: Any) -> Iterator[tuple[Any, str, Any]]:
+def _aspects(record: Any) -> Iterable[tuple[Any, str, Any]]:
     """(URN, name, aspect) for each aspect of a record."""
-    _require(type(record) is dict)
-    if "proposedSnapshot" not in record:
-        name = member(record, "aspectName", str)
-        is_read = name in _READ_ASPECTS and record.get("changeType") != "PATCH"
-        yield record.get("entityUrn"), name, _unwrap(record.get("aspect")) if is_read else None
-        return
+    if type(record) is not dict:
+        raise _unreadable()
+    if "proposedSnapshot" in record:
+        return _snapshot_aspects(record)
+    name = member(record, "aspectName", str)
+    is_read = name in _READ_ASPECTS and record.get("changeType") != "PATCH"
+    return [(record.get("entityUrn"), name, _unwrap(record.get("aspect")) if is_read else None)]
+
+
+def _snapshot_aspects(record: Json) -> Iterator[tuple[Any, str, Any]]:
     _require(type(record["proposedSnapshot"]) is dict)
     for snapshot in record["proposedSnapshot"].values():
         _require(type(snapshot) is dict and type(snapshot.get("aspects")) is list)
@@ -104,7 +110,8 @@ def _aspects(record: Any) -> Iterator[tuple[Any, str, Any]]:
 
 
 def _unwrap(wrapper: Any) -> Any:
-    _require(type(wrapper) is dict)
+    if type(wrapper) is not dict:
+        raise _unreadable()
     wire_text = wrapper.get("value")
     try:
         return parse_text(wire_text) if type(wire_text) is str else wrapper.get("json")
@@ -114,4 +121,8 @@ def _unwrap(wrapper: Any) -> Any:
 
 def _require(holds: bool) -> None:
     if not holds:
-        raise MalformedJsonError("", "not a proposal or an event, as DataHub's file sink writes")
+        raise _unreadable()
+
+
+def _unreadable() -> MalformedJsonError:
+    return MalformedJsonError("", "not a proposal or an event, as DataHub's file sink writes")

@@ -238,10 +238,14 @@ class _Reader:
         return self._empty._replace(datasets=datasets, jobs=jobs, assertions=tuple(assertions))
 
     def _dataset(self, key: DatasetId, entity: Entity) -> Dataset:
-        dataset = dataset_on(recorded_instance(entity, key.name) or ("",), key)
+        instances = recorded_instance(entity, key.name) or ("",)
         if not self._is_build:
             properties = entity.aspects["datasetProperties"]
-            return dataset._replace(
+            return Dataset(
+                key,
+                "topic",
+                ids.without_instance(instances[0], key.name),
+                instances,
                 name=member(properties, "name", str) or None,
                 description=member(properties, "description", str) or None,
                 contract=member(properties.get("customProperties"), CONTRACT_STATUS, str) or None,
@@ -255,7 +259,7 @@ class _Reader:
             for operation in _operations(entity.patches.get("datasetProperties", "[]"))
         }
         columns = self._columns(schema_fields(entity))
-        return dataset._replace(
+        return dataset_on(instances, key)._replace(
             kind="topic" if key.platform == "kafka" else "virtual topic",
             description=patched.get(DESCRIPTION_PATH) or None,
             contract=patched.get(CONTRACT_PATH) or None,
@@ -306,7 +310,8 @@ class _Reader:
             name, kind = member(info, "name", str), member(info.get("type"), "string", str)
             inputs = self._ends(lineage, "inputDatasetEdges")
         properties = info.get("customProperties")
-        subtype = "".join(texts(entity.aspects.get("subTypes"), "typeNames"))
+        subtypes = entity.aspects.get("subTypes")
+        subtype = "".join(texts(subtypes, "typeNames")) if subtypes else ""
         job = Job(
             key,
             name,
@@ -320,6 +325,8 @@ class _Reader:
             exposure_kind=_EXPOSURE_KINDS.get(subtype),
             url=member(info, "externalUrl", str) or None,
         )
+        if not self._is_build:
+            return job
         if state := member(properties, "streamt.columns", str):
             return job._replace(columns=self._job_columns(job, cast(ColumnState, state), lineage))
         fields = member(entity.aspects.get("inputFields"), "fields", list)

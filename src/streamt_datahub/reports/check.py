@@ -164,9 +164,11 @@ def check_together(
     files = [each.file for each in alone]
     collisions = Collisions([file.pipeline for file in files])
     dumps = None if dumped is None else Dumps(dumped, files)
-    lineage = Lineage(file.pipeline for file in files)
+    # A plain export has no columns, so it can neither have such a fault nor show another's.
+    has_columns = any(file.pipeline.origin != "plain export" for file in files)
+    lineage = Lineage(file.pipeline for file in files) if has_columns else None
     for file, own, _ in alone:
-        faults = list(_fault_findings(file, lineage))
+        faults = list(_fault_findings(file, lineage)) if lineage else []
         # The build's own warning would say the same less exactly.
         faulty = {each.location for each in faults if each.code == "missing-column"}
         own = [each for each in own if each.code[:4] != "W901" or each.location not in faulty]

@@ -40,7 +40,13 @@ def long_urns(file: MetadataFile) -> list[str]:
     A subset's edge to such a URN leads nowhere, since no source can write the dataset either.
     """
     pipeline = file.pipeline
-    urns = [*file.entities, *map(urn_of, pipeline.datasets), *map(urn_of, pipeline.jobs)]
+    if pipeline.origin == "project":
+        urns = [*map(urn_of, pipeline.datasets), *map(urn_of, pipeline.jobs)]
+    else:
+        urns = [
+            *file.entities,
+            *(urn_of(e.id) for e in pipeline.datasets.values() if e.is_edge_only),
+        ]
     return [urn for urn in dict.fromkeys(urns) if server_length(urn) > SERVER_URN_LIMIT]
 
 
@@ -61,9 +67,10 @@ class Collisions:
         self._kafka_names: dict[str, list[tuple[Pipeline, Dataset]]] = {}
         self._facts: dict[tuple[DatasetId, str], tuple[Pipeline, object]] = {}
         self._writers: dict[DatasetId, tuple[Pipeline, Job]] = {}
+        self._are_several = len(pipelines) > 1
         self._written = {
             key: pipeline
-            for pipeline in (pipelines if len(pipelines) > 1 else ())
+            for pipeline in (pipelines if self._are_several else ())
             for key in _written(pipeline)
         }
         self._index = TopicIndex(each.datasets[key] for key, each in self._written.items())
@@ -81,8 +88,9 @@ class Collisions:
         for dataset in pipeline.datasets.values():
             yield from self._other_case(pipeline, dataset)
             yield from self._other_separator(pipeline, dataset)
-            yield from self._other_facts(file, dataset)
-            yield from self._other_instance(pipeline, dataset)
+            if self._are_several:
+                yield from self._other_facts(file, dataset)
+                yield from self._other_instance(pipeline, dataset)
         for job in pipeline.jobs.values():
             if job.own_topic and job.own_topic in pipeline.datasets:
                 other, writer = self._writers.setdefault(job.own_topic, (pipeline, job))
