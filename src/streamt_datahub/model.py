@@ -169,6 +169,7 @@ class Dataset(NamedTuple):
     place: Place | None = None
     # Whether only an edge of a subset names it, so that an ingest does not write it.
     is_edge_only: bool = False
+    # The columns that each record's key holds too, as far as its writer declares them.
     primary_key: tuple[str, ...] = ()
 
 

@@ -78,6 +78,7 @@ def resolve(
     held=None,
     classes=(),
     masks=(),
+    primary_key=(),
     origin="project",
     **rest,
 ):
@@ -101,6 +102,7 @@ def resolve(
             topic,
             record=held or Record(),
             classifications=dict.fromkeys(classes, "sensitive"),
+            primary_key=primary_key,
         )
         for name, topic in (source.values() for source in sources)
     }

@@ -157,6 +157,41 @@ def test_a_key_may_still_hold_what_a_mask_blanks(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("kind", "config", "steps", "may_arrive"),
+    [
+        ("jdbc", {}, [], False),
+        ("jdbc", {"pk.mode": "record_value", "pk.fields": "id"}, [], False),
+        ("jdbc", {"pk.mode": "record_key"}, [], True),
+        ("jdbc", {"pk.mode": "record_key", "pk.fields": "text_key"}, [], True),
+        ("debezium", {"primary.key.mode": "record_key"}, [], True),
+        ("bigquery", {}, [], False),
+        ("bigquery", {"kafkaKeyFieldName": "k"}, [], True),
+        ("elasticsearch", {}, [], True),
+        ("elasticsearch", {"key.ignore": "true"}, [], False),
+        ("s3", {}, [], False),
+        ("s3", {"store.kafka.keys": "true"}, [], True),
+        ("s3", {}, [("HeaderFrom$Key", {"fields": "ssn"})], True),
+        ("clickhouse", {}, [], False),
+        ("iceberg", {}, [], False),
+        ("mongodb", {}, [], False),
+        ("mongodb", {"topic.override.a_b.document.id.strategy": "x.FullKeyStrategy"}, [], True),
+        ("other", {}, [], True),
+        ("snowflake", {}, [], True),
+        ("snowflake", {}, [("ReplaceField$Key", {"exclude": "ssn"})], False),
+        ("snowflake", {}, [("MaskField$Key", {"fields": "ssn"})], False),
+        ("snowflake", {}, [("ExtractField$Key", {"field": "id"})], False),
+        ("snowflake", {}, [("ValueToKey", {"fields": "id"})], False),
+    ],
+)
+def test_a_primary_key_still_holds_what_the_value_loses(tmp_path, kind, config, steps, may_arrive):
+    config = config | chain(DROP_SSN, *steps)
+    found = resolve(tmp_path, kind, config, held=PERSON, primary_key=("id", "ssn"))
+    assert ("ssn" in paths(found.columns.reads)) == may_arrive
+    assert paths(found.columns.withheld) == (set() if may_arrive else {"ssn"})
+    assert found.edges == resolve(tmp_path, kind, config, held=PERSON).edges
+
+
+@pytest.mark.parametrize(
     "config",
     [
         {"pk.mode": "record_value", "pk.fields": "gone"},

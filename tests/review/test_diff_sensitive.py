@@ -53,6 +53,30 @@ def test_a_transform_that_drops_the_column_stops_it(desk):
     assert flows(desk, [*writer("id"), store], [*writer("id, ssn"), store]) == []
 
 
+@pytest.mark.parametrize("topic", ["clean", "second"])
+@pytest.mark.parametrize("project", ["a", "b"])
+def test_a_primary_key_carries_a_column_past_a_transform(desk, project, topic):
+    store = sink("store", topic)
+    store[1]["sink"]["config"] |= {
+        "pk.mode": "record_key",
+        "transforms": "t",
+        "transforms.t.type": "org.apache.kafka.connect.transforms.ReplaceField$Value",
+        "transforms.t.exclude": "ssn",
+    }
+    aliases = [
+        model(name, f"SELECT * FROM <{read}>", materialized="virtual_topic")
+        for name, read in (("first", "clean"), ("second", "first"))
+    ]
+
+    def projects(key):
+        own = [*writer("id, ssn", primary_key=[key]), *aliases]
+        return {"a": [*own, store]} if project == "a" else {"a": own, "b": [source(topic), store]}
+
+    found = flows(desk, projects("id"), projects("ssn"))
+    assert [each[:3] for each in found] == [("store", "ssn", "highly_sensitive")]
+    assert flows(desk, projects("ssn"), projects("id")) == []
+
+
 def test_the_same_data_in_another_table_is_a_new_flow(desk):
     store = sink("store", "clean")
     store[1]["sink"]["config"]["table.name.format"] = "public_copy"

@@ -107,10 +107,11 @@ def _rows(
 ) -> tuple[Record, list[Message]]:
     """The topic's record with every field that the sink names, and the rows that it can become."""
     chain, name = read_chain(config), config.expand(topic.physical_name)
-    record = with_paths(topic.record, topic.classifications)
+    record = with_paths(topic.record, [*topic.classifications, *topic.primary_key])
     while True:
         try:
-            return record, _transformed(config, connector, chain, name, input_value(record))
+            value = input_value(record)
+            return record, _transformed(config, connector, chain, name, value, topic.primary_key)
         except UnlistedError as unlisted:
             record, before = with_paths(record, unlisted.paths), record
             if len(record.columns) == len(before.columns):
@@ -118,12 +119,24 @@ def _rows(
 
 
 def _transformed(
-    config: Config, connector: Connector | None, chain: Sequence[Step], topic: str, value: Field
+    config: Config,
+    connector: Connector | None,
+    chain: Sequence[Step],
+    topic: str,
+    value: Field,
+    primary_key: Sequence[str],
 ) -> list[Message]:
     if config.template("value.converter", "").endswith(_TEXT_CONVERTERS):
         value = value._replace(shape="other")
     known_topic, routed = None if "${" in topic else topic, None
     messages = final_messages(chain, known_topic, Message(value, original=value))
+    if primary_key:
+        # The key still has what a transform takes out of the value. Its form is not known.
+        keyed = final_messages(chain, known_topic, Message(value, value.only(primary_key)))
+        kept = {path for each in keyed for path in each.unplaced}
+        if connector is None or connector.writes_key(config):
+            kept.update(path for each in keyed if each.key for path in each.key.origins())
+        messages = [each._replace(unplaced=each.unplaced | kept) for each in messages]
     if connector is None:
         return messages
     with suppress(NotDerivedError):

@@ -51,6 +51,8 @@ class Connector(NamedTuple):
     columns: Callable[[Config, str | None, Message], Message] = lambda _c, _t, message: message
     # What a router may rename a topic to. None if the connector fails on a renamed topic.
     routed_topic: re.Pattern[str] | None = DOTTED_NAME
+    # Whether it may store a record's key.
+    writes_key: Callable[[Config], bool] = lambda _config: True
 
     def platform_for(self, config: Config) -> str:
         return self.platform if isinstance(self.platform, str) else self.platform(config)
@@ -277,6 +279,9 @@ def _iceberg_tables(config: Config, _topic: str) -> list[str]:
     return [config.checked(key, table, _ICEBERG_TABLE) for table in tables]
 
 
+_ICEBERG = Connector("iceberg", _iceberg_tables, writes_key=lambda _config: False)
+
+
 def _clickhouse_tables(config: Config, topic: str) -> list[str]:
     database = config.name("database", "default")
     if config.flag("enableDbTopicSplit"):
@@ -299,26 +304,46 @@ SHORT_NAMES = {
 }
 CONNECTORS = {
     SHORT_NAMES["bigquery-sink"]: Connector(
-        "bigquery", _bigquery_tables, _bigquery_columns, _BIGQUERY_TOPIC
+        "bigquery",
+        _bigquery_tables,
+        _bigquery_columns,
+        _BIGQUERY_TOPIC,
+        writes_key=lambda config: config.has("kafkaKeyFieldName"),
     ),
-    SHORT_NAMES["elasticsearch-sink"]: Connector("elasticsearch", _elasticsearch_tables),
+    SHORT_NAMES["elasticsearch-sink"]: Connector(
+        "elasticsearch",
+        _elasticsearch_tables,
+        writes_key=lambda config: not config.flag("key.ignore"),
+    ),
     SHORT_NAMES["jdbc-sink"]: Connector(
-        jdbc.platform, jdbc.confluent_tables, jdbc.confluent_columns
+        jdbc.platform, jdbc.confluent_tables, jdbc.confluent_columns, writes_key=jdbc.writes_key
     ),
-    SHORT_NAMES["s3-sink"]: Connector("s3", _s3_tables, _s3_columns, routed_topic=None),
+    SHORT_NAMES["s3-sink"]: Connector(
+        "s3",
+        _s3_tables,
+        _s3_columns,
+        routed_topic=None,
+        writes_key=lambda config: config.flag("store.kafka.keys"),
+    ),
     SHORT_NAMES["snowflake-sink"]: _snowflake(is_version_4=False),
     "com.snowflake.kafka.connector.SnowflakeStreamingSinkConnector": _snowflake(is_version_4=True),
     "com.clickhouse.kafka.connect.ClickHouseSinkConnector": Connector(
-        "clickhouse", _clickhouse_tables
+        "clickhouse", _clickhouse_tables, writes_key=lambda _config: False
     ),
     "com.mongodb.kafka.connect.MongoSinkConnector": Connector(
-        "mongodb", _mongodb_tables, _mongodb_columns, routed_topic=None
+        "mongodb",
+        _mongodb_tables,
+        _mongodb_columns,
+        routed_topic=None,
+        writes_key=lambda config: any(
+            key.endswith("document.id.strategy") for key in config.values
+        ),
     ),
     "io.debezium.connector.jdbc.JdbcSinkConnector": Connector(
-        jdbc.platform, jdbc.debezium_tables, jdbc.debezium_columns
+        jdbc.platform, jdbc.debezium_tables, jdbc.debezium_columns, writes_key=jdbc.writes_key
     ),
-    "io.tabular.iceberg.connect.IcebergSinkConnector": Connector("iceberg", _iceberg_tables),
-    "org.apache.iceberg.connect.IcebergSinkConnector": Connector("iceberg", _iceberg_tables),
+    "io.tabular.iceberg.connect.IcebergSinkConnector": _ICEBERG,
+    "org.apache.iceberg.connect.IcebergSinkConnector": _ICEBERG,
 }
 
 

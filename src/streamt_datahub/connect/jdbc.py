@@ -197,6 +197,10 @@ def debezium_columns(config: Config, topic: str | None, message: Message) -> Mes
     return message._replace(value=message.value.renamed(lambda n: _stored(config, n, quotes)))
 
 
+def writes_key(config: Config) -> bool:
+    return "record_key" in (config.text(key, "").lower() for key in ("pk.mode", "primary.key.mode"))
+
+
 def _filtered(config: Config, topic: str | None, row: Field) -> Field:
     """Apply Debezium's list, in which an item is `field` or `topic:field`."""
     for key, apply in (("field.exclude.list", row.without), ("field.include.list", row.only)):

@@ -32,6 +32,8 @@ from streamt_datahub.model import (
 from streamt_datahub.workspace.load import Home, Project
 from streamt_datahub.workspace.sinks import Written, resolve_sinks
 
+_Keys = Mapping[DatasetId, tuple[str, ...]]
+
 _NO_RECORD = Record()
 _LOST_CLASSIFICATION = (
     "a classification is left out, since the topic is not known to have its column; "
@@ -65,7 +67,8 @@ def resolve(
             if job.own_topic
         ]
         traced = trace_workspace(list(map(_topics, projects)), written, origin == "format 1")
-    pipelines = [_pipeline(*pair, origin) for pair in zip(projects, traced, strict=True)]
+    keys = _primary_keys(projects)
+    pipelines = [_pipeline(*pair, keys, origin) for pair in zip(projects, traced, strict=True)]
     if origin == "format 1":
         return pipelines
     held = classify([*pipelines, *files])
@@ -130,10 +133,31 @@ def _topics(project: Project) -> dict[str, Topic]:
     }
 
 
-def _pipeline(project: Project, traced: Traced, origin: Origin) -> Pipeline:
+def _primary_keys(projects: Sequence[Project]) -> _Keys:
+    """The columns in each topic's key: its writer's `primary_key`, through any virtual topics."""
+    keys = {
+        project.homes[name].id: declared.primary_key
+        for project in projects
+        for name, declared in project.details.declarations.items()
+        if declared.primary_key and name in project.homes
+    }
+    aliases: dict[DatasetId, list[DatasetId]] = {}
+    for project in projects if keys else ():
+        for job in project.catalog.processes:
+            for name in job.inputs if job.kind == "gateway" else ():
+                aliases.setdefault(project.homes[name].id, []).append(project.homes[job.name].id)
+    pending = list(keys)
+    while pending:
+        topic = pending.pop()
+        pending += (found := aliases.pop(topic, []))
+        keys |= dict.fromkeys(found, keys[topic])
+    return keys
+
+
+def _pipeline(project: Project, traced: Traced, keys: _Keys, origin: Origin) -> Pipeline:
     catalog, settings = project.catalog, project.settings
     warnings = [*project.warnings, *traced.warnings]
-    topics = dict(_datasets(project, traced.records, origin))
+    topics = dict(_datasets(project, traced.records, keys, origin))
     sinks = resolve_sinks(project, topics, origin, warnings)
     jobs = [
         *_model_jobs(project, topics, sinks, traced.jobs, origin),
@@ -165,7 +189,7 @@ def _pipeline(project: Project, traced: Traced, origin: Origin) -> Pipeline:
 
 
 def _datasets(
-    project: Project, records: Mapping[str, Record], origin: Origin
+    project: Project, records: Mapping[str, Record], keys: _Keys, origin: Origin
 ) -> Iterator[tuple[str, Dataset]]:
     for name, _, topic, description, contract, location, place in project.catalog.datasets:
         key, instance, is_virtual = project.homes[name]
@@ -190,7 +214,7 @@ def _datasets(
             name in project.schemas,
             location,
             place,
-            primary_key=declared.primary_key,
+            primary_key=declared.primary_key or keys.get(key, ()),
         )
         yield name, dataset
 
