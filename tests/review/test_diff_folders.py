@@ -195,6 +195,11 @@ def test_a_star_over_an_unknown_topic_vouches_for_no_column(desk):
     assert change(desk, old, new, reader("mail")) == ([], [("out", "dropped-column", ["mail"])])
 
 
+def test_an_output_without_a_name_puts_no_named_one_in_doubt(desk):
+    assert change(desk, writer(), writer("id, mail, km + 1"), reader("mail")) == NOTHING
+    assert change(desk, writer(), writer("id, mail, km + 1"), reader("km")) != NOTHING
+
+
 def test_a_dropped_virtual_topic_breaks_its_reader(desk):
     old = writer("*", materialized="virtual_topic")
     assert change(desk, old, [RAW], reader("id")) == ([("out", "no-writer", [])], [])
@@ -355,6 +360,20 @@ def test_a_rename_and_a_move_are_one_line_each(desk):
     ]
     result = diff(desk, {"a": writer(), "b": [RAW]}, {"a": [RAW], "b": writer()})
     assert other_changes(result) == ["  project 'a'", "    flink job 'clean' moves to 'b'"]
+
+
+def test_what_is_only_no_longer_known_is_not_said_to_be_lost(desk):
+    def changes(items, before="id, mail, km"):
+        old, new = ({"a": [*writer(each), sink("store", "clean")]} for each in (before, items))
+        return "\n".join(other_changes(diff(desk, old, new)))
+
+    assert changes("id, mail").count("loses column 'km'") == 2
+    assert changes("id, mail, km + 1").count("is no longer known to have column 'km'") == 2
+    assert "job 'clean': its columns are now not known\n" in changes("id, (")
+    assert "'postgres': none of its columns is known any more" in changes("id, (")
+    assert "is now known to have 'id, km'" in changes("id, km", before="id, (")
+    assert "'clean': its columns are in another order" in changes("km, id, mail")
+    assert "no type is known any more for column 'km'" in changes("id, mail, f(km) AS km")
 
 
 def test_markdown_of_many_breaks_fits_a_comment(desk):

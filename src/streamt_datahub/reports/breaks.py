@@ -78,7 +78,7 @@ class Sentences:
 
     def _columns(self, found: Break) -> tuple[str, str]:
         dataset, columns, reader = found.dataset, found.columns, found.reader
-        unnamed = "columns that are not known" if reader.place else "columns that OLD does not name"
+        unnamed = "unknown columns" if reader.place else "columns that OLD does not name"
         which = the_columns(columns, self._mark) if columns else unnamed
         them, are = ("it", "is") if columns and len(columns) == 1 else ("them", "are")
         label, use = self.names.label(dataset), "reads" if found.is_affected else "may read"
@@ -127,8 +127,9 @@ class Sentences:
         return what, f"does not write {them}"
 
     def of_flow(self, flow: Flow) -> tuple[str, str]:
-        column = f"column {self._mark(flow.path)}" if flow.path else "a column that is not known"
-        holds = "is" if flow.path else "may be"
+        column = f"column {self._mark(flow.path)}" if flow.path else "an unknown column"
+        held = flow.dataset.classified.get(flow.path)
+        holds = "is" if flow.path and (held is None or held.is_certain) else "may be"
         what = f"{column} of {self.names.label(flow.dataset)} {holds} {flow.level}"
         reader, tables = flow.reader, self._after.datasets
         if reader.kind != "connect":

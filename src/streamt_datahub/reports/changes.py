@@ -8,7 +8,7 @@ from streamt_datahub.base.text import count, listing
 from streamt_datahub.datahub.ids import decode, urn_of
 from streamt_datahub.model import Dataset, Job, Pipeline
 from streamt_datahub.reports.layout import SUB_ITEM, Mark, Names, few_names, the_columns
-from streamt_datahub.review.changes import Change, Difference, Entity, JobEdge
+from streamt_datahub.review.changes import NO_TYPE, Change, Difference, Entity, JobEdge
 from streamt_datahub.review.diff import Review
 from streamt_datahub.review.lineage import is_complete
 from streamt_datahub.review.pairing import Move
@@ -150,7 +150,7 @@ def _changes_by_model(difference: Difference, names: Names, broken: set[object])
         has_other_sql = any(each.field == "sql" for each in own)
         if key in broken and not has_other_sql:  # Its columns changed only since it is broken.
             own = [each for each in own if each.field not in ("schema", "output", "columns")]
-        clauses = [*_clauses(own, names.mark), *edges.get(key, ())]
+        clauses = [*_clauses(subject, own, names.mark), *edges.get(key, ())]
         if has_other_sql and isinstance(subject, Job) and renamed.isdisjoint(subject.inputs):
             clauses = clauses or ["its SQL changed"]
         if clauses:
@@ -175,7 +175,7 @@ def _edge_clauses(difference: Difference, names: Names) -> Iterator[tuple[str, J
             yield f"no longer {verbs[direction]} {names.label(dataset)}", jobs[key]
 
 
-def _clauses(changes: list[Change], mark: Mark) -> Iterator[str]:
+def _clauses(subject: Entity, changes: list[Change], mark: Mark) -> Iterator[str]:
     # A sink's outputs are told of its destinations.
     columns = [
         each
@@ -185,9 +185,13 @@ def _clauses(changes: list[Change], mark: Mark) -> Iterator[str]:
     if gained := sorted({str(each.column) for each in columns if each.old is None}):
         yield f"gains {the_columns(gained, mark)}"
     if lost := sorted({str(each.column) for each in columns if each.new is None}):
-        yield f"loses {the_columns(lost, mark)}"
-    for _, field, old, new, column in columns:
-        if old is not None and new is not None:
+        verb = "loses" if _lists_all_columns(subject) else "is no longer known to have"
+        yield f"{verb} {the_columns(lost, mark)}"
+    if untyped := [str(each.column) for each in columns if _only_lost_its_type(each)]:
+        yield f"no type is known any more for {the_columns(untyped, mark)}"
+    for change in columns:
+        _, field, old, new, column = change
+        if old is not None and new is not None and not _only_lost_its_type(change):
             what = "column" if field == "schema" else "the origins of"
             yield f"{what} {mark(column or '')} went from {_from_to(old, new, mark)}"
     for change in changes:
@@ -197,9 +201,30 @@ def _clauses(changes: list[Change], mark: Mark) -> Iterator[str]:
             yield "its configuration changed"
         elif change.field in _LISTS:
             yield _list_change(change, mark)
-        elif not change.column and change.field != "sql":
-            field = "columns" if change.field == "schema" else change.field
-            yield _change(change._replace(field=field), mark)
+        elif change.column or change.field == "sql":
+            continue
+        elif change.field != "schema":
+            yield _change(change, mark)
+        elif change.old and change.new:
+            yield "its columns are in another order"
+        elif change.new:
+            yield f"is now known to have {mark(_excerpt(change.new, 0))}"
+        elif not any(each.field == "columns" for each in changes):
+            yield "none of its columns is known any more"
+
+
+def _lists_all_columns(entity: Entity) -> bool:
+    """Whether a column that it is not known to have is gone. A source's are those it declares."""
+    if isinstance(entity, Job):
+        return is_complete(entity)
+    return (
+        not isinstance(entity, Dataset) or entity.kind != "destination" or entity.record.is_closed
+    )
+
+
+def _only_lost_its_type(change: Change) -> bool:
+    old, new = ((text or "").partition("; ") for text in (change.old, change.new))
+    return change.field == "schema" and bool(old[0]) and new == (NO_TYPE, *old[1:])
 
 
 def _list_change(change: Change, mark: Mark) -> str:

@@ -339,9 +339,11 @@ class _Finder:
                 is_read = bool(reader.place) and self._has_same_sql(reader)
                 cause = "missing-column" if is_gone and is_read else "dropped-column"
                 yield Break(cause, dataset, sorted(elsewhere), reader, is_gone, is_read)
-            elif is_hidden and not new.is_closed and not read and reads:
-                # An open record also lists what is only read, so it vouches for no column.
-                yield Break("dropped-column", dataset, sorted(reads), reader, False)
+            elif is_hidden and not new.is_closed and not read:
+                # An open record also lists what is only read, which has no type.
+                doubted = [path for path in reads if writers[1:] or not _type(new, path)]
+                if doubted:
+                    yield Break("dropped-column", dataset, sorted(doubted), reader, False)
         elif others := sorted(dropped - reads):
             yield Break(
                 "dropped-column", dataset, others, reader, all(map(new.lacks, others)), False

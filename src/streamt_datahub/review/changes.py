@@ -28,6 +28,7 @@ from streamt_datahub.review.lineage import (
 from streamt_datahub.review.pairing import EntityId, Move, find_moves, find_renames
 
 Entity = Pipeline | Node
+NO_TYPE = "no type"
 # The keys and the values are public, as `field`, `old` and `new` in JSON.
 _Facts = dict[str, str | None]
 _FORMATS = {"plain export": "export", "format 1": "build", "format 2": "build, format 2"}
@@ -309,7 +310,7 @@ def _schema(dataset: Dataset) -> dict[str, str]:
 
 def _field_text(column: Column) -> str:
     parts = [
-        column.type or "no type",
+        column.type or NO_TYPE,
         "not null" if column.nullable is False else "",
         f"tagged {', '.join(each.name for each in column.tags)}" if column.tags else "",
         column.description,
