@@ -84,6 +84,12 @@ def test_the_same_data_in_another_table_is_a_new_flow(desk):
     assert flows(desk, [*writer("ssn"), STORE], [*writer("ssn"), store]) == expected
 
 
+def test_the_owner_of_a_source_is_told_whichever_project_names_it(desk):
+    known = {"b": [source("raw", "ssn STRING sensitive", owner="crm")]}
+    result = diff(desk, known, known | {"a": [source("raw"), sink("store", "raw")]})
+    assert result["data"]["notify"] == ["crm"]
+
+
 def test_exposures_and_other_projects(desk):
     readers = [
         exposure("declares", "clean", columns=declared("id")),

@@ -8,6 +8,7 @@ from streamt_datahub.base.errors import Diagnostic, without_position
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.text import count, listing
 from streamt_datahub.datahub.ids import entity_type, urn_of
+from streamt_datahub.model import Dataset
 from streamt_datahub.reports.breaks import Sentences, as_lines, break_data, sensitive_data
 from streamt_datahub.reports.changes import file_sections, project_lines
 from streamt_datahub.reports.layout import (
@@ -130,9 +131,15 @@ def _to_tell(review: Review) -> list[str]:
     """The owners of what breaks first, then of what may, then of sensitive data and its readers."""
     breaks = sorted(review.breaks, key=lambda each: not each.is_certain)
     nodes: list[Node] = [each.reader for each in breaks]
-    nodes += (node for each in review.flows for node in (each.dataset, each.reader))
-    nodes += (each.dataset for each in review.lowered)
+    for each in review.flows:
+        nodes += [*_with_owners(each.dataset, review), each.reader]
+    nodes += (node for each in review.lowered for node in _with_owners(each.dataset, review))
     return list(dict.fromkeys(owner.text for node in nodes for owner in node.owners))
+
+
+def _with_owners(dataset: Dataset, review: Review) -> list[Dataset]:
+    """The dataset or, if it has no owner there, as every project declares it."""
+    return [dataset] if dataset.owners else [each for each, _ in review.after.mentions[dataset.id]]
 
 
 def _limits(review: Review, sides: Sides, mark: Mark) -> Iterator[str]:
