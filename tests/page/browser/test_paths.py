@@ -56,7 +56,7 @@ def test_the_switch_shows_where_classified_data_flows_and_where_it_is_masked(vis
     page = visit(shop)
     page.get_by_role("switch").click()
     assert rows(page, ".protected") == {
-        "order_changes:after.email",
+        *("order_changes:after.email", "order_changes:before.email"),
         *("orders:email", "paid_orders:email", f"{WAREHOUSE}:email", f"{SUPPORT}:email"),
         *("payments:card_last4", "paid_orders:card_last4", f"{WAREHOUSE}:card_last4"),
     }
