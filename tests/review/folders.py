@@ -1,6 +1,7 @@
 """Folders of projects to review, made from the few words that builds.py takes."""
 
 import json
+import re
 import shutil
 
 import yaml
@@ -46,6 +47,19 @@ def diff(desk, old, new, *options, old_settings=None, new_settings=None):
     lay_out(desk.folder / "old", old, **(old_settings or {}))
     lay_out(desk.folder / "new", new, **(new_settings or old_settings or {}))
     return desk.envelope("diff", "old", "new", *(options or ("--fail-on", "breaking")))
+
+
+def sentences(result):
+    """Each break and flow as one line, without its project, owner and place."""
+    text = re.sub(r", at '[^']*'| of '[abc]'| \[owner: .*?\]", "", result["data"]["text"])
+    said = []
+    for section in text.split("\n\n"):
+        title, *lines = section.splitlines()
+        if (kind := title.partition(" (")[0]) in ("Breaks", "May break", "Sensitive data"):
+            for what, whom in re.findall(r"^  (\S.*)((?:\n    .*)*)", "\n".join(lines), re.M):
+                readers = [f", and {each.strip()}" for each in whom.splitlines() if each]
+                said += [f"{kind}: {what}{each}" for each in readers or [""]]
+    return said
 
 
 def found(result):

@@ -9,6 +9,7 @@ from tests.review.support import codes
 
 RAW = source("raw", "id INT, mail STRING")
 WRITER = [RAW, model("clean", "SELECT id, mail FROM <raw>", owner="shop")]
+PROCTIME = {"name": "id", "type": "TIMESTAMP_LTZ(3)", "proctime": True}
 
 
 def check(desk, projects, **settings):
@@ -76,6 +77,29 @@ def test_a_contract_is_not_held_to_columns_beside_it(desk):
 def test_a_source_that_differs_from_its_writer(desk):
     result = check(desk, {"a": WRITER, "b": [source("clean", "id STRING", owner="risk")]})
     assert (result["exit"], codes(result["warnings"])) == (0, ["type-mismatch", "owner-mismatch"])
+
+
+@pytest.mark.parametrize(
+    ("theirs", "expected"),
+    [
+        (source("clean", "id BIGINT, mail STRING", owner="shop"), []),
+        (source("clean"), []),
+        (("sources", source("clean")[1] | {"columns": [PROCTIME]}), []),
+        (source("other", "id STRING", owner="risk"), []),
+        (source("clean", "id INT, mail INT"), ["type-mismatch"]),
+        (source("clean", owner="risk"), ["owner-mismatch"]),
+    ],
+)
+def test_only_a_real_difference_is_a_mismatch(desk, theirs, expected):
+    warnings = check(desk, {"a": WRITER, "b": [source("a"), theirs]})["warnings"]
+    assert codes(warnings) == expected
+    words = {"type-mismatch": ["'mail'", "INT", "STRING"], "owner-mismatch": ["'risk'", "'shop'"]}
+    assert all(word in each["message"] for each in warnings for word in words[each["code"]])
+
+
+def test_a_writer_without_an_owner_contradicts_none(desk):
+    unowned = [RAW, model("clean", "SELECT id FROM <raw>")]
+    assert check(desk, {"a": unowned, "b": [source("clean", owner="risk")]})["warnings"] == []
 
 
 def test_a_virtual_topic_that_the_settings_do_not_list(desk):

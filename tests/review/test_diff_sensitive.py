@@ -4,7 +4,7 @@ import pytest
 
 from tests.review import builds
 from tests.review.builds import exposure, model, sink
-from tests.review.folders import declared, diff, source
+from tests.review.folders import declared, diff, lay_out, source
 from tests.review.support import codes
 
 RAW = source("raw", "id INT, ssn STRING highly_sensitive, city STRING internal")
@@ -168,3 +168,144 @@ def test_a_sink_with_another_configuration_and_no_destination_may_leak(desk, con
     )
     assert flows(desk, old, new) == [("store", "ssn", "highly_sensitive", False)]
     assert flows(desk, new, new) == []
+
+
+MIXED = source("raw", "id INT, ssn STRING highly_sensitive, mail STRING confidential")
+PLAIN = source("raw", "id INT, ssn STRING, r ROW<a~INT,b~INT>")
+
+
+def declaring(items, classes=None, raw=MIXED, **security):
+    security |= {"classification": classes} if classes else {}
+    return [raw, model("clean", f"SELECT {items} FROM <raw>", security=security)]
+
+
+def lowered(desk, old, new):
+    listed = diff(desk, {"a": old}, {"a": new})["data"]["sensitive"]
+    return [(e["column"], e["classification"], e["lowered_to"]) for e in listed]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("id", "mail", ("mail", "confidential")),
+        ("mail AS x", "ssn AS x", ("x", "highly_sensitive")),
+        ("ssn, (", "ssn", ("ssn", "highly_sensitive")),
+    ],
+    ids=["lowest-class", "higher-class", "now-certain"],
+)
+def test_a_flow_is_new_if_it_is_worse(desk, old, new, expected):
+    old, new = ([*declaring(each), STORE] for each in (old, new))
+    assert flows(desk, old, new) == [("store", *expected, True)]
+
+
+def test_an_edit_that_sends_the_same_data_to_the_same_place_is_no_flow(desk):
+    tuned = sink("store", "clean")
+    tuned[1]["sink"]["config"]["batch.size"] = "5"
+    assert flows(desk, [*writer("ssn"), STORE], [*writer("ssn"), tuned]) == []
+    old, new = (
+        {"a": writer("id, ssn"), "b": [source("clean"), model("out", sql, topic={"name": topic})]}
+        for sql, topic in (("SELECT ssn FROM <clean>", "v1"), ("SELECT * FROM <clean>", "v2"))
+    )
+    assert flows(desk, old, new) == []
+
+
+def test_every_sink_without_a_destination_is_listed(desk):
+    old, new = (
+        [*writer("ssn"), *(sink(name, "clean", connector=each) for name in ("one", "two"))]
+        for each in ("com.example.Old", "com.example.New")
+    )
+    assert [each[0] for each in flows(desk, old, new)] == ["one", "two"]
+
+
+def test_the_topic_of_a_model_without_sql_belongs_to_its_project(desk):
+    topic = model("clean", contract={"columns": declared("ssn STRING sensitive")})
+    out = model("out", "SELECT ssn FROM <clean>")
+    assert flows(desk, [topic], [topic, out]) == []
+    assert flows(desk, [topic], {"a": [topic], "b": [source("clean"), out]}) == [
+        ("out", "ssn", "sensitive", True)
+    ]
+
+
+def test_masked_data_past_declined_sql_is_no_more_data(desk):
+    readers = [model("odd", "SELECT ( FROM <clean>"), sink("store", "odd")]
+    old, new = declaring("mail"), declaring("mail, ssn", **HASHED)
+    assert flows(desk, old + readers, new + readers) == []
+
+
+@pytest.mark.parametrize(("security", "is_certain"), [({}, True), (HASHED, False)])
+def test_a_file_is_certain_only_of_a_class_that_it_states(desk, security, is_certain):
+    old, new = declaring("id"), declaring("id, ssn", **security)
+    files = (builds.built("a", *each, STORE, format=2, schemas="all") for each in (old, new))
+    assert [each["certain"] for each in desk.diff(*files)["data"]["sensitive"]] == [is_certain]
+
+
+def test_a_folder_beside_files_is_still_certain(desk):
+    other = [source("clean"), model("out", "SELECT * FROM <clean>"), sink("store", "out")]
+    files = (builds.built("a", *writer(e), format=2, schemas="all") for e in ("id", "id, ssn"))
+    result = desk.diff(*files, lay_out(desk.folder / "others", {"b": other}))
+    assert [each["certain"] for each in result["data"]["sensitive"]] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lowered_to"),
+    [
+        (("ssn", "confidential"), ("ssn", "public"), "public"),
+        (("mail", "public"), ("ssn", "public"), "public"),
+        (("mail || ssn", None), ("mail || ssn", "internal"), "internal"),
+        (("ssn", "public"), ("mail", "public"), None),
+        (("ssn", "public"), ("ssn", "internal"), None),
+        (("id", None), ("id", "public"), None),
+    ],
+)
+def test_a_class_is_lowered_anew_if_it_hides_more(desk, old, new, lowered_to):
+    old, new = (declaring(f"ssn, {e} AS x", level and {"x": level}) for e, level in (old, new))
+    expected = [("x", "highly_sensitive", lowered_to)] if lowered_to else []
+    assert lowered(desk, old, new) == expected
+
+
+def test_a_masked_column_may_be_lowered(desk):
+    old, new = (declaring("ssn", each, **HASHED) for each in (None, {"ssn": "public"}))
+    assert lowered(desk, old, new) == []
+
+
+def test_a_class_that_may_flow_in_is_lowered_too(desk):
+    old, new = (
+        [*declaring("ssn, ("), model("out", "SELECT x FROM <clean>", security=security)]
+        for security in ({}, {"classification": {"x": "public"}})
+    )
+    assert lowered(desk, old, new) == [("x", "highly_sensitive", "public")]
+
+
+@pytest.mark.parametrize(
+    ("item", "path", "is_lowered"),
+    [("r", "s.a", True), ("r", "s", True), ("r", "s.b", False), ("f(r)", "s.b", False)],
+)
+def test_a_field_s_class_is_lowered_where_the_field_goes(desk, item, path, is_lowered):
+    first = declaring("r", {"r.a": "sensitive"}, PLAIN)
+    old, new = (
+        [*first, model("out", f"SELECT {item} AS s FROM <clean>", security=security)]
+        for security in ({}, {"classification": {path: "public"}})
+    )
+    assert lowered(desk, old, new) == [(path, "sensitive", "public")] * is_lowered
+
+
+@pytest.mark.parametrize("level", ["confidential", "highly_sensitive"])
+def test_a_field_keeps_the_class_of_its_row(desk, level):
+    old = declaring("r", {"r.a": "highly_sensitive"}, PLAIN)
+    new = declaring("r", {"r.a": "internal", "r": level}, PLAIN)
+    expected = [("r.a", "highly_sensitive", level)] if level == "confidential" else []
+    assert lowered(desk, old, new) == expected
+
+
+@pytest.mark.parametrize("names", [("one", "two"), ("two", "one")])
+def test_a_column_that_replaces_two_had_the_higher_class(desk, names):
+    classes = dict(zip(names, ("highly_sensitive", "sensitive"), strict=True))
+    old = declaring("ssn AS one, ssn AS two", classes, PLAIN)
+    new = declaring("ssn AS three", raw=PLAIN)
+    assert lowered(desk, old, new) == [("three", "highly_sensitive", None)]
+
+
+@pytest.mark.parametrize("item", ["ssn", "1"])
+def test_a_classified_column_that_is_dropped_lowers_no_other(desk, item):
+    old = declaring(f"{item} AS one, ssn AS two", {"one": "sensitive"}, PLAIN)
+    assert lowered(desk, old, declaring("ssn AS two, id AS three", raw=PLAIN)) == []

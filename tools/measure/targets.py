@@ -37,7 +37,7 @@ TARGETS = {
         tuple(
             f"review/{name}.py" for name in ("breaks", "faults", "sensitive", "versions", "diff")
         ),
-        ("review/test_diff*.py",),
+        ("review/test_diff*.py", "review/test_check_folders.py", "review/test_monorepo.py"),
     ),
     "build": Target(
         ("datahub/build.py", "datahub/ids.py", "datahub/patches.py"), (_CASES,), "not valid/sizes"

@@ -454,6 +454,8 @@ def _differ_only_in_fields(old: str | None, new: str | None) -> bool:
     while first and second and first.kind == second.kind and first.members:
         if first.kind == "ROW":
             return True
+        if first.members[:-1] != second.members[:-1]:  # A map's key.
+            return False
         first, second = first.members[-1][1], second.members[-1][1]
     return False
 

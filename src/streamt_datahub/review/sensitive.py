@@ -151,10 +151,10 @@ def _lowered(versions: Versions, had: _Held, has: _Held) -> Iterator[Lowered]:
         for path, (level, _, _, origin) in had.get(old.id, {}).items() if old else ():
             if old and path and level in PROTECTED and origin is None:
                 for each in _successors(versions, old, dataset, path):
-                    if _rank(_level(held, each)) < _rank(level):
-                        found[each] = max(level, found.get(each, level), key=_rank)
+                    found[each] = max(level, found.get(each, level), key=_rank)
         for path, level in sorted(found.items()):
-            yield Lowered(dataset, path, level, _level(held, path))
+            if _rank(lowered_to := _level(held, path)) < _rank(level):
+                yield Lowered(dataset, path, level, lowered_to)
 
 
 def _level(held: Mapping[str, Classified], path: str) -> str | None:
