@@ -167,7 +167,8 @@ def package(session: nox.Session) -> None:
         report = f"--json-report={evidence(session, 'conformance.json')}"
         with session.chdir(built):  # With no fixtures/ at hand, the wheel's own corpus runs.
             session.run(runner, "run", streamt, report)
-            session.run(runner, "run", streamt, "--level=build", "*/build-examples", "*/retire")
+            samples = "*/build-examples", "*/retire", "*/format-2", "*/openlineage"
+            session.run(runner, "run", streamt, "--level=openlineage", *samples)
     shutil.rmtree("dist", ignore_errors=True)
     shutil.copytree(built, "dist")
 

@@ -20,6 +20,7 @@ STORED = Path(__file__).with_name("stored")
 RELEASED = Path(__file__).with_name("released.json")
 PAYMENTS = "corpus/valid/examples/payments"
 PARCELS = "builds/valid/build-examples/parcel-delivery"
+WAREHOUSE = "format-2/valid/format-2/neighbour-to-warehouse/project"
 
 # Copies of the payments export, each with one text replaced throughout.
 EDITS = {
@@ -57,7 +58,7 @@ _HELP = [
     "",
     " docs datahub",
     *(f" datahub {name}" for name in ("check", "diff", "select", "graph")),
-    *(f" datahub {name}" for name in ("init", "build", "retire", "impact")),
+    *(f" datahub {name}" for name in ("init", "build", "retire", "impact", "publish")),
 ]
 COMMANDS = [
     *(f"streamt{words} --help" for words in _HELP),
@@ -109,6 +110,16 @@ COMMANDS = [
     "streamt datahub impact build.json reader.json --of scans --column depot -o json",
     "streamt datahub impact build.json --of nobody --format markdown",
     "streamt datahub graph build.json reader.json --focus scans --column depot -o json",
+    "streamt-datahub --version",
+    f"streamt-datahub check {WAREHOUSE} -o json",
+    f"streamt-datahub diff {WAREHOUSE} changed --fail-on breaking --fail-on sensitive -o json",
+    f"streamt-datahub diff {WAREHOUSE} {WAREHOUSE} --format html --output-file page.html",
+    "streamt-datahub diff --base absent published -o json",
+    f"streamt-datahub impact {WAREHOUSE} --classified -o json",
+    "streamt-datahub impact published --of clean --column id --upstream -o json",
+    "streamt-datahub graph published --format html --output-file page.html -o json",
+    "streamt-datahub publish published --server nowhere -o json",
+    "streamt-datahub publish published --check --dry-run",
 ]
 
 
@@ -125,6 +136,10 @@ def lay_out(folder):
     files["missing-aspect.json"] = json.dumps(json.loads(export)[:-1])
     envelope = {"status": "ok", "command": "docs datahub", "data": {"proposals": []}}
     files["envelope.json"] = json.dumps(envelope | {"errors": [], "warnings": []})
+    # A change with a break and a new flow.
+    shutil.copytree(STORED / WAREHOUSE, folder / "changed")
+    shop = (STORED / WAREHOUSE / "shop/stream_project.yml").read_bytes().decode()
+    files["changed/shop/stream_project.yml"] = shop.replace("email", "mail")
     for name, text in files.items():
         (folder / name).write_bytes(text.encode())
 

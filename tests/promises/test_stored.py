@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from oracle.standin.catalog import Catalog
+from oracle.standin.server import serving
 from tests.promises.interface import PARCELS, PAYMENTS, STORED, run
+from tests.publish.support import NEVER_RETIRED, TOKEN, Team
 
 CORPUS = Path(__file__).parents[2] / "fixtures"
 CASES = sorted(path.parent for path in STORED.glob("corpus/*/*/*/case.json"))
@@ -28,6 +31,21 @@ def test_stored_cases_pass_so_their_projects_give_the_same_bytes(tmp_path):
 
 def test_stored_settings_give_the_same_build_and_stored_builds_the_same_retirement(tmp_path):
     assert conformance("--level build", tmp_path, "builds")["passed"] == 3
+
+
+def test_stored_settings_of_format_2_give_the_same_builds_and_events(tmp_path):
+    assert conformance("--level openlineage", tmp_path, "format-2")["passed"] == 3
+
+
+@pytest.mark.parametrize("version", ["v1.0.0", "v1.7.0"])
+def test_a_stored_record_is_enough_to_remove_its_project(tmp_path, version):
+    catalog = Catalog(version)
+    catalog.aspects = json.loads((STORED / f"published/server-{version}.json").read_bytes())
+    with serving(catalog, TOKEN) as stand_in:
+        team = Team(tmp_path, stand_in)
+        assert team.publish(str(STORED / "published"), "--check")["data"]["unchanged"] > 10
+        team.publish("--remove", "--catalog-id=shop", "--fabric=PROD")
+        assert {aspect for _, aspect, *_ in team.facts()} <= NEVER_RETIRED
 
 
 def test_a_stored_build_is_read_whole():

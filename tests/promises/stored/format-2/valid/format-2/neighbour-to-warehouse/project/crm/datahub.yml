@@ -1,0 +1,4 @@
+format: 2
+catalog_id: crm
+fabric: PROD
+platforms: {mysql: {}}

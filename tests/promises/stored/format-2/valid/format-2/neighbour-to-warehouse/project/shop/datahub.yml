@@ -1,0 +1,3 @@
+format: 2
+catalog_id: shop
+fabric: PROD
