@@ -157,8 +157,11 @@ def test_the_deepest_schema_is_read(tmp_path):
 
 @pytest.mark.parametrize(
     ("schema", "limit"),
-    [(nested(65), "64 levels"), (nested(2000), "64 levels"), (doubling(40), "100,000 fields")],
-    ids=["deep", "very deep", "doubling"],
+    [
+        *((nested(levels), "64 levels") for levels in (65, 280, 2000)),
+        (doubling(40), "100,000 fields"),
+    ],
+    ids=["deep", "too deep for Avro's parser", "very deep", "doubling"],
 )
 def test_a_schema_over_a_limit_is_refused(tmp_path, schema, limit):
     with pytest.raises(ExportError, match=f"more than {limit} once expanded"):

@@ -22,6 +22,8 @@ from streamt_datahub.model import Column, Record
 
 MOST_LEVELS = 64
 MOST_FIELDS = 100_000
+# One level of a schema is at most four of JSON, as in an optional record.
+_MOST_JSON_LEVELS = 5 * MOST_LEVELS
 # A ROW's type repeats those of its fields, so few fields with long names can take much memory.
 _MOST_CHARACTERS = 50_000_000
 
@@ -122,6 +124,7 @@ def _parse(text: str) -> _Avro:
         document = json.loads(text)
         if type(document) is dict and "type" not in document and "schema" in document:
             raise _UnreadableError("it is the registry's whole answer; keep only its `schema`")
+        _refuse_deep_json(document)
         with python_warnings.catch_warnings():
             python_warnings.simplefilter("ignore")  # Of logical types that Avro says to ignore.
             return make_avsc_object(document, None, False, False)
@@ -135,6 +138,16 @@ def _parse(text: str) -> _Avro:
             problem = f"it uses the type {quote(undefined[1])}, which it does not define"
             raise _UnreadableError(problem) from None
         raise _UnreadableError("it is JSON, but not a valid Avro schema") from None
+
+
+def _refuse_deep_json(document: object) -> None:
+    """The library takes gigabytes to fail on it, and then calls it invalid."""
+    values = [document]
+    for _ in range(_MOST_JSON_LEVELS):
+        items = [inner for each in values if type(each) is list for inner in each]
+        values = items + [inner for each in values if type(each) is dict for inner in each.values()]
+    if values:
+        raise _TooLargeError(f"{MOST_LEVELS} levels")
 
 
 def _branches(schema: _Avro) -> list[_Avro]:
