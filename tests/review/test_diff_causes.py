@@ -408,3 +408,77 @@ def test_two_projects_change_at_once(desk):
     old = {"a": writer(), "b": writer(name="more"), "c": [source("x", topic="clean")]}
     result = diff(desk, old, {"a": [RAW], "b": [RAW], "c": old["c"]})
     assert {topic_urn("clean"), topic_urn("more")} < set(result["data"]["left_behind"])
+
+
+@pytest.mark.parametrize("column", ["pt", "`$rowtime`"])
+def test_a_column_that_flink_computes_is_never_missing(said, column):
+    columns = [*declared("id INT"), {"name": "pt", "proctime": True}]
+    table = "sources", {"name": "clean", "topic": "clean", "columns": columns}
+    old, new = ([table, reader(each)[1]] for each in ("id", f"id, {column} AS t"))
+    assert said(old, new, writer()) == []
+
+
+def test_in_a_file_an_exposure_reads_only_the_columns_that_it_declares(desk):
+    boards = [exposure(name, "clean", columns=declared(name)) for name in ("id", "mail")]
+    others = desk.save(built("b", source("clean"), *boards, format=2))
+    old, new = (built("a", *writer(each), format=2) for each in ("id, mail", "id"))
+    assert found(desk.diff(old, new, others)) == ([("mail", "missing-column", ["mail"])], [])
+
+
+def test_a_lone_project_is_not_taken_for_an_unrelated_one(desk):
+    result = diff(desk, {"a": writer()}, {"z": [source("other")]})
+    assert result["data"]["moves"] == []
+    assert "project 'a' is gone" in result["data"]["text"]
+
+
+@pytest.mark.parametrize("renaming", ["a", "c"])
+def test_a_rename_in_one_project_is_known_beside_the_others(desk, renaming):
+    def projects(name):
+        broken = [source("clean"), model(name, "SELECT x FROM <clean>")]
+        return {"a": [source("x")], "b": writer(), "c": [source("x")], renaming: broken}
+
+    assert found(diff(desk, projects("out"), projects("new"))) == ([], [])
+
+
+def test_a_source_is_followed_by_its_name_to_another_written_topic(said):
+    topics = [*writer(), writer("id, mail AS km", name="other")[1]]
+    old, new = (reader("km + 1 AS n", topic=each) for each in ("clean", "other"))
+    both = [source("x", topic="clean"), source("y", topic="other")]
+    assert said(old, new, topics, both)[1:] == [
+        "Breaks: column 'km' of topic 'other' went from 'INT' to 'STRING', "
+        "and flink job 'out' computes with it"
+    ]
+
+
+def test_a_bare_name_that_left_one_declared_list_is_reported_there_alone(said):
+    def project(columns):
+        join = model("out", "SELECT mail FROM <l> a JOIN <r> b ON a.id = b.id")
+        return [source("l", columns), source("r", "id INT"), join]
+
+    writers = [*writer(name="l"), writer("id", name="r")[1]]
+    expected = [
+        "undeclared-column",
+        "Breaks: source 'l' does not declare column 'mail', and flink job 'out' names it",
+    ]
+    old, new = project("id INT, mail STRING"), project("id INT")
+    assert said(old, new) == said(old, new, writers) == expected
+    assert said(old, new, [source("x"), model("l", "SELECT * FROM <x>")]) == expected
+
+
+def test_a_test_that_lost_its_model_keeps_its_own_owner(desk):
+    def project(name):
+        return [*writer(name=name, owner="writer"), assertion("t", "raw", "id")]
+
+    old, new = project("clean"), project("tidy")
+    old[0] = new[0] = source("raw", "id INT, mail STRING, km INT", owner="tester")
+    new[-1] = assertion("t", "clean", "id")
+    assert diff(desk, {"a": old}, {"a": new})["data"]["notify"] == ["tester"]
+
+
+def test_only_flink_needs_the_columns_of_a_primary_key(said):
+    def project(items, **keys):
+        return writer(items, primary_key=["id"], **keys)
+
+    assert said(project("id, km"), project("km"))[0] == "missing-key"
+    streams = {"materialized": None, "executor": "kafka_streams"}
+    assert said(project("id, km", **streams), project("km", **streams)) == []

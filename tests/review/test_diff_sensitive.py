@@ -309,3 +309,23 @@ def test_a_column_that_replaces_two_had_the_higher_class(desk, names):
 def test_a_classified_column_that_is_dropped_lowers_no_other(desk, item):
     old = declaring(f"{item} AS one, ssn AS two", {"one": "sensitive"}, PLAIN)
     assert lowered(desk, old, declaring("ssn AS two, id AS three", raw=PLAIN)) == []
+
+
+def test_a_column_of_two_classes_is_lowered_from_the_higher(desk):
+    raw = source("raw", "a STRING sensitive, b STRING highly_sensitive")
+    old, new = (declaring("a || b AS x", each, raw) for each in (None, {"x": "sensitive"}))
+    assert lowered(desk, old, new) == [("x", "highly_sensitive", "sensitive")]
+
+
+def test_a_model_without_sql_belongs_to_its_project(desk):
+    def projects(items):
+        topic = model("plain", columns=declared("id INT, ssn STRING sensitive"))
+        return {
+            "a": [topic, model("own", f"SELECT {items} FROM <plain>")],
+            "b": [
+                source("plain", "id INT, ssn STRING sensitive"),
+                model("other", f"SELECT {items} FROM <plain>"),
+            ],
+        }
+
+    assert flows(desk, projects("id"), projects("id, ssn")) == [("other", "ssn", "sensitive", True)]
