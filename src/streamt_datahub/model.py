@@ -23,7 +23,15 @@ LabelKind = Literal["tag", "corpGroup", "corpuser"]
 # What filled a Pipeline. Each knows more than the one before it.
 Origin = Literal["plain export", "format 1", "format 2", "project"]
 # Why Flink certainly refuses a statement.
-Refusal = Literal["missing-column", "ambiguous-name", "union-width", "union-type", "list-width"]
+Refusal = Literal[
+    "missing-column",
+    "ambiguous-name",
+    "union-width",
+    "union-type",
+    "list-width",
+    "subquery-width",
+    "ungrouped-column",
+]
 
 _EMPTY: Mapping[Any, Any] = MappingProxyType({})
 

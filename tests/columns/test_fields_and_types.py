@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.columns.refusals import REFUSALS
 from tests.columns.support import TABLES, columns, job, names, query, summary, topic, workspace
 
 ROWS = {"id": "INT", "m": "MAP<STRING, ROW<p INT, q DATE>>", "d": "DECIMAL(10, 2)", "f": "DOUBLE"}
@@ -115,6 +116,22 @@ def test_a_name_that_two_inputs_could_have_costs_only_its_own_outputs():
 def test_what_flink_needs_and_refuses(sql, refusal, named):
     found = model(sql)
     assert (found.refusal, names(found.named)) == (refusal, columns(named))
+
+
+@pytest.mark.parametrize(("sql", "cause"), REFUSALS.items())
+def test_ungrouped_columns_and_the_width_of_subqueries(sql, cause):
+    assert model(sql).refusal == cause
+
+
+def test_a_subquery_is_not_refused_for_what_is_not_known():
+    assert model("SELECT arr FROM n WHERE r IN (SELECT r.x, r.deep FROM n)").refusal is None
+    assert model("SELECT a FROM t WHERE a IN (SELECT c, e FROM v)", False).refusal is None
+    assert model("SELECT a FROM t WHERE (1, 2) IN (SELECT * FROM v)", False).refusal is None
+
+
+@pytest.mark.parametrize("keys", ["1", "x", "a, 1"])
+def test_a_position_or_an_alias_may_group_a_column_in_another_engine(keys):
+    assert model(f"SELECT b AS x FROM t GROUP BY {keys}").refusal != "ungrouped-column"
 
 
 def test_what_is_computed_with_and_what_is_copied():

@@ -482,3 +482,20 @@ def test_only_flink_needs_the_columns_of_a_primary_key(said):
     assert said(project("id, km"), project("km"))[0] == "missing-key"
     streams = {"materialized": None, "executor": "kafka_streams"}
     assert said(project("id, km", **streams), project("km", **streams)) == []
+
+
+def test_a_new_column_breaks_a_reader_that_groups_by_all_the_old_ones(said):
+    distinct = [source("clean"), model("out", "SELECT * FROM <clean> GROUP BY id, km")]
+    assert said(writer("id, km"), writer(), distinct) == [
+        "ungrouped-column",
+        "Breaks: a column is not under GROUP BY, and flink job 'out' selects it",
+    ]
+    assert said(writer(), writer("id, km"), distinct) == []
+
+
+def test_a_new_column_breaks_a_reader_that_compares_with_all_the_old_ones(said):
+    sql = "SELECT km FROM <raw> WHERE id IN (SELECT * FROM <clean>)"
+    assert said(writer("id"), writer("id, km"), [RAW, source("clean"), model("out", sql)]) == [
+        "subquery-width",
+        "Breaks: a subquery gives too many columns, and flink job 'out' has that subquery",
+    ]

@@ -42,6 +42,7 @@ _OPERANDS = {
     ]
     for kind in kinds
 }
+_QUALIFIERS = ("catalog", "db", "table")
 _WINDOW_FUNCTIONS = frozenset(["TUMBLE", "HOP", "CUMULATE", "SESSION"])
 # Functions that Flink calls without brackets, even if a column has the same name. USER is not one.
 _NILADIC = re.compile(f"{PLAIN}(?:PI|LOCALTIME(?:STAMP)?|CURRENT_(?:DATE|TIME|TIMESTAMP))", re.I)
@@ -175,6 +176,7 @@ def _select(node: _Node, joins: list[_Node] | None) -> syntax.Select:
         # A longer chain of windows would need a deeper stack.
         _require(not any(base.windows for base in windows[name].windows))
     where = _expression([found.get("where")])
+    grouped = _grouped(found["group"].expressions) if "group" in found else frozenset[str]()
     conditions = _expression(found.get(key) for key in ("group", "having"))
     source = _joined(_source(found["from_"].this), joins) if "from_" in found else None
     return syntax.Select(
@@ -183,7 +185,16 @@ def _select(node: _Node, joins: list[_Node] | None) -> syntax.Select:
         where,
         conditions._replace(windows=tuple(windows.values())) if windows else conditions,
         _ordering([found.get("qualify"), found.get("order")], windows),
+        grouped,
     )
+
+
+def _grouped(keys: list[_Node]) -> frozenset[str]:
+    names = [
+        {each.this[1:] for each in key.find_all(exp.Identifier) if each.arg_key not in _QUALIFIERS}
+        for key in keys
+    ]
+    return frozenset[str]().union(*(names if all(names) else ()))
 
 
 def _joined(first: syntax.Source, joins: list[_Node] | None) -> syntax.Source:
@@ -273,7 +284,7 @@ def _parts(node: _Node) -> list[_Node]:
         return [node]
     if type(node) is not exp.Column:
         return []
-    parts = list(filter(None, map(node.args.get, ("catalog", "db", "table", "this"))))
+    parts = list(filter(None, map(node.args.get, (*_QUALIFIERS, "this"))))
     if len(parts) == 1 and type(parts[0]) is exp.Identifier and _NILADIC.fullmatch(parts[0].this):
         return []
     return parts + fields[::-1]
@@ -379,7 +390,7 @@ def _expression(
         return _NOTHING
     paths: dict[syntax.Path, None] = {}
     values: list[Any] = []
-    subqueries: list[syntax.Source] = []
+    subqueries: list[tuple[syntax.Source, int | None]] = []
     tested: list[syntax.Source] = []
     used: dict[str, None] = {}
     while pending:
@@ -405,7 +416,7 @@ def _expression(
             if base := node.args.get("alias"):
                 used[_name(base)] = None
         elif kind in _QUERIES:
-            subqueries.append(_source(node))
+            subqueries.append((_source(node), _most_columns(node)))
         elif (function := _function(node)) == "@EXISTS":
             tested += map(_source, node.expressions)
         elif kind is not exp.Column:
@@ -416,3 +427,18 @@ def _expression(
     _require(used.keys() <= definitions.keys())
     windows = tuple(definitions[name] for name in used)
     return syntax.Expression((*paths, *values), tuple(subqueries), tuple(tested), windows)
+
+
+def _most_columns(query: _Node) -> int | None:
+    """For a subquery that is an item, or follows `x IN` or `(x, y) IN`.
+
+    IN and AND look the same here, so one column is always allowed.
+    """
+    if type(query.parent) in (exp.Alias, exp.Select):
+        return 1
+    left: _Node = query.parent.this if type(query.parent) in _OPERATORS else None
+    while type(left) in _OPERATORS:
+        left = left.expression
+    if type(left) is exp.Tuple:
+        return len(left.expressions)
+    return 1 if type(left) is exp.Column else None

@@ -271,7 +271,22 @@ def _select(select: syntax.Select, context: _Context) -> Relation:
             path for path in select.ordering.values if path[1:] or path[0] not in result.by_name
         )
         _value(select.ordering._replace(values=tuple(paths)), context)
+    if select.grouped and any(map(select.grouped.isdisjoint, _passed_on(select, context.scope))):
+        context.findings.refusal = context.findings.refusal or "ungrouped-column"
     return result
+
+
+def _passed_on(select: syntax.Select, scope: Scope) -> Iterator[syntax.Path]:
+    """For each column of its own tables that it outputs as it is, the names that may group it."""
+    for item in select.items:
+        if isinstance(item, syntax.Star):
+            named = [table for name, table in scope.tables.items() if (name,) == item.qualifier]
+            for table in named if item.qualifier else scope.relations:
+                yield from ((*scope.tables, name) for name in table.by_name if name)
+        elif syntax.is_path(item.value):
+            first = item.value[0]
+            if first in scope.tables or any(first in table.by_name for table in scope.relations):
+                yield *scope.tables, *item.value, item.name or first
 
 
 def _star(star: syntax.Star, context: _Context) -> list[Relation]:
@@ -349,8 +364,12 @@ def _value(value: syntax.Value, context: _Context) -> Field:
     for query in value.tested:
         _relation(query, context)
     parts = [_value(each, context) for each in (*value.values, *value.windows)]
-    for query in value.subqueries:
+    # A column that is a ROW is compared with as many columns as it has fields.
+    may_compare_rows = value.subqueries and any(part.type.kind in ("", "ROW") for part in parts)
+    for query, most in value.subqueries:
         result = _relation(query, context)
+        if most and len(result.fields) > most and not (result.rests or may_compare_rows):
+            findings.refusal = findings.refusal or "subquery-width"
         parts += map(findings.read, result.fields)
         findings.is_partial |= bool(result.rests)
     return values.combined(parts, findings)

@@ -32,7 +32,8 @@ class Expression(NamedTuple):
     """All that one or more expressions mention, in no order. It has no type."""
 
     values: tuple[Path | Access | Cast, ...] = ()
-    subqueries: tuple[Source, ...] = ()
+    # Each with the most columns that it may give, if that is known.
+    subqueries: tuple[tuple[Source, int | None], ...] = ()
     # Those of EXISTS, whose columns give no value.
     tested: tuple[Source, ...] = ()
     # The named windows that it uses, shared with every other use.
@@ -95,6 +96,8 @@ class Select(NamedTuple):
     conditions: Expression = Expression()
     # ORDER BY and QUALIFY, which may name an output.
     ordering: Expression = Expression()
+    # The last part of each name under GROUP BY, or none if a key is a constant or a position.
+    grouped: frozenset[str] = frozenset()
 
 
 class SetOperation(NamedTuple):

@@ -17,6 +17,8 @@ _OF_STATEMENTS = {
     "union-width": ("the branches of a UNION differ in width", "combines them"),
     "union-type": ("the branches of a UNION differ in a column's type", "combines them"),
     "list-width": ("a list of column names differs in width from its table", "has that list"),
+    "subquery-width": ("a subquery gives too many columns", "has that subquery"),
+    "ungrouped-column": ("a column is not under GROUP BY", "selects it"),
     "missing-column": ("a column is in no input", "names it"),
     "declined-sql": ("SQL is newly declined, so its columns cannot be checked", "runs it"),
 }

@@ -12,6 +12,7 @@ from streamt_datahub.model import (
     Job,
     Pipeline,
     Record,
+    Refusal,
     holders,
 )
 from streamt_datahub.review.lineage import Lineage, columns_of
@@ -23,16 +24,7 @@ _SYSTEM_COLUMN = "$rowtime"
 class Fault(NamedTuple):
     """Why a job, an exposure, a test or a contract cannot work. The causes are public."""
 
-    cause: Literal[
-        "missing-column",
-        "undeclared-column",
-        "broken-contract",
-        "missing-key",
-        "ambiguous-name",
-        "union-width",
-        "union-type",
-        "list-width",
-    ]
+    cause: Refusal | Literal["undeclared-column", "broken-contract", "missing-key"]
     job: Job
     dataset: DatasetId
     # None if the fault is of the whole statement.
