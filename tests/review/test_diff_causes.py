@@ -499,3 +499,23 @@ def test_a_new_column_breaks_a_reader_that_compares_with_all_the_old_ones(said):
         "subquery-width",
         "Breaks: a subquery gives too many columns, and flink job 'out' has that subquery",
     ]
+
+
+def test_an_application_reads_only_the_columns_that_it_declares(said):
+    app = exposure("app", "clean", type="application", produces=["made"], columns=declared("id"))
+    readers = [source("clean"), source("made"), app]
+    assert said(writer(), writer("id, km"), readers) == []
+    assert said(writer(), writer("id, mail, mail AS km"), readers) == []
+    assert said(writer(), writer("id, km"), readers, **APART) == []
+
+
+def test_a_test_may_name_a_column_that_flink_computes(said):
+    columns = [*declared("id INT"), {"name": "pt", "proctime": True}]
+    table = "sources", {"name": "clean", "topic": "clean", "columns": columns}
+    assert said([table], [table, assertion("t", "clean", "pt")], writer()) == []
+
+
+def test_a_neighbour_that_was_broken_is_no_news(desk):
+    lay_out(desk.folder / "others", {"b": reader("x")})
+    result = diff(desk, {"a": writer("id, km")}, {"a": writer()}, "others")
+    assert found(result) == ([], [])
