@@ -36,6 +36,10 @@ def parse_all(queries: Iterable[tuple[Query, bool]]) -> dict[tuple[Query, bool],
     if not statements:
         return statements
     parse = _load_parser()
+    # Makes all that exists old, so that the collections below skip it. A caller's freeze stays.
+    if not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()
     characters = 0
     for query, is_filter in statements:
         try:
