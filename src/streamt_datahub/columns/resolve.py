@@ -121,7 +121,7 @@ def _set_operation(operation: syntax.SetOperation, context: _Context) -> Relatio
             if isinstance(left, Field) and isinstance(right, Field):
                 is_sure = not (findings.is_partial or left.origins | right.origins >= UNSURE)
                 if is_sure and not is_values and cannot_unite(left.type, right.type):
-                    findings.refusal = findings.refusal or "union-type"
+                    findings.refuse("union-type")
                 both = values.united(left, right, findings)
                 entries.append(both if gives_values else left._replace(type=both.type))
             else:
@@ -272,7 +272,7 @@ def _select(select: syntax.Select, context: _Context) -> Relation:
         )
         _value(select.ordering._replace(values=tuple(paths)), context)
     if select.grouped and any(map(select.grouped.isdisjoint, _passed_on(select, context.scope))):
-        context.findings.refusal = context.findings.refusal or "ungrouped-column"
+        context.findings.refuse("ungrouped-column")
     return result
 
 
@@ -307,7 +307,7 @@ def _expand(
     findings = context.findings
     if any(found[1:] for name, found in table.by_name.items() if name):
         # Flink expands a `*` to names, and then finds one of them twice.
-        findings.refusal = findings.refusal or "ambiguous-name"
+        findings.refuse("ambiguous-name")
     for entry in table.entries:
         if isinstance(entry, Field) and (name := findings.read(entry).name):
             if entry.is_listed:
@@ -369,7 +369,7 @@ def _value(value: syntax.Value, context: _Context) -> Field:
     for query, most in value.subqueries:
         result = _relation(query, context)
         if most and len(result.fields) > most and not (result.rests or may_compare_rows):
-            findings.refusal = findings.refusal or "subquery-width"
+            findings.refuse("subquery-width")
         parts += map(findings.read, result.fields)
         findings.is_partial |= bool(result.rests)
     return values.combined(parts, findings)

@@ -68,9 +68,13 @@ class Findings:
             self.named.add(column.named)
         return column
 
+    def refuse(self, refusal: Refusal | None) -> None:
+        """Note why Flink refuses the statement. The first cause stays."""
+        self.refusal = self.refusal or refusal
+
     def decline(self, cause: str, refusal: Refusal | None = None) -> Field:
         self.cause = self.cause or cause
-        self.refusal = self.refusal or refusal
+        self.refuse(refusal)
         return Field(None, UNSURE)
 
     def leave_unresolved(self, name: str, cause: str, refusal: Refusal | None = None) -> Field:
@@ -78,7 +82,7 @@ class Findings:
         if self.is_format_1:
             return self.decline(cause)
         self.unresolved.setdefault(name, cause)
-        self.refusal = self.refusal or refusal
+        self.refuse(refusal)
         return Field(None, UNSURE)
 
 
@@ -128,7 +132,7 @@ def find_column(innermost: Scope, name: str, findings: Findings) -> Field:
                 )
             if name in scope.merged:
                 if scope.is_condition:
-                    findings.refusal = findings.refusal or "ambiguous-name"
+                    findings.refuse("ambiguous-name")
                 origins = frozenset().union(*scope.merged[name])
                 return found[0]._replace(origins=origins, copied=found[0].copied & origins)
             if len(tables) > 1 and any(
@@ -139,7 +143,7 @@ def find_column(innermost: Scope, name: str, findings: Findings) -> Field:
                 for path in _paths_to(column, name, findings)
             ):
                 # Flink refuses it, since a ROW of another table has such a field.
-                findings.refusal = findings.refusal or "ambiguous-name"
+                findings.refuse("ambiguous-name")
             return found[0]
         if name == ROWTIME:
             return Field(name, NO_ORIGINS)
@@ -225,7 +229,7 @@ def _missing(closed: Iterable[Closed], name: str, findings: Findings) -> Field:
 def _record_missing(name: str, is_listed: bool, findings: Findings) -> None:
     if is_listed:
         findings.unlisted.add(name)
-        findings.refusal = findings.refusal or "missing-column"
+        findings.refuse("missing-column")
     else:
         findings.leave_unresolved(name, MISSING, "missing-column")
 

@@ -107,7 +107,7 @@ def unnested(
         columns += [whole._replace(type=INT)] * has_ordinality
         if findings.is_format_1 or len(columns) != len(names) or len(columns) == has_ordinality:
             if not findings.is_format_1 and len(columns) > has_ordinality:
-                findings.refusal = findings.refusal or "list-width"
+                findings.refuse("list-width")
             columns = [whole] * len(names)
         return Relation(each._replace(name=name) for each, name in zip(columns, names, strict=True))
     if is_collection and not has_ordinality:
