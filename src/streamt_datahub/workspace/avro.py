@@ -141,13 +141,14 @@ def _parse(text: str) -> _Avro:
 
 
 def _refuse_deep_json(document: object) -> None:
-    """The library takes gigabytes to fail on it, and then calls it invalid."""
+    """The library takes many seconds to fail on it, and then calls it invalid."""
     values = [document]
     for _ in range(_MOST_JSON_LEVELS):
         items = [inner for each in values if type(each) is list for inner in each]
         values = items + [inner for each in values if type(each) is dict for inner in each.values()]
-    if values:
-        raise _TooLargeError(f"{MOST_LEVELS} levels")
+        if not values:
+            return
+    raise _TooLargeError(f"{MOST_LEVELS} levels")
 
 
 def _branches(schema: _Avro) -> list[_Avro]:
