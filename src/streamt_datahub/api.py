@@ -93,9 +93,9 @@ def _export(make: Callable[[], _Rendering]) -> Export:
 def _render_plain(folder: Path, options: Options, env: str | None) -> _Rendering:
     from streamt_datahub.documents.fields import errors_without_folded_names
     from streamt_datahub.project.compile import compile_project
-    from streamt_datahub.project.reader import load_project
+    from streamt_datahub.project.reader import read_project
 
-    catalog, warnings = compile_project(load_project(folder, env))
+    catalog, warnings = compile_project(read_project(folder, env))
     with errors_without_folded_names(warnings):
         proposals = render(catalog, options)
     if findings := validate(proposals):

@@ -2,7 +2,7 @@
 
 A statement is one line. The next is indented, and holds `unknown` and part of the cause, or the
 state, each output as `name=table.column,...`, and after a `|` the columns that are only read.
-They are those of format 1, and model-labelled; the Flink oracle checks each that is not `unknown`.
+They are model-labelled; the Flink oracle checks each that is not `unknown`.
 """
 
 import re
@@ -69,9 +69,9 @@ def dataset(name):
     return DatasetId("kafka", name, "PROD")
 
 
-def workspace(*projects, written=(), is_format_1=False):
+def workspace(*projects, written=()):
     by_name = [{each.id.name: each for each in topics} for topics in projects]
-    return trace_workspace(by_name, written, is_format_1)
+    return trace_workspace(by_name, written)
 
 
 def names(columns):
@@ -95,17 +95,17 @@ class Lineage(NamedTuple):
     known: dict
 
 
-def trace_project(declared, queries, is_format_1=True):
+def trace_project(declared, queries):
     """One project's jobs, and the names in each topic's record."""
     topics = [topic(name, declared.get(name, ()), queries.get(name)) for name in declared | queries]
-    [traced] = workspace(topics, is_format_1=is_format_1)
+    [traced] = workspace(topics)
     jobs = {name: summary(columns) for name, columns in traced.jobs.items()}
     return Lineage(jobs, {name: tuple(each.columns) for name, each in traced.records.items()})
 
 
-def trace(sql, is_declared=True, is_format_1=True):
+def trace(sql, is_declared=True):
     declared = {name: columns if is_declared else [] for name, columns in TABLES.items()}
-    return trace_project(declared, {"model": query(sql, *TABLES)}, is_format_1)
+    return trace_project(declared, {"model": query(sql, *TABLES)})
 
 
 def job(expectation):

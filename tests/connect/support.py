@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from streamt_datahub import flink_types
 from streamt_datahub.model import Column, Dataset, JobColumns, Record
-from streamt_datahub.workspace.load import load_for_review
+from streamt_datahub.workspace.load import load_project
 from streamt_datahub.workspace.sinks import resolve_sinks
 from tests.support import write
 
@@ -94,7 +94,7 @@ def resolve(
     settings = {"format": 2, "catalog_id": "c", "fabric": "PROD"} | rest
     content = {"project": {"name": "p"}, "sources": sources, "models": [model]}
     write(folder, json.dumps(content), {"datahub.yml": json.dumps(settings)})
-    project, warnings = load_for_review(str(folder), None), []
+    project, warnings = load_project(str(folder), None), []
     inputs = {
         name: Dataset(
             project.homes[name].id,

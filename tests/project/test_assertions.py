@@ -13,8 +13,8 @@ models:
 PROJECT = SHOP + MODELS % ""
 
 
-def read(folder, project, files=None, reads_all=True):
-    _, details, warnings = load_details(write(folder, project, files), None, reads_all)
+def read(folder, project, files=None):
+    _, details, warnings = load_details(write(folder, project, files), None)
     return details, [f"{each.location}: {each.message}" for each in warnings]
 
 
@@ -66,7 +66,6 @@ def test_a_faulty_test_is_ignored_with_its_cause(tmp_path, tests, warning):
     files = {"tests/a.yml": f"tests: {tests}", "tests/other.yml": "cases: []"}
     details, [message] = read(tmp_path, PROJECT, files)
     assert (details.assertions, warning in message) == ((), True)
-    assert read(tmp_path, PROJECT, files, reads_all=False)[1] == []
 
 
 def test_masks_are_read_and_other_policies_are_not(tmp_path):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from streamt_datahub import ExportError
-from streamt_datahub.workspace.load import load_for_review
+from streamt_datahub.workspace.load import load_project
 from tests.support import CONFIG, write
 
 
@@ -19,7 +19,7 @@ def loaded(folder, schema=None, files=None):
     settings = CONFIG + "format: 2\n" + ("avro_dir: avro\n" if files else "")
     project = json.dumps({"project": {"name": "p"}, "sources": [source]})
     write(folder, project, {"datahub.yml": settings, **(files or {})})
-    return load_for_review(str(folder), None)
+    return load_project(str(folder), None)
 
 
 def inline(folder, schema):

@@ -7,7 +7,7 @@ import pytest
 from streamt_datahub import ExportError, build
 from streamt_datahub.datahub.build import estimated_size
 from streamt_datahub.workspace import builds
-from streamt_datahub.workspace.load import load_for_build
+from streamt_datahub.workspace.load import load_project
 from tests.support import CORPUS, aspects, write
 
 WRITER = """
@@ -94,7 +94,7 @@ def wide_project(folder, models):
 def test_the_estimate_is_a_little_over_the_size(tmp_path):
     for folder in wide_project(tmp_path, 5), CORPUS.parent / "examples/shop/checkout":
         pipeline = builds.build_project(folder, None, None, []).pipeline
-        estimate = estimated_size(pipeline, load_for_build(folder, None).settings.choices)
+        estimate = estimated_size(pipeline, load_project(folder, None).settings.choices)
         assert 1 < estimate / len(build(folder).content) < 1.7
 
 

@@ -103,14 +103,12 @@ def sql(_: Path, data: bytes) -> None:
         topics[name] = Topic(
             DatasetId("kafka", name, "DEV"), declared, None, queries.get(name), None
         )
-    for is_format_1 in (True, False):
-        records, jobs = trace_workspace([topics], (), is_format_1)[0][:2]
-        for name, job in jobs.items():
-            assert (job.state == "unknown") == bool(job.cause)
-            assert job.reads.issuperset(frozenset().union(*job.edges.values()))
-            assert all(path in records[name].columns for _, path in job.edges if "$" not in path)
-            assert not is_format_1 or all(p in records[key.name].columns for key, p in job.reads)
-        assert not any(name_flaw(name) for each in records.values() for name in each.columns)
+    records, jobs = trace_workspace([topics], ())[0][:2]
+    for name, job in jobs.items():
+        assert (job.state == "unknown") == bool(job.cause)
+        assert job.reads.issuperset(frozenset().union(*job.edges.values()))
+        assert all(path in records[name].columns for _, path in job.edges if "$" not in path)
+    assert not any(name_flaw(name) for each in records.values() for name in each.columns)
 
 
 def words(folder: Path, data: bytes) -> None:

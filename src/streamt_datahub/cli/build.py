@@ -154,10 +154,10 @@ def _events_outcome(
 ) -> Outcome:
     from streamt_datahub import openlineage
     from streamt_datahub.workspace.builds import resolve_beside
-    from streamt_datahub.workspace.load import load_for_events
+    from streamt_datahub.workspace.load import load_project
 
     time = openlineage.event_time(event_time, os.environ.get("SOURCE_DATE_EPOCH"))
-    project = load_for_events(folder, env, config, among_others=bool(neighbours))
+    project = load_project(folder, env, config, for_catalog=True, among_others=bool(neighbours))
     settings = project.settings
     pipeline = resolve_beside([project], neighbours, env, "project")[0]
     events, warnings = openlineage.build_events(

@@ -177,10 +177,10 @@ class _Run:
         """The errors of `check`. It knows more than a build, so it reads the projects again."""
         from streamt_datahub.reports.check import check_pipelines
         from streamt_datahub.workspace.builds import resolve_beside
-        from streamt_datahub.workspace.load import load_for_review
+        from streamt_datahub.workspace.load import load_project
 
         neighbours, env, errors = self._request.neighbours, self._request.env, list[Diagnostic]()
-        projects = [load_for_review(folder, env) for folder in folders]
+        projects = [load_project(folder, env) for folder in folders]
         pipelines, own = resolve_beside(projects, neighbours, env, "project"), len(projects)
         # Ours come last, since a collision is reported for the later of two projects.
         for checked in check_pipelines([*pipelines[own:], *pipelines[:own]])[-own:]:

@@ -27,8 +27,8 @@ class Outcome(NamedTuple):
     findings: Findings
 
 
-def run_query(statement: Statement, tables: Mapping[str, Relation], is_format_1: bool) -> Outcome:
-    findings = Findings(is_format_1)
+def run_query(statement: Statement, tables: Mapping[str, Relation]) -> Outcome:
+    findings = Findings()
     try:
         if isinstance(statement, str):
             raise DeclinedError(statement)
@@ -39,7 +39,7 @@ def run_query(statement: Statement, tables: Mapping[str, Relation], is_format_1:
         return Outcome(None, findings)
     if findings.cause:
         return Outcome(None, findings)
-    if not is_format_1 and (findings.is_partial or any(f.origins >= UNSURE for f in result.fields)):
+    if findings.is_partial or any(field.origins >= UNSURE for field in result.fields):
         result = Relation(
             entry._replace(type=UNKNOWN, parts=())
             if isinstance(entry, Field) and (findings.is_partial or entry.origins >= UNSURE)
@@ -49,13 +49,11 @@ def run_query(statement: Statement, tables: Mapping[str, Relation], is_format_1:
     return Outcome(result, findings)
 
 
-def run_virtual_topic(
-    statement: Statement | None, name: str, table: Relation, is_format_1: bool
-) -> Outcome:
+def run_virtual_topic(statement: Statement | None, name: str, table: Relation) -> Outcome:
     """Pass every column of the input on, and read those of the filter."""
-    findings = Findings(is_format_1, is_partial=statement is not None)
+    findings = Findings(is_partial=statement is not None)
     if statement is not None and (query := gateway_filter(statement)):
-        result, findings = run_query(query, {name: table}, is_format_1)
+        result, findings = run_query(query, {name: table})
         findings.is_partial = result is None
         findings.cause = findings.refusal = None
     copy = Relation(e for e in table.entries if not isinstance(e, Field) or e.origins)
@@ -102,7 +100,7 @@ def own_column(item: syntax.Output) -> syntax.Path | None:
 def job_columns(
     outcome: Outcome, key: DatasetId, inputs: Mapping[DatasetId, Record], writes: Record
 ) -> JobColumns:
-    """`inputs` has the record of each input; format 1 has no use for them."""
+    """Sum up what a job does with columns. `inputs` has the record of each input."""
     result, findings = outcome
     if result is None:
         named = frozenset(findings.named)
@@ -115,16 +113,13 @@ def job_columns(
     for path, field in _outputs(result):
         output = ColumnRef(key, path)
         if field.origins >= UNSURE:
-            edges[output] = field.origins - UNSURE if findings.is_format_1 else NO_ORIGINS
+            edges[output] = NO_ORIGINS
             continue
         edges[output] = field.origins
         if field.is_masked:
             masked.append(output)
         if field.origins and field.copied == field.origins:
             copied.append(output)
-    if findings.is_format_1:
-        reads = frozenset(findings.reads - UNSURE)
-        return JobColumns("complete" if is_complete else "partial", edges, reads, writes=writes)
     written = NO_ORIGINS.union(*(e.origins for e in result.entries if not isinstance(e, Closed)))
     # A ROW that is only on the way to some of its fields is not read as a whole.
     on_the_way = {findings.holders[each] for each in findings.reads & findings.holders.keys()}

@@ -87,7 +87,6 @@ def topic_table(
     declared: Mapping[str, Field],
     shown: Iterable[str],
     is_from_sql: bool,
-    is_format_1: bool,
 ) -> Relation:
     """A topic as its readers see it: what is known of it, then what they have shown to exist."""
     others = sorted(name for name in shown if is_unlisted(result, name))
@@ -100,8 +99,6 @@ def topic_table(
         name, kind, nested = field.name, field.type, field.nested
         if own := declared.get(name or ""):
             nested |= own.nested
-            # In format 2, a declaration gives no type to what a query writes.
-            kind = own.type if is_format_1 and own.type != UNKNOWN else kind
         is_unplaced = bool(result.rests or field.unplaced)
         if name and name != ROWTIME and (not own or own.origins):
             entries.append(_input_field(key, name, kind, nested, is_unplaced))
@@ -111,11 +108,10 @@ def topic_table(
                 Field(name, NO_ORIGINS if name else UNSURE, kind, nested, unplaced=unplaced)
             )
     if not result.rests:
-        return Relation(entries if is_format_1 else [*entries, Closed(ColumnRef(key, ""))])
+        return Relation([*entries, Closed(ColumnRef(key, ""))])
     nested = frozenset[str]().union(*(own.nested for own in declared.values()))
     nested = nested.union(*(rest.nested for rest in result.rests))
-    is_trusted = not others and all(rest.is_trusted for rest in result.rests)
-    return Relation([*entries, Rest(key, NO_ORIGINS, nested, is_trusted, is_from_sql)])
+    return Relation([*entries, Rest(key, NO_ORIGINS, nested, is_from_sql)])
 
 
 def written_record(result: Relation, declared: Mapping[str, Field]) -> Record:

@@ -44,9 +44,6 @@ class Rest(NamedTuple):
     dataset: DatasetId | None
     origins: Origins = NO_ORIGINS
     nested: frozenset[str] = frozenset()
-    # In format 1: the list is declared and no SQL has shown it incomplete, so its order is taken
-    # for the table's, and a `*` over it is taken to hide no column of a later table.
-    is_trusted: bool = False
     # They come from SQL, so they may be renamed duplicates of the known columns.
     may_repeat: bool = False
     # The ROW, or the element of an UNNEST, whose fields they are.
@@ -101,7 +98,7 @@ class Relation:
 
     def excluded_names(self) -> set[str | None] | None:
         """The names that none of its unknown columns can have. None stands for all names."""
-        if all(rest.is_trusted for rest in self.rests):
+        if not self.rests:
             return None
         if len(self.rests) > 1 or self.rests[0].may_repeat:
             return set()
@@ -109,10 +106,8 @@ class Relation:
 
     def with_width(self, width: int) -> list[Field] | None:
         """Its columns in order, given that there are this many; None if they are not all known."""
-        if len(self.fields) != width or not all(rest.is_trusted for rest in self.rests):
+        if len(self.fields) != width or self.rests:
             return None
-        if self.rests:
-            return [field._replace(unplaced=None) for field in self.fields]
         return None if any(field.unplaced for field in self.fields) else self.fields
 
 
@@ -156,9 +151,7 @@ def paired(left: Relation, right: Relation) -> list[tuple[Entry, Entry]] | None:
     ours, theirs = ([e for e in side.entries if type(e) is not Closed] for side in (left, right))
     if _layout(ours) == _layout(theirs) and all(rest.dataset for rest in left.rests + right.rests):
         return list(zip(ours, theirs, strict=True))
-    if left.rests and right.rests:
-        return None
-    width = len((right if left.rests else left).fields)
+    width = len(left.fields)
     first, second = left.with_width(width), right.with_width(width)
     return list(zip(first, second, strict=True)) if first and second else None
 

@@ -33,7 +33,7 @@ from streamt_datahub.columns.scope import (
     row_relation,
 )
 from streamt_datahub.columns.syntax import MAX_COLUMNS, DeclinedError
-from streamt_datahub.flink_types import UNKNOWN, parse_partly
+from streamt_datahub.flink_types import parse_partly
 
 _NAMED = (syntax.Table, syntax.Aliased)
 _UNION_WIDTH = "the sides of a set operation in it differ in width"
@@ -108,8 +108,6 @@ def _set_operation(operation: syntax.SetOperation, context: _Context) -> Relatio
     for source, gives_values in operation.others:
         branch = _relation(source, context)
         if not (result.rests or branch.rests) and len(result.fields) != len(branch.fields):
-            if findings.is_format_1:
-                raise DeclinedError(_UNION_WIDTH)
             findings.decline(_UNION_WIDTH, "union-width")
         pairs = paired(result, branch)
         # Without positions, what the left side gives is still true.
@@ -155,8 +153,6 @@ def _aliased(alias: syntax.Aliased, context: _Context) -> Relation:
     if isinstance(alias.source, syntax.TableFunction):
         return Relation(Field(name, relation.rests[0].origins) for name in alias.columns)
     fields = relation.with_width(len(alias.columns))
-    if not fields and findings.is_format_1:
-        raise DeclinedError(_LIST_WIDTH)
     if not fields:
         if relation.rests or len(relation.fields) == len(alias.columns):
             unknown = findings.decline(_LIST_WIDTH)
@@ -198,9 +194,7 @@ def _scope(source: syntax.Source | None, context: _Context) -> Scope:
         right = _scope(join.source, context.within(scope) if join.is_lateral else context)
         if join.time:
             # Flink also finds the time in the right table, if the left certainly lacks it.
-            is_closed = not context.findings.is_format_1 and not any(
-                r.rests for r in scope.relations
-            )
+            is_closed = not any(r.rests for r in scope.relations)
             _value(join.time, context.within(scope._replace(outer=right) if is_closed else scope))
         if not scope.tables.keys().isdisjoint(right.tables):
             raise DeclinedError("two tables in it have the same name")
@@ -337,7 +331,7 @@ def _masked(mask: syntax.Masked, context: _Context) -> Field:
     name = mask.column[-1]
     is_column = any(name in table.by_name for table in context.scope.relations)
     path = (name,) if is_column else mask.column
-    trial = Findings(context.findings.is_format_1)
+    trial = Findings()
     value = values.masked(find_path(context.scope, path, trial), mask.method, trial)
     if value.origins:
         values.masked(
@@ -380,13 +374,11 @@ def _call(call: syntax.Call, context: _Context) -> Field:
     parts = [_value(argument, context) for argument in call.arguments]
     if call.name == "ROW":
         return values.constructed(parts, findings)
-    kind = UNKNOWN
-    if not findings.is_format_1:
-        types = [
-            LITERALS.get(argument.name, part.type) if type(argument) is syntax.Call else part.type
-            for argument, part in zip(call.arguments, parts, strict=True)
-        ]
-        kind = result_type(call.name, types)
+    types = [
+        LITERALS.get(argument.name, part.type) if type(argument) is syntax.Call else part.type
+        for argument, part in zip(call.arguments, parts, strict=True)
+    ]
+    kind = result_type(call.name, types)
     if call.others:
         parts.append(_value(call.others, context))
     return values.combined(parts, findings, kind)
@@ -395,8 +387,6 @@ def _call(call: syntax.Call, context: _Context) -> Field:
 def _access(access: syntax.Access, context: _Context) -> Field:
     findings = context.findings
     value, subscripts = _value(access.value, context), _value(access.subscripts, context)
-    if findings.is_format_1:
-        return values.combined([value, subscripts], findings)
     for step in access.steps:
         value = find_field(value, step, findings) if step else values.subscripted(value)
     findings.read(value)

@@ -34,7 +34,6 @@ _UNNEST_NAMES = ("KEY", "VALUE", "ORDINALITY", "f0")
 
 @dataclass
 class Findings:
-    is_format_1: bool
     reads: set[ColumnRef] = field(default_factory=set)
     named: set[ColumnRef] = field(default_factory=set)
     computed: set[ColumnRef] = field(default_factory=set)
@@ -45,7 +44,7 @@ class Findings:
     shown: set[ColumnRef] = field(default_factory=set)
     # Why the statement is declined. The work goes on, since the rest of the SQL may settle it.
     cause: str | None = None
-    # In format 2, each name that is not resolved, with why; and those outside a declared list.
+    # Each name that is not resolved, with why; and those outside a declared list.
     unresolved: dict[str, str] = field(default_factory=dict)
     unlisted: set[str] = field(default_factory=set)
     refusal: Refusal | None = None
@@ -78,9 +77,7 @@ class Findings:
         return Field(None, UNSURE)
 
     def leave_unresolved(self, name: str, cause: str, refusal: Refusal | None = None) -> Field:
-        """Format 1 declines the statement. Format 2 loses only the outputs that use the name."""
-        if self.is_format_1:
-            return self.decline(cause)
+        """Note a name that is not resolved. Only the outputs that use it lose their origins."""
         self.unresolved.setdefault(name, cause)
         self.refuse(refusal)
         return Field(None, UNSURE)
@@ -153,10 +150,7 @@ def find_column(innermost: Scope, name: str, findings: Findings) -> Field:
         holders = [table for table in tables if table.may_be_nested(name)]
         if holders and (inside := _find_inside(holders, name, bool(rests), findings)):
             return inside
-        if any(
-            table.may_be_generated(name) and (findings.is_format_1 or not table.has_all_names())
-            for table in tables
-        ):
+        if any(table.may_be_generated(name) and not table.has_all_names() for table in tables):
             return findings.leave_unresolved(name, GENERATED)
         scope = scope.outer
     if len(rests) > 1:
@@ -174,7 +168,7 @@ def _find_inside(
         for column in table.fields
         for path in _paths_to(column, name, findings)
     ]
-    if findings.is_format_1 or has_rests or not all(path for *_, path in found):
+    if has_rests or not all(path for *_, path in found):
         return findings.leave_unresolved(name, NESTED)
     if not found:
         return None
@@ -190,7 +184,7 @@ def _find_inside(
 
 def _paths_to(column: Field, name: str, findings: Findings) -> Iterator[Path]:
     """The paths through ROWs alone to a field of this name. An empty one is "not known"."""
-    if findings.is_format_1 or column.nested.isdisjoint((name, ANY_FIELD)):
+    if column.nested.isdisjoint((name, ANY_FIELD)):
         return
     pending: list[tuple[Path, Type]] = [((), column.type)]
     while pending:
@@ -219,7 +213,7 @@ def _missing(closed: Iterable[Closed], name: str, findings: Findings) -> Field:
     """A name that no table has is named in each input that could have had it."""
     candidates = {_inside(each.holder, name): each for each in closed}
     findings.named.update(candidates)
-    if findings.is_format_1 or len(candidates) != 1:
+    if len(candidates) != 1:
         return findings.leave_unresolved(name, MISSING, "missing-column")
     ((column, each),) = candidates.items()
     _record_missing(name, each.is_listed, findings)
@@ -243,7 +237,7 @@ def find_field(column: Field, name: str, findings: Findings) -> Field:
     fields = row_fields(column.type)
     found = member(column, name, fields.get(name, UNKNOWN), findings)
     is_known = fields or column.type.kind not in ("", "ROW")
-    if findings.is_format_1 or name in fields or not is_known:
+    if name in fields or not is_known:
         return findings.name(found)
     # Flink may take the name for that of a field further down.
     if fields and any(_paths_to(column, name, findings)):
@@ -253,11 +247,9 @@ def find_field(column: Field, name: str, findings: Findings) -> Field:
 
 
 def member(column: Field, name: str, kind: Type, findings: Findings) -> Field:
-    """One field of a ROW. In format 1, it has the origins of the whole."""
+    """One field of a ROW."""
     nested = column.nested if kind == UNKNOWN else nested_names(kind)
     findings.spend(len(nested))
-    if findings.is_format_1:
-        return Field(name, column.origins, kind, nested)
     holders = {_inside(origin, name): origin for origin in column.copied}
     findings.spend(sum(each.path.count(".") for each in holders))
     findings.holders.update(holders)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from streamt_datahub.columns.functions import INT, common_type
 from streamt_datahub.columns.relation import (
-    ANY_FIELD,
     NO_ORIGINS,
     Field,
     Relation,
@@ -34,10 +33,6 @@ def combined(parts: Sequence[Field], findings: Findings, kind: Type = UNKNOWN) -
 def cast(value: Field, target: Type, findings: Findings) -> Field:
     """A cast. Flink casts a ROW by position, so each of its fields keeps its own origins."""
     nested = nested_names(target)
-    if findings.is_format_1:
-        return Field(
-            None, value.origins, nested=value.nested | {ANY_FIELD} if nested else value.nested
-        )
     findings.cast |= value.copied
     fields = row_fields(target)
     before = members(value, findings) if fields else []
@@ -58,7 +53,7 @@ def constructed(parts: Sequence[Field], findings: Findings) -> Field:
     for part in parts:
         findings.cast |= part.copied
     whole = combined([part._replace(copied=NO_ORIGINS) for part in parts], findings)
-    return whole if findings.is_format_1 else whole._replace(parts=unnamed)
+    return whole._replace(parts=unnamed)
 
 
 def subscripted(value: Field) -> Field:
@@ -72,8 +67,6 @@ def subscripted(value: Field) -> Field:
 def united(left: Field, right: Field, findings: Findings) -> Field:
     """A column with the values of both. Flink unites ROWs by position, under the left's names."""
     both = left._replace(origins=left.origins | right.origins, parts=(), is_masked=False)
-    if findings.is_format_1:
-        return both
     both = both._replace(type=common_type([left.type, right.type]))
     is_scalar = right.type.kind not in ("", "ROW") and not right.type.members
     if not (left.parts or right.parts) and (is_scalar or right.type == left.type != UNKNOWN):
@@ -92,8 +85,6 @@ def unnested(
     """The columns of an UNNEST. Flink gives each field of a ROW element a column."""
     kinds = [kind for _, kind in array.type.members]
     is_collection = array.type.kind in _COLLECTIONS
-    if findings.is_format_1 and array.type.kind != "ARRAY":
-        is_collection = False
     element = array._replace(name=alias, type=kinds[0] if is_collection else UNKNOWN)
     whole = Field(None, array.origins, nested=array.nested)
     if names:
@@ -105,15 +96,15 @@ def unnested(
         elif is_collection:
             columns = members(element, findings)
         columns += [whole._replace(type=INT)] * has_ordinality
-        if findings.is_format_1 or len(columns) != len(names) or len(columns) == has_ordinality:
-            if not findings.is_format_1 and len(columns) > has_ordinality:
+        if len(columns) != len(names) or len(columns) == has_ordinality:
+            if len(columns) > has_ordinality:
                 findings.refuse("list-width")
             columns = [whole] * len(names)
         return Relation(each._replace(name=name) for each, name in zip(columns, names, strict=True))
     if is_collection and not has_ordinality:
         if row_fields(element.type):
             return row_relation(element, findings)
-        if not element.nested and (findings.is_format_1 or element.type.kind):
+        if not element.nested and element.type.kind:
             return Relation([element])
     is_map = array.type.kind == "MAP"
     return Relation([Rest(None, array.origins, holder=None if is_map else element)])

@@ -19,14 +19,13 @@ from streamt_datahub.columns.relation import ROWTIME, Field, Relation, Rest
 from streamt_datahub.columns.statements import parse_all, stack_room
 from streamt_datahub.columns.warnings import CROWDED, job_warnings
 from streamt_datahub.details import Declaration, Query
-from streamt_datahub.model import Column, ColumnRef, DatasetId, JobColumns, Record
+from streamt_datahub.model import ColumnRef, DatasetId, JobColumns, Record
 
-# The columns and fields that all topics may have together, in format 2.
+# The columns and fields that all topics may have together.
 MAX_WORKSPACE_COLUMNS = 500_000
 # The columns that readers show of one open topic, times the topics that a `*` takes them to.
-# Beyond the first, format 2 passes no more of them on. Beyond the second, a format 1 build would be
-# larger than any command reads.
-MAX_SHARED, MAX_SHARED_IN_FORMAT_1 = 50_000, 900_000
+# Past this product, a `*` no longer lists those columns in each topic.
+MAX_SHARED = 50_000
 
 
 class Topic(NamedTuple):
@@ -86,7 +85,7 @@ class _Node:
     statement: jobs.Statement | None = None
     deployed: jobs.Statement = ""
     outcome: jobs.Outcome | None = None
-    # Its declared list in format 2, and its topic's record, as tables.
+    # Its declared list, and its topic's record, as tables.
     listed: Relation | None = None
     table: Relation | None = None
     writes: Record | None = None
@@ -100,25 +99,21 @@ class _Node:
 def trace_workspace(
     projects: Sequence[Mapping[str, Topic]],
     written: Iterable[tuple[DatasetId, Record]],
-    is_format_1: bool,
 ) -> list[Traced]:
     """Trace each project's columns. `written` has what each job of a neighbour's file writes."""
     datasets: dict[DatasetId, _Dataset] = {}
-    nodes = [_nodes(topics, datasets, is_format_1) for topics in projects]
+    nodes = [_nodes(topics, datasets) for topics in projects]
     for key, record in written:
         if key in datasets:
             datasets[key].written.append(record)
     with stack_room():
-        workspace = _Workspace(datasets, is_format_1)
+        workspace = _Workspace(datasets)
         workspace.resolve()
-        if not is_format_1:
-            workspace.make_records()
+        workspace.make_records()
         return [workspace.traced(each) for each in nodes]
 
 
-def _nodes(
-    topics: Mapping[str, Topic], datasets: dict[DatasetId, _Dataset], is_format_1: bool
-) -> dict[str, _Node]:
+def _nodes(topics: Mapping[str, Topic], datasets: dict[DatasetId, _Dataset]) -> dict[str, _Node]:
     nodes = {}
     for name, topic in sorted(topics.items()):
         dataset = datasets.get(topic.id) or datasets.setdefault(topic.id, _Dataset(topic.id))
@@ -128,9 +123,9 @@ def _nodes(
         dataset.nodes.append(node)
         if node.is_writer:
             dataset.writers.append(node)
-        elif topic.declared.listed and not is_format_1:
+        elif topic.declared.listed:
             node.listed = records.listed_table(topic.id, topic.declared)
-        if not topic.query and (is_virtual or not is_format_1):
+        if not topic.query:
             dataset.shown.update(column for column, own in declared.items() if own.origins)
     for node in nodes.values():
         if node.is_virtual and node.topic.job:
@@ -145,8 +140,8 @@ def _nodes(
 class _Workspace:
     """The topics of all projects, and the models that write them, in dependency order."""
 
-    def __init__(self, datasets: dict[DatasetId, _Dataset], is_format_1: bool) -> None:
-        self.datasets, self.is_format_1 = datasets, is_format_1
+    def __init__(self, datasets: dict[DatasetId, _Dataset]) -> None:
+        self.datasets = datasets
         inputs = {
             dataset: [each.dataset for writer in dataset.writers for each in writer.inputs.values()]
             for dataset in datasets.values()
@@ -194,10 +189,10 @@ class _Workspace:
         if model.is_virtual:
             ((name, source),) = model.inputs.items()
             table = self._table(source)
-            outcome = jobs.run_virtual_topic(model.statement, name, table, self.is_format_1)
+            outcome = jobs.run_virtual_topic(model.statement, name, table)
         else:
             tables = {name: e.listed or self._table(e) for name, e in model.inputs.items()}
-            outcome = jobs.run_query(model.deployed, tables, self.is_format_1)
+            outcome = jobs.run_query(model.deployed, tables)
         model.outcome, result = outcome, outcome.result
         shown |= outcome.findings.shown
         self._count(_width(outcome) - _width(before), model)
@@ -218,7 +213,7 @@ class _Workspace:
 
     def _count(self, columns: int, node: _Node) -> None:
         self.size += columns
-        if self.size > MAX_WORKSPACE_COLUMNS and not self.is_format_1:
+        if self.size > MAX_WORKSPACE_COLUMNS:
             raise ExportError(
                 node.topic.declared.location,
                 f"the topics have more than {MAX_WORKSPACE_COLUMNS:,} columns and fields in all; "
@@ -236,11 +231,10 @@ class _Workspace:
             elif dataset.writers or dataset.written:
                 known = records.NOTHING_KNOWN
             else:
-                is_trusted = self.is_format_1 and bool(node.declared)
-                known = Relation([*node.declared.values(), Rest(None, is_trusted=is_trusted)])
+                known = Relation([*node.declared.values(), Rest(None)])
             is_from_sql = bool(dataset.writers or dataset.written)
             node.table = records.topic_table(
-                dataset.id, known, node.declared, dataset.shown, is_from_sql, self.is_format_1
+                dataset.id, known, node.declared, dataset.shown, is_from_sql
             )
         return node.table
 
@@ -248,7 +242,7 @@ class _Workspace:
         """A source's Avro schema counts unless a writer says more, or there are several."""
         dataset = node.dataset
         is_open = (dataset.writers or dataset.written) and not dataset.has_one_writer
-        return None if dataset.result or is_open or self.is_format_1 else node.topic.schema
+        return None if dataset.result or is_open else node.topic.schema
 
     def _add_shown(self, columns: Iterable[ColumnRef]) -> set[_Dataset]:
         """Follow each column back through a chain of stars. Return the topics that have grown."""
@@ -282,20 +276,13 @@ class _Workspace:
         names: dict[_Dataset, set[str]] = {}
         for key, name in new:
             names.setdefault(roots[self.datasets[key]], set()).add(name)
-        limit = MAX_SHARED_IN_FORMAT_1 if self.is_format_1 else MAX_SHARED
         for root in sorted(names, key=lambda each: each.id):
-            most = limit // len(names[root] | root.shown)
+            most = MAX_SHARED // len(names[root] | root.shown)
             reached, pending = set[_Dataset](), [root]
             while pending and len(reached) <= most:
                 found = set(copies.get(pending.pop(), ())) - reached
                 reached |= found
                 pending += found
-            if len(reached) > most and self.is_format_1:
-                raise ExportError(
-                    root.nodes[0].topic.declared.location,
-                    f"SELECT * copies the columns that are read of this topic more than {limit:,} "
-                    "times, and no command could read such a build; set format: 2 in datahub.yml",
-                )
             if len(reached) > most:
                 self.crowded.add(root)
         return roots
@@ -303,7 +290,7 @@ class _Workspace:
     def traced(self, nodes: Mapping[str, _Node]) -> Traced:
         traced = Traced({}, {}, [])
         for name, node in nodes.items():
-            traced.records[name] = node.record or _format_1_record(node, self._table(node))
+            traced.records[name] = node.record or Record()
             if node.outcome:
                 traced.jobs[name] = _job_columns(node, node.outcome)
             declared, job = node.topic.declared, node.topic.job
@@ -314,7 +301,7 @@ class _Workspace:
         return traced
 
     def make_records(self) -> None:
-        """Give each node its record in format 2, where a source has that of its writer."""
+        """Give each node its record. A source has that of its topic's writer."""
         for model in self.models:
             for column, holder in model.outcome.findings.holders.items() if model.outcome else ():
                 self.datasets[column.dataset].holders[column.path] = holder.path
@@ -361,12 +348,6 @@ def _writes(model: _Node) -> Record:
         columns = {n: c._replace(description=None, place=None) for n, c in record.columns.items()}
         return Record(columns, record.is_closed)
     return records.written_record(result, model.declared) if result else Record()
-
-
-def _format_1_record(node: _Node, table: Relation) -> Record:
-    known = {field.name: None for field in table.fields if field.name and field.origins}
-    columns = {each.name: each for each in node.topic.declared.columns if each.name in known}
-    return Record(columns | {name: Column(name) for name in known if name not in columns})
 
 
 def _job_columns(model: _Node, outcome: jobs.Outcome) -> JobColumns:

@@ -72,7 +72,6 @@ class _Build(NamedTuple):
     choices: Choices
     flow_urn: str
     urn_of: dict[DatasetId, str]
-    is_format_1: bool
     # Both grow as the proposals are written.
     tags_in_use: set[str]
     warnings: list[Diagnostic]
@@ -80,8 +79,7 @@ class _Build(NamedTuple):
 
 def build_proposals(pipeline: Pipeline, choices: Choices) -> tuple[list[Json], list[Diagnostic]]:
     urn_of = {key: ids.urn_of(key) for key in pipeline.datasets}
-    flow_urn, is_format_1 = ids.urn_of(pipeline.id), pipeline.origin == "format 1"
-    build = _Build(pipeline, choices, flow_urn, urn_of, is_format_1, set(), [])
+    build = _Build(pipeline, choices, ids.urn_of(pipeline.id), urn_of, set(), [])
     entities: list[Json] = []
     for key in sorted(urn_of, key=urn_of.__getitem__):
         entities += _dataset(pipeline.datasets[key], build)
@@ -140,14 +138,13 @@ def unknown_columns(job: Job, cause: str) -> Diagnostic:
 
 def _flow(build: _Build) -> Iterator[Json]:
     pipeline, urn = build.pipeline, build.flow_urn
-    properties = {"streamt.format": "1" if build.is_format_1 else "2"}
+    properties = {"streamt.format": "2"}
     info = flow_info(pipeline.name, pipeline.description, properties, pipeline.id.fabric)
     yield upsert("dataFlow", urn, "dataFlowInfo", info)
     yield from _domain("dataFlow", urn, build)
     yield patches.status("dataFlow", urn, removed=False)
-    if not build.is_format_1:
-        platform = urns.platform_urn("streamt")
-        yield upsert("dataPlatform", platform, "dataPlatformInfo", dict(_PLATFORM_INFO))
+    platform = urns.platform_urn("streamt")
+    yield upsert("dataPlatform", platform, "dataPlatformInfo", dict(_PLATFORM_INFO))
 
 
 def _dataset(dataset: Dataset, build: _Build) -> Iterator[Json]:
@@ -162,8 +159,7 @@ def _dataset(dataset: Dataset, build: _Build) -> Iterator[Json]:
     key = {"name": name, "origin": fabric, "platform": platform_urn}
     yield upsert("dataset", urn, "datasetKey", key)
     if not is_topic:
-        if not build.is_format_1:
-            yield patches.tag_slot("dataset", urn, build.flow_urn, _tag_urns(dataset.tags, build))
+        yield patches.tag_slot("dataset", urn, build.flow_urn, _tag_urns(dataset.tags, build))
         return
     if covers(build.choices.descriptions, dataset.is_source):
         properties = {DESCRIPTION_PATH: dataset.description, CONTRACT_PATH: dataset.contract}
@@ -251,13 +247,12 @@ def _column_keys(job: Job, columns: JobColumns, build: _Build) -> Json:
     if len(written) != len(columns.edges) or len(read_urns) != len(read):
         build.warnings.append(unknown_columns(job, "DataHub encodes two columns alike"))
         return {}
-    copied = () if build.is_format_1 else columns.copied
     entries = [
         {
             "confidenceScore": 1.0,
             "downstreamType": "FIELD",
             "downstreams": [urn],
-            **({"transformOperation": "COPY"} if written[urn] in copied else {}),
+            **({"transformOperation": "COPY"} if written[urn] in columns.copied else {}),
             "upstreamType": "FIELD_SET",
             "upstreams": sorted([read[origin] for origin in origins]),
         }
@@ -287,8 +282,7 @@ def _dashboard(urn: str, job: Job, build: _Build) -> Iterator[Json]:
     yield from _domain("dashboard", urn, build)
     tags, owners = _slots("dashboard", urn, job, build)
     yield tags
-    if not build.is_format_1:
-        yield upsert("dashboard", urn, "inputFields", {"fields": _input_fields(job, build)})
+    yield upsert("dashboard", urn, "inputFields", {"fields": _input_fields(job, build)})
     yield owners
     yield from _status_and_subtype("dashboard", urn, job)
 

@@ -31,7 +31,7 @@ from streamt_datahub.project.declared_columns import (
 from streamt_datahub.project.exposures import read_exposures
 from streamt_datahub.project.folder import find_layout
 from streamt_datahub.project.keys import CONNECTOR, SINK
-from streamt_datahub.project.reader import Project, load_project
+from streamt_datahub.project.reader import Project, read_project
 from streamt_datahub.project.sql import find_placeholders
 
 MOST_REPEATED = 500_000
@@ -51,20 +51,15 @@ def environment_names(folder: Path) -> list[str] | None:
     return None if files is None else [as_typed(PurePosixPath(file).stem) for file in files]
 
 
-def load_details(
-    folder: Path, env: str | None, reads_all: bool = False
-) -> tuple[Catalog, Details, list[Diagnostic]]:
-    """Without `reads_all`, the keys that format 1 has no use for are not looked at."""
-    project = load_project(folder, env, for_build=True)
+def load_details(folder: Path, env: str | None) -> tuple[Catalog, Details, list[Diagnostic]]:
+    project = read_project(folder, env, for_build=True)
     catalog, warnings = compile_project(project)
     with errors_without_folded_names(warnings):
-        details = _read_details(folder, project, reads_all, warnings)
+        details = _read_details(folder, project, warnings)
     return catalog, details, merge_repeats(warnings)
 
 
-def _read_details(
-    folder: Path, project: Project, reads_all: bool, warnings: list[Diagnostic]
-) -> Details:
+def _read_details(folder: Path, project: Project, warnings: list[Diagnostic]) -> Details:
     sources = dict(_named(project, "sources", warnings))
     models = dict(_named(project, "models", warnings))
     exposures = list(_named(project, "exposures", warnings))
@@ -78,14 +73,10 @@ def _read_details(
         elif model.sql:
             queries[name] = Query(model.sql, find_placeholders(model.sql))
     declarations = {
-        name: _declaration(fields, name in sources, name in sinks, reads_all)
+        name: _declaration(fields, name in sources, name in sinks)
         for name, fields in (sources | models).items()
     }
-    details = Details(
-        declarations, sinks, queries, read_exposures(exposures, declarations, sinks, reads_all)
-    )
-    if not reads_all:
-        return details
+    details = Details(declarations, sinks, queries, read_exposures(exposures, declarations, sinks))
     top = replace(project.files[0], warnings=warnings)
     return with_assertions(folder, top, sources, details)
 
@@ -100,9 +91,9 @@ def _named(
             yield name, Fields(entry.members, entry.node, entry.file, location, location, warnings)
 
 
-def _declaration(fields: Fields, is_source: bool, is_sink: bool, reads_all: bool) -> Declaration:
+def _declaration(fields: Fields, is_source: bool, is_sink: bool) -> Declaration:
     columns, listed, classifications = ((), (), {}) if is_sink else read_columns(fields, is_source)
-    if is_sink and reads_all:
+    if is_sink:
         classifications = read_sink_classes(fields)
     return Declaration(
         is_source,
@@ -115,10 +106,10 @@ def _declaration(fields: Fields, is_source: bool, is_sink: bool, reads_all: bool
         fields.place,
         listed,
         () if is_source else read_masks(fields),
-        read_event_time(fields, listed) if is_source and reads_all else None,
-        read_schema(fields) if is_source and reads_all else None,
+        read_event_time(fields, listed) if is_source else None,
+        read_schema(fields) if is_source else None,
         bool(listed and value_at(fields.members, "contract", "columns")),
-        read_primary_key(fields) if reads_all and not is_source else (),
+        read_primary_key(fields) if not is_source else (),
     )
 
 

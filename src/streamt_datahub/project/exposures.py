@@ -37,7 +37,6 @@ def read_exposures(
     entries: Iterable[tuple[str, Fields]],
     declarations: dict[str, Declaration],
     sinks: Container[str],
-    reads_all: bool,
 ) -> tuple[Exposure, ...]:
     exposures: dict[str, Exposure] = {}
     for name, fields in entries:
@@ -60,39 +59,42 @@ def read_exposures(
             name,
             kind,
             fields.description(),
-            tuple(filter(None, [_owner(fields)])),
+            _owners(fields),
             inputs,
             outputs,
             fields.location,
             fields.place,
+            consumed,
+            _columns(fields),
+            _link(fields),
         )
-        if reads_all:
-            exposures[name] = _with_other_keys(exposures[name], fields, consumed)
     return tuple(exposures.values())
 
 
-def _with_other_keys(exposure: Exposure, fields: Fields, consumed: tuple[str, ...]) -> Exposure:
-    """Add what format 1 does not read: every owner, the columns and the link."""
-    owners, columns = list(exposure.owners), tuple[Column, ...]()
+def _owners(fields: Fields) -> tuple[str, ...]:
+    owners = [_first_owner(fields)]
     with ignored_if_faulty(fields, "owners"):
         entries = fields.entries("owners", "name: NAME")
-        owners += filter(None, [optional_label(entry, "name") for entry in entries])
+        owners += [optional_label(entry, "name") for entry in entries]
+    return tuple(dict.fromkeys(filter(None, owners)))
+
+
+def _columns(fields: Fields) -> tuple[Column, ...]:
     with ignored_if_faulty(fields, "columns"):
         refuse_misspellings(fields, ("columns",))
-        columns = tuple(read_column(*entry) for entry in column_entries(fields, "columns"))
-    url = None
-    with ignored_if_faulty(fields, "url"):
-        url = _link(fields)
-    return exposure._replace(
-        owners=tuple(dict.fromkeys(owners)), consumed=consumed, columns=columns, url=url
-    )
+        return tuple(read_column(*entry) for entry in column_entries(fields, "columns"))
+    return ()
 
 
 def _link(fields: Fields) -> str | None:
-    url = (fields.text("url") or "").strip()
-    if url and (name_flaw(url) or not _PLAIN_URL.fullmatch(url) or _SECRET_PARAMETER.search(url)):
-        raise fields.error("url", "it must be http or https, and hold no user, password or token")
-    return url or None
+    with ignored_if_faulty(fields, "url"):
+        url = (fields.text("url") or "").strip()
+        is_plain = not name_flaw(url) and _PLAIN_URL.fullmatch(url)
+        if url and (not is_plain or _SECRET_PARAMETER.search(url)):
+            problem = "it must be http or https, and hold no user, password or token"
+            raise fields.error("url", problem)
+        return url or None
+    return None
 
 
 def _warn_of_ignored_targets(fields: Fields) -> None:
@@ -113,7 +115,7 @@ def _lists_targets(node: Node) -> bool:
     return type(first) is dict and not first.keys().isdisjoint(_TARGET_KEYS)
 
 
-def _owner(fields: Fields) -> str | None:
+def _first_owner(fields: Fields) -> str | None:
     if owner := optional_label(fields, "owner"):
         return owner
     owners = fields.entries("owners", "name: NAME")

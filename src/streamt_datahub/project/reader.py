@@ -62,7 +62,7 @@ class Project(NamedTuple):
     no_runtime: Diagnostic | None
 
 
-def load_project(folder: Path, env: str | None, for_build: bool = False) -> Project:
+def read_project(folder: Path, env: str | None, for_build: bool = False) -> Project:
     warnings: list[Diagnostic] = []
     with errors_without_folded_names(warnings):
         return _load(folder, env, for_build, warnings)

@@ -1,4 +1,4 @@
-"""Builds projects beside their neighbours, each in the format that its settings choose."""
+"""Builds projects beside their neighbours."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,14 +9,14 @@ from streamt_datahub.base.errors import Diagnostic, ExportError, internal_error
 from streamt_datahub.base.system import as_typed, real_path
 from streamt_datahub.base.text import quote
 from streamt_datahub.datahub.build import MOST_BYTES, build_proposals, estimated_size
+from streamt_datahub.datahub.identities import namespaces_by_name
 from streamt_datahub.datahub.plain import Json
 from streamt_datahub.datahub.validate import validate_build
 from streamt_datahub.documents.fields import errors_without_folded_names
 from streamt_datahub.model import Origin, Pipeline
-from streamt_datahub.workspace.load import Project, find_projects, load_for_build, load_for_review
+from streamt_datahub.workspace.load import Project, find_projects, load_project
 from streamt_datahub.workspace.resolve import resolve
 
-_UNUSED_NEIGHBOURS = "--with has no effect on a build of format 1; add `format: 2` to datahub.yml"
 _TOO_LARGE = (
     f"the build would have more than {MOST_BYTES // 2**20} MiB, which no command could read again; "
     "split the project, or set column_lineage: false and schemas: none in datahub.yml"
@@ -35,7 +35,7 @@ def build_projects(paths: Sequence[str], neighbours: Sequence[str], env: str | N
     projects = []
     for folder in _found_projects(paths, "path"):
         with _reported_in(folder):
-            projects.append(load_for_build(folder, env, among_others=True))
+            projects.append(_load_buildable(folder, env, None, among_others=True))
     return _build(projects, neighbours, env)
 
 
@@ -45,11 +45,21 @@ def build_project(
     config: str | os.PathLike[str] | None,
     neighbours: Sequence[str],
 ) -> Built:
-    project = load_for_build(folder, env, config, among_others=bool(neighbours))
-    [built] = _build([project], neighbours, env)
-    if neighbours and project.settings.format == 1:
-        built.warnings.append(Diagnostic("with", "W000_WARNING", _UNUSED_NEIGHBOURS))
-    return built
+    project = _load_buildable(folder, env, config, among_others=bool(neighbours))
+    return _build([project], neighbours, env)[0]
+
+
+def _load_buildable(
+    folder: str | os.PathLike[str],
+    env: str | None,
+    config: str | os.PathLike[str] | None,
+    among_others: bool,
+) -> Project:
+    """Load a project, and refuse it if its settings give its virtual topics no platform."""
+    project = load_project(folder, env, config, for_catalog=True, among_others=among_others)
+    with errors_without_folded_names(project.warnings):
+        namespaces_by_name(project.catalog.datasets, project.settings.options)
+    return project
 
 
 def resolve_beside(
@@ -62,7 +72,7 @@ def resolve_beside(
     for folder in _found_projects(filter(os.path.isdir, neighbours), "with"):
         if real_path(folder, "with") not in own_folders:
             with _reported_in(folder):
-                others.append(load_for_review(folder, env))
+                others.append(load_project(folder, env))
     others = [each for each in others if each.id not in own_ids]
     files = {each.id: each for each in _read_files(neighbours)}
     for key in files.keys() & {*own_ids, *(each.id for each in others)}:
@@ -72,20 +82,10 @@ def resolve_beside(
 
 
 def _build(projects: Sequence[Project], neighbours: Sequence[str], env: str | None) -> list[Built]:
-    has_format_2 = any(project.settings.format > 1 for project in projects)
-    older = [project.path for project in projects if project.settings.format == 1]
-    newer = [project for project in projects if project.settings.format > 1]
-    # As a neighbour, a project of format 1 is read again, whole.
-    together = iter(
-        resolve_beside(newer, [*older, *neighbours], env, "format 2") if has_format_2 else ()
-    )
+    pipelines = resolve_beside(projects, neighbours, env, "format 2")
     built = []
-    for project in projects:
-        is_format_1 = project.settings.format == 1
-        pipeline = (
-            resolve_beside([project], (), env, "format 1")[0] if is_format_1 else next(together)
-        )
-        if not is_format_1 and estimated_size(pipeline, project.settings.choices) > MOST_BYTES:
+    for project, pipeline in zip(projects, pipelines, strict=False):
+        if estimated_size(pipeline, project.settings.choices) > MOST_BYTES:
             raise ExportError("project", _TOO_LARGE)
         proposals, warnings = build_proposals(pipeline, project.settings.choices)
         if findings := validate_build(proposals):

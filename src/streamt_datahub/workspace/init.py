@@ -55,7 +55,6 @@ def first_config(
 
 def _head(identity: Identity) -> Iterator[str]:
     yield "## Settings of streamt-datahub. To use a line, remove its '# ' and complete it."
-    yield "format: 2"
     yield f"catalog_id: {_scalar(identity.catalog_id)}"
     yield f"fabric: {identity.fabric}"
 

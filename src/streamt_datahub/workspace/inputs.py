@@ -181,11 +181,11 @@ def _load_projects(
 ) -> "tuple[list[Project], list[Failure]]":
     projects, failures = [], []
     for number, path in enumerate(paths, 1):
-        from streamt_datahub.workspace.load import load_for_review
+        from streamt_datahub.workspace.load import load_project
 
         progress(f"Reading project {number:,} of {len(paths):,}")
         try:
-            projects.append(load_for_review(path, env))
+            projects.append(load_project(path, env))
         except ExportError as error:
             failures.append(Failure(path, error))
     return projects, failures

@@ -80,42 +80,26 @@ class Project(NamedTuple):
     warnings: list[Diagnostic]
 
 
-def load_for_build(
+def load_project(
     folder: str | os.PathLike[str],
     env: str | None,
     config: str | os.PathLike[str] | None = None,
     *,
-    among_others: bool = False,
+    for_catalog: bool = False,
+    among_others: bool = True,
 ) -> Project:
-    """Load a project that must have settings. Among others, it need not have the environment."""
-    has_environments = environment_names(Path(folder)) is not None
-    settings, env, warnings = read_settings(
-        Path(folder), config, env, has_environments, among_others
-    )
-    return _load(folder, env if has_environments else None, settings, settings.format > 1, warnings)
+    """Load all that a project and its datahub.yml say.
 
-
-def load_for_events(
-    folder: str, env: str | None, config: str | os.PathLike[str] | None, *, among_others: bool
-) -> Project:
-    """Load all that a project says. OpenLineage needs settings, but no platform for the Gateway."""
-    has_environments = environment_names(Path(folder)) is not None
-    settings, env, warnings = read_settings(
-        Path(folder), config, env, has_environments, among_others
-    )
-    options = settings.options
-    options = options._replace(gateway=options.gateway or DEFAULT_GATEWAY)
-    env = env if has_environments else None
-    return _load(folder, env, settings._replace(options=options), True, warnings)
-
-
-def load_for_review(folder: str, env: str | None) -> Project:
-    """Load all that a project says, whatever its format, and with or without settings."""
+    A project that is written to a catalog must have settings; a review assumes defaults. Among
+    others, a project without environments passes over `env`.
+    """
     has_environments = environment_names(Path(folder)) is not None
     settings, warnings = None, list[Diagnostic]()
-    if has_settings(Path(folder)):
-        settings, env, warnings = read_settings(Path(folder), None, env, has_environments, True)
-    return _load(folder, env if has_environments else None, settings, True, warnings)
+    if for_catalog or has_settings(Path(folder)):
+        settings, env, warnings = read_settings(
+            Path(folder), config, env, has_environments, among_others
+        )
+    return _load(folder, env if has_environments else None, settings, warnings)
 
 
 def find_projects(folders: Iterable[str]) -> list[str]:
@@ -147,10 +131,9 @@ def _load(
     folder: str | os.PathLike[str],
     env: str | None,
     given: Settings | None,
-    reads_all: bool,
     warnings: list[Diagnostic],
 ) -> Project:
-    catalog, details, found = load_details(Path(folder), env, reads_all)
+    catalog, details, found = load_details(Path(folder), env)
     with errors_without_folded_names(found):
         settings = given or default_settings(catalog.name)
         _check_named_declarations(details, settings)
@@ -167,7 +150,7 @@ def _load(
             for job in jobs_by_urn(catalog.processes, settings.options).values()
         }
         exposure_ids = _exposure_ids(details, project_id, set(job_ids.values()))
-        schemas = read_schemas(catalog, details, settings.avro_dir, warnings) if reads_all else {}
+        schemas = read_schemas(catalog, details, settings.avro_dir, warnings)
     return Project(
         os.fspath(folder),
         project_id,
@@ -206,7 +189,8 @@ def _homes(
     has_clusters: bool,
     warnings: list[Diagnostic],
 ) -> dict[str, Home]:
-    options, virtual = settings.options, settings.gateway_sources
+    options = settings.options._replace(gateway=settings.options.gateway or DEFAULT_GATEWAY)
+    virtual = settings.gateway_sources
     datasets = [
         each._replace(transport="gateway") if each.name in virtual else each
         for each in catalog.datasets

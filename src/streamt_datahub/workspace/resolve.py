@@ -1,7 +1,7 @@
 """Resolves projects together into Pipelines: links their sources, and follows columns and classes.
 
-`origin` is the one switch. "format 1" knows what that format's bytes hold, "format 2" all that the
-settings let a build write, and "project" everything.
+With the origin "format 2", a Pipeline has what the settings let a build write. With "project", it
+has all that a review can use.
 """
 
 import hashlib
@@ -11,7 +11,7 @@ from streamt_datahub.base.errors import Diagnostic, general_warning
 from streamt_datahub.base.text import quote
 from streamt_datahub.classifications import classify
 from streamt_datahub.columns import Topic, Traced, trace_workspace
-from streamt_datahub.datahub.build import covers, unknown_columns
+from streamt_datahub.datahub.build import unknown_columns
 from streamt_datahub.details import Declaration, Exposure
 from streamt_datahub.model import (
     CLASSIFICATIONS,
@@ -56,21 +56,15 @@ def resolve(
     if len(projects) + len(files) > 1:
         writers = _writers_by_topic(projects, files)
         projects = [_linked(project, writers, origin) for project in projects]
-    choices = projects[0].settings.choices if origin == "format 1" else None
-    if choices and not choices.column_lineage and choices.schemas == "none":
-        traced = [Traced({}, {}, [])]
-    else:
-        written = [
-            (job.own_topic, job.columns.writes if job.columns else _NO_RECORD)
-            for file in files
-            for job in file.jobs.values()
-            if job.own_topic
-        ]
-        traced = trace_workspace(list(map(_topics, projects)), written, origin == "format 1")
+    written = [
+        (job.own_topic, job.columns.writes if job.columns else _NO_RECORD)
+        for file in files
+        for job in file.jobs.values()
+        if job.own_topic
+    ]
+    traced = trace_workspace(list(map(_topics, projects)), written)
     keys = _primary_keys(projects)
     pipelines = [_pipeline(*pair, keys, origin) for pair in zip(projects, traced, strict=True)]
-    if origin == "format 1":
-        return pipelines
     held = classify([*pipelines, *files])
     return [_with_classes(pipeline, held) for pipeline in pipelines]
 
@@ -157,11 +151,11 @@ def _primary_keys(projects: Sequence[Project]) -> _Keys:
 def _pipeline(project: Project, traced: Traced, keys: _Keys, origin: Origin) -> Pipeline:
     catalog, settings = project.catalog, project.settings
     warnings = [*project.warnings, *traced.warnings]
-    topics = dict(_datasets(project, traced.records, keys, origin))
+    topics = dict(_datasets(project, traced.records, keys))
     sinks = resolve_sinks(project, topics, origin, warnings)
     jobs = [
         *_model_jobs(project, topics, sinks, traced.jobs, origin),
-        *(_exposure(each, project, sinks, origin) for each in project.details.exposures),
+        *(_exposure(each, project, sinks) for each in project.details.exposures),
     ]
     if settings.choices.column_lineage or origin == "project":
         warnings += (
@@ -169,7 +163,7 @@ def _pipeline(project: Project, traced: Traced, keys: _Keys, origin: Origin) -> 
             for job in jobs
             if job.columns and job.columns.cause and job.columns.state == "unknown"
         )
-    warnings += _lost_classifications(project, topics, origin)
+    warnings += _lost_classifications(project, topics)
     datasets = {each.id: each for sink in sinks.values() for each in sink.destinations}
     return Pipeline(
         project.id,
@@ -181,7 +175,7 @@ def _pipeline(project: Project, traced: Traced, keys: _Keys, origin: Origin) -> 
         {job.id: job for job in jobs},
         tuple(_assertions(project)),
         {level: project.labels.tags[level] for level in CLASSIFICATIONS},
-        None if origin == "format 1" else settings.domain,
+        settings.domain,
         project.has_settings,
         tuple(warnings),
         project.details.stray_tests,
@@ -189,12 +183,11 @@ def _pipeline(project: Project, traced: Traced, keys: _Keys, origin: Origin) -> 
 
 
 def _datasets(
-    project: Project, records: Mapping[str, Record], keys: _Keys, origin: Origin
+    project: Project, records: Mapping[str, Record], keys: _Keys
 ) -> Iterator[tuple[str, Dataset]]:
     for name, _, topic, description, contract, location, place in project.catalog.datasets:
         key, instance, is_virtual = project.homes[name]
         declared = project.details.declarations[name]
-        classes = declared.classifications
         dataset = Dataset(
             key,
             "virtual topic" if is_virtual else "topic",
@@ -207,13 +200,11 @@ def _datasets(
             *_owners_and_tags(declared, project),
             # A model's own `columns` only describe, so its contract must not be held to them.
             declared.listed if declared.has_contract_columns or not contract else (),
-            classes,
+            declared.classifications,
             records.get(name, _NO_RECORD),
-            # Format 1 has no inherited class.
-            {path: Classified(classes[path]) for path in classes} if origin == "format 1" else {},
-            name in project.schemas,
-            location,
-            place,
+            has_schema=name in project.schemas,
+            location=location,
+            place=place,
             primary_key=declared.primary_key or keys.get(key, ()),
         )
         yield name, dataset
@@ -289,9 +280,7 @@ def _digest(sql: str) -> bytes:
     return hashlib.sha256(" ".join(sql.split()).encode(errors="surrogatepass")).digest()
 
 
-def _exposure(
-    exposure: Exposure, project: Project, sinks: Mapping[str, Written], origin: Origin
-) -> Job:
+def _exposure(exposure: Exposure, project: Project, sinks: Mapping[str, Written]) -> Job:
     def datasets(names: Iterable[str]) -> Iterator[DatasetId]:
         """A sink stands for its destinations or, so that no exposure vanishes, for its inputs."""
         for name in names:
@@ -299,7 +288,7 @@ def _exposure(
                 yield project.homes[name].id
             elif sinks[name].destinations:
                 yield from (each.id for each in sinks[name].destinations)
-            elif origin != "format 1":
+            else:
                 [sink] = (each for each in project.catalog.processes if each.name == name)
                 yield from datasets(sink.inputs)
 
@@ -360,11 +349,8 @@ def _assertions(project: Project) -> Iterator[Assertion]:
         yield Assertion(test, kind, homes[target].id, columns, column, location, place)
 
 
-def _lost_classifications(
-    project: Project, topics: Mapping[str, Dataset], origin: Origin
-) -> Iterator[Diagnostic]:
+def _lost_classifications(project: Project, topics: Mapping[str, Dataset]) -> Iterator[Diagnostic]:
     """Warn of a class for a column that neither the topic nor an input of its model has."""
-    schemas = project.settings.choices.schemas
     for name, topic in topics.items():
         if not topic.classifications:
             continue
@@ -374,12 +360,8 @@ def _lost_classifications(
             (column.name for column in declared.columns if column.is_proctime),
             *(each.record.columns for each in (topic, *inputs)),
         )
-        if origin == "format 1":
-            tags = (project.labels.tags[topic.classifications[path]] for path in lost)
-            is_lost = covers(schemas, topic.is_source) and any(tag.kind for tag in tags)
-        else:  # A class on an open record still follows the data.
-            is_lost = any(map(topic.record.lacks, lost))
-        if is_lost:
+        # A class on an open record still follows the data.
+        if any(map(topic.record.lacks, lost)):
             yield general_warning(declared.location, _LOST_CLASSIFICATION, declared.place)
 
 

@@ -37,7 +37,6 @@ _VARIABLE = (
     "a value in datahub.yml holds ${...}, which is never expanded and becomes part of a URN; "
     "write the value itself, under environments if it varies"
 )
-_NEEDS_FORMAT_2 = "has no effect on a build of format 1; add `format: 2` to datahub.yml"
 _LABELS = Labels(
     Label("config/catalog_id", "catalog_id"),
     Label("config/fabric", "fabric"),
@@ -57,9 +56,8 @@ def default_settings(project_name: str) -> Settings:
     labels = _LABELS._replace(catalog_id=Label("project/name", "the project's name"))
     options = check_options(project_name, "PROD", None, None, None, labels)
     return Settings(
-        format=2,
         catalog_id=project_name,
-        options=options._replace(gateway=DEFAULT_GATEWAY),
+        options=options,
         clusters=None,
         gateway_sources={},
         owners=LabelRules(None, {}),
@@ -106,8 +104,8 @@ def read_settings(
     options = check_options(
         values["catalog_id"], fabric, kafka.instance, gateway.platform, gateway.instance, _LABELS
     )
+    _check_format(top)
     settings = Settings(
-        format=_read_format(top),
         options=options,
         clusters=kafka.clusters,
         gateway_sources=gateway.sources,
@@ -121,21 +119,14 @@ def read_settings(
         raise top.error("avro_dir", problem)
     variables = _variables(top.members.values())
     warnings = [general_warning("config", _VARIABLE, node.place(top.file)) for node in variables]
-    if settings.format == 1:
-        warnings += (
-            general_warning(top.path(key), f"{key} {_NEEDS_FORMAT_2}", top.place_of(key))
-            for key in ("avro_dir", "variables", "domain")
-            if getattr(settings, key)
-        )
     return settings, selected, merge_repeats(warnings)
 
 
-def _read_format(top: Fields) -> int:
-    text = top.get("format", str, "1 or 2")
-    if text not in (None, "1", "2"):
+def _check_format(top: Fields) -> None:
+    """Accept `format: 1` and `format: 2`, which stored settings hold and which change nothing."""
+    if top.get("format", str, "1 or 2") not in (None, "1", "2"):
         problem = "format must be 1 or 2; a later one needs a newer streamt-datahub"
         raise top.error("format", problem)
-    return int(text or 1)
 
 
 def _variables(nodes: Iterable[Node]) -> Iterator[Node]:

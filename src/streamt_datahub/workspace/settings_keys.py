@@ -66,7 +66,6 @@ class SinkEntry(NamedTuple):
 class Settings(NamedTuple):
     """What datahub.yml decides, once it is checked and an environment is applied."""
 
-    format: int
     catalog_id: str
     options: Options
     clusters: dict[str, urns.Namespace] | None

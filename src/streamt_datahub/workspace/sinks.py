@@ -11,7 +11,6 @@ from streamt_datahub.connect import deployed_config, tables_by_topic
 from streamt_datahub.connect.columns import Route, trace_columns
 from streamt_datahub.connect.config import Config, NotDerivedError
 from streamt_datahub.connect.connectors import PLATFORMS, connector_of
-from streamt_datahub.connect.format_1 import format_1_name
 from streamt_datahub.datahub import ids, urns
 from streamt_datahub.model import Column, Dataset, DatasetId, JobColumns, Origin, Record
 from streamt_datahub.workspace.load import Project
@@ -52,7 +51,7 @@ def resolve_sinks(
 ) -> dict[str, Written]:
     """By the sink's name. `topics` has the project's sources and models, with their records."""
     entries = {entry.name: entry for entry in project.settings.sinks}
-    variables = {} if origin == "format 1" else project.settings.variables
+    variables = project.settings.variables
     written, records = {}, dict[DatasetId, list[Record]]()
     raw_names: dict[DatasetId, str] = {}
     # Sorted, so that the same sink is reported whatever the order of declarations.
@@ -63,15 +62,12 @@ def resolve_sinks(
         warnings += _mask_warnings(sink, project)
         if entry := entries.get(job.name):
             given = [_destination(urn, project) for urn in entry.urns]
-            tables = _given(sink, entry, given, project, origin, warnings)
+            tables = _given(sink, entry, given, project, warnings)
             destinations = [each for found in tables.values() for each in found] or given
         else:
             tables = _derived(sink, project, origin, warnings)
             destinations = [each for found in tables.values() for each in found]
             _refuse_collision(job, destinations, project, raw_names)
-        if origin == "format 1":
-            written[job.name] = Written(tuple(destinations))
-            continue
         is_routed = bool(tables) or not destinations
         routes = {t.id: tuple(each.id for each in tables.get(t.id, ())) for t in sink.inputs}
         columns, rows = _columns(sink, routes, is_routed, project)
@@ -100,12 +96,6 @@ def _derive(sink: _Sink, project: Project, origin: Origin) -> _Tables:
     if platform not in project.settings.platforms and origin != "project":
         raise NotDerivedError(f"platforms in datahub.yml does not list {platform}")
     names = tables_by_topic(sink.config, connector, [each.physical_name for each in sink.inputs])
-    if origin == "format 1":
-        own = Config(project.details.sinks[sink.job.name].config, {})
-        names = {
-            topic: [format_1_name(sink.connector, platform, own, topic, name) for name in tables]
-            for topic, tables in names.items()
-        }
     namespace, fabric, lowercase = _settings_of(platform, project)
 
     def destination(name: str) -> Dataset:
@@ -148,11 +138,10 @@ def _given(
     entry: SinkEntry,
     destinations: list[Dataset],
     project: Project,
-    origin: Origin,
     warnings: list[Diagnostic],
 ) -> _Tables:
     """Which of the given destinations each input goes to, or {} if that is not known."""
-    if origin == "format 1" or not destinations:
+    if not destinations:
         return {}
     with suppress(NotDerivedError):
         derived = _derive(sink, project, "project")

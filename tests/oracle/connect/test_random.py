@@ -12,7 +12,7 @@ from oracle.connect import run_sinks
 from streamt_datahub.connect import patterns, transforms
 from streamt_datahub.connect.connectors import SHORT_NAMES
 from streamt_datahub.model import Dataset, Record, holders
-from streamt_datahub.workspace.load import load_for_review
+from streamt_datahub.workspace.load import load_project
 from streamt_datahub.workspace.sinks import resolve_sinks
 from tests.connect.support import KAFKA, SINKS
 from tests.oracle.connect import sinks as generate
@@ -90,7 +90,7 @@ def our_answers(folder, sinks, has_schema=True):
     files["datahub.yml"] = json.dumps(settings | {"avro_dir": "avro"})
     content = {"project": {"name": "p"}, "sources": sources, "models": models}
     write(folder, json.dumps(content), files)
-    project = load_for_review(str(folder), None)
+    project = load_project(str(folder), None)
     topics = {
         name: Dataset(
             project.homes[name].id, "topic", topic, record=project.schemas.get(name, Record())

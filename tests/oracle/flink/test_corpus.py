@@ -9,7 +9,7 @@ from streamt_conformance.corpus import load_cases
 from streamt_conformance.workspace import prepare
 from streamt_datahub.model import Record
 from streamt_datahub.project.details import environment_names
-from streamt_datahub.workspace.load import find_projects, load_for_review
+from streamt_datahub.workspace.load import find_projects, load_project
 from streamt_datahub.workspace.resolve import resolve
 from tests.oracle.flink.workspaces import ORIGINS, claimed_models, judge, problems, table
 from tests.oracle.support import ROOT
@@ -61,7 +61,7 @@ COARSE = {"valid/lineage-fields/field-of-constructed-row format 1": "nr from [('
 def workspaces(folder, env=None):
     """The projects in a folder: resolved together, and each on its own as format 1 has it."""
     projects = [
-        load_for_review(path, env or min(environment_names(folder / path) or [None]))
+        load_project(path, env or min(environment_names(folder / path) or [None]))
         for path in find_projects([str(folder)])
     ]
     together = resolve(projects, [], "project")

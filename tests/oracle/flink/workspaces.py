@@ -6,7 +6,7 @@ import re
 import subprocess
 from graphlib import TopologicalSorter
 
-from streamt_datahub.workspace.load import load_for_review
+from streamt_datahub.workspace.load import load_project
 from streamt_datahub.workspace.resolve import resolve
 from tests.oracle.support import ROOT
 
@@ -43,7 +43,7 @@ def write_project(folder, tables, declared, models):
     folder.mkdir(exist_ok=True)
     text = json.dumps(project, ensure_ascii=False)
     (folder / "stream_project.yml").write_text(text, encoding="utf-8")
-    return load_for_review(str(folder), None)
+    return load_project(str(folder), None)
 
 
 def claimed_models(projects, pipelines):
