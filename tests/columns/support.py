@@ -2,6 +2,7 @@
 
 A statement is one line. The next is indented, and holds `unknown` and part of the cause, or the
 state, each output as `name=table.column,...`, and after a `|` the columns that are only read.
+After a `;` stands part of the warning for a name that is not resolved.
 They are model-labelled; the Flink oracle checks each that is not `unknown`.
 """
 
@@ -100,6 +101,9 @@ def trace_project(declared, queries):
     topics = [topic(name, declared.get(name, ()), queries.get(name)) for name in declared | queries]
     [traced] = workspace(topics)
     jobs = {name: summary(columns) for name, columns in traced.jobs.items()}
+    for warning in traced.warnings:
+        if warning.code == "W901_COLUMN_LINEAGE_UNKNOWN":
+            jobs[warning.location] = jobs[warning.location]._replace(cause=warning.message)
     return Lineage(jobs, {name: tuple(each.columns) for name, each in traced.records.items()})
 
 
@@ -112,10 +116,11 @@ def job(expectation):
     state, _, rest = expectation.strip().partition(" ")
     if state == "unknown":
         return Job(state, {}, frozenset(), rest)
+    rest, _, cause = rest.partition(" ; ")
     listed, _, others = rest.partition("|")
     pairs = (output.split("=") for output in listed.split())
     outputs = {name: columns(origins) for name, origins in pairs}
-    return Job(state, outputs, columns(others).union(*outputs.values()))
+    return Job(state, outputs, columns(others).union(*outputs.values()), cause or None)
 
 
 def columns(text):

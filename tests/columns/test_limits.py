@@ -58,10 +58,9 @@ def test_forty_levels_of_tables():
         "SELECT " + "NOT - " * 5000 + "a AS x FROM t",
         "SELECT " + "a + " * 5000 + "a AS x FROM t",
         "SELECT a" + "[1]" * 5000 + " AS x FROM t",
-        "SELECT (a)" + ".f" * 5000 + " AS x FROM t",
         "SELECT a AS x FROM t" + " UNION SELECT a FROM t" * 5000,
     ],
-    ids=["signs", "sum", "subscripts", "fields", "unions"],
+    ids=["signs", "sum", "subscripts", "unions"],
 )
 def test_a_long_chain_is_not_deep(sql):
     assert trace(sql).jobs["model"] == job("complete x=t.a")
@@ -105,6 +104,11 @@ def test_a_nul_cannot_pass_for_a_placeholder():
     assert "not supported" in cause("SELECT a FROM \x000\x00")
 
 
+def test_a_long_chain_of_fields_is_not_deep():
+    """Each field makes the path longer, so the count of steps ends this chain."""
+    assert "too complex" in cause("SELECT (a)" + ".f" * 5000 + " AS x FROM t")
+
+
 def test_outputs():
     declared = {"s": [Column(f"c{number}") for number in range(10_000)]}
     queries = {"fits": query("SELECT * FROM s", "s"), "over": query("SELECT *, 1 FROM s", "s")}
@@ -117,7 +121,7 @@ def test_steps(monkeypatch):
     """What counts as a step decides which statements are declined, so it may not drift."""
     sql = """
         SELECT x.*, n.r.deep.z, (SELECT MAX(e + t.a) FROM v) AS m FROM t JOIN u USING (id), n,
-        (SELECT * FROM v UNION ALL SELECT c + b, other FROM (SELECT *, 1 AS b FROM u)) AS x
+        (SELECT * FROM v UNION ALL SELECT c + b, d FROM (SELECT *, 1 AS b FROM u)) AS x
     """
     monkeypatch.setattr(scope, "MAX_STEPS", 110)
     assert cause(sql) is None

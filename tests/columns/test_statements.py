@@ -9,5 +9,6 @@ def test_statements(file):
     for sql, is_declared, expected in statements([file]):
         found = trace(sql, is_declared).jobs["model"]
         assert (expected.cause or "") in (found.cause or ""), sql
+        assert bool(found.cause) == bool(expected.cause), sql
         assert found._replace(cause=None) == expected._replace(cause=None), sql
         assert list(found.outputs) == list(expected.outputs), sql

@@ -1,4 +1,4 @@
-"""Columns across the models of a project, in format 1."""
+"""Columns across the models of a project."""
 
 import itertools
 import subprocess
@@ -23,17 +23,17 @@ def project(declared, **models):
 
 def test_a_read_goes_back_through_stars_and_forward_to_other_readers():
     jobs, known = project(
-        {"s": [Column("z")]},
+        {"s": []},
         one="SELECT * FROM $s",
         two="SELECT *, 1 AS x FROM $one",
         end="SELECT b + a + x AS y FROM $two",
         side="SELECT * FROM $s",
     )
-    assert jobs["one"] == jobs["side"] == job("partial z=s.z a=s.a b=s.b")
-    assert jobs["two"] == job("partial z=one.z a=one.a b=one.b x=")
+    assert jobs["one"] == jobs["side"] == job("partial a=s.a b=s.b")
+    assert jobs["two"] == job("partial a=one.a b=one.b x=")
     assert jobs["end"] == job("complete y=two.a,two.b,two.x")
-    assert known == dict.fromkeys(["s", "one", "side"], ("z", "a", "b")) | {
-        "two": ("z", "a", "b", "x"),
+    assert known == dict.fromkeys(["s", "one", "side"], ("a", "b")) | {
+        "two": ("a", "b", "x"),
         "end": ("y",),
     }
 
@@ -85,14 +85,16 @@ def test_a_model_that_is_settled_late_does_not_gain_a_column_from_a_wrong_reader
     jobs, known = project(
         {"s": [], "o": []}, late="SELECT k FROM $s , $o WHERE o.k = 1", end="SELECT a FROM $late"
     )
-    assert (jobs["end"].state, known["late"]) == ("unknown", ("k",))
+    assert "does not have" in jobs["end"].cause
+    assert known["late"] == ("k",)
 
 
-def test_a_model_that_becomes_ambiguous_loses_its_result():
+def test_a_model_that_becomes_ambiguous_loses_its_edge():
     jobs, known = project(
         {"s": [Column("k")], "o": []}, first="SELECT k FROM $s , $o", hint="SELECT k FROM $o"
     )
-    assert (jobs["first"].state, known["first"]) == ("unknown", ())
+    assert (jobs["first"].outputs, known["first"]) == ({"k": frozenset()}, ("k",))
+    assert "more than one table" in jobs["first"].cause
 
 
 def test_an_unnamed_output_stays_unnamed_downstream():
@@ -116,7 +118,7 @@ def test_a_renamed_duplicate_is_not_traced_to_the_input():
 def test_a_name_that_only_looks_renamed_is_traced():
     _, known = project({"s": []}, one="SELECT 1 AS a, * FROM $s", end="SELECT a1, b0 FROM $one")
     assert known["s"] == ("a1", "b0")
-    _, known = project({"s": [Column("b")]}, one="SELECT * FROM $s", end="SELECT b0 FROM $one")
+    _, known = project({"s": []}, one="SELECT * FROM $s", end="SELECT b, b0 FROM $one")
     assert known["s"] == ("b", "b0")
 
 
@@ -133,24 +135,19 @@ def test_a_model_that_is_settled_late_passes_on_no_field_of_a_row():
         late="SELECT s.*, 1 AS y FROM $s , $o WHERE k = o.k",
         end="SELECT x, y FROM $late",
     )
-    assert (jobs["end"].state, known["s"], known["late"]) == ("unknown", ("r",), ("r", "y"))
+    assert jobs["end"] == job("complete x=late.r.x y=late.y")
+    assert (known["s"], known["late"]) == (("r", "r.x"), ("r", "r.x", "y"))
 
 
-def test_a_list_that_is_shown_incomplete_gives_no_positions():
-    declared = {"s": [Column("a")]}
-    listed = "SELECT p FROM $one AS x (p)"
-    jobs, _ = project(declared, one="SELECT * FROM $s", end=listed)
-    assert jobs["end"] == job("complete p=one.a")
-    jobs, _ = project(
-        declared, one="SELECT * FROM $s", end=listed.replace("(p)", "(p, q)"), r="SELECT b FROM $s"
-    )
-    assert jobs["end"].state == "unknown"
+def test_an_open_list_gives_no_positions():
+    models = {"one": "SELECT * FROM $s WHERE a > 0", "end": "SELECT p FROM $one AS x (p)"}
+    assert project({"s": [Column("a")]}, **models).jobs["end"] == job("complete p=one.a")
+    assert project({"s": []}, **models).jobs["end"].state == "unknown"
 
 
 def test_stars_over_different_open_lists_give_only_the_left_edges():
-    same = [Column("a")]
-    jobs, _ = project({"s": same, "o": same}, m="SELECT * FROM $s UNION SELECT * FROM $o")
-    assert jobs["m"] == job("partial a=s.a | o.a")
+    sql = "SELECT * FROM $s WHERE a > 0 UNION SELECT * FROM $o WHERE a > 0"
+    assert project({"s": [], "o": []}, m=sql).jobs["m"] == job("partial a=s.a | o.a")
 
 
 def test_a_proctime_column_is_in_no_topic():
@@ -167,25 +164,18 @@ def test_a_proctime_column_is_in_no_topic():
 
 def test_the_fields_of_a_row_are_not_taken_for_columns_downstream():
     row = Column("r", "ROW<x INT>")
-    for declared in ({"s": [row]}, {"s": [], "one": [row]}):
-        jobs, known = project(
-            declared, one="SELECT * FROM $s", two="SELECT * FROM $one", end="SELECT x FROM $two"
-        )
-        assert "field of a ROW" in jobs["end"].cause
-        assert "x" not in known["s"]
+    models = {"one": "SELECT * FROM $s", "two": "SELECT * FROM $one", "end": "SELECT x FROM $two"}
+    assert project({"s": [row]}, **models).jobs["end"] == job("complete x=two.r.x")
+    jobs, known = project({"s": [], "one": [row]}, **models)
+    assert "field of a ROW" in jobs["end"].cause
+    assert "x" not in known["s"]
 
 
-def test_a_type_comes_from_the_declaration_or_else_from_the_input():
+def test_a_type_comes_from_the_input_and_not_from_a_models_declaration():
     row = Column("r", "ROW<x INT>")
-    for declared in ({"s": [row]}, {"s": [], "one": [row]}):
-        jobs, _ = project(
-            declared | {"o": []},
-            one="SELECT r FROM $s",
-            end="SELECT r.* FROM $one",
-            joined="SELECT x FROM $one , $o",
-        )
-        assert jobs["end"] == job("complete x=one.r")
-        assert "field of a ROW" in jobs["joined"].cause
+    models = {"one": "SELECT r FROM $s", "end": "SELECT r.* FROM $one"}
+    assert project({"s": [row]}, **models).jobs["end"] == job("complete x=one.r.x")
+    assert project({"s": [], "one": [row]}, **models).jobs["end"].state == "partial"
 
 
 def test_the_declared_list_of_a_model_with_sql_adds_no_column():

@@ -13,7 +13,6 @@ from streamt_datahub.model import Column, Record
 from tests.columns.support import dataset, job, names, summary, topic, workspace
 
 USERS = {"id": "INT", "email": "STRING", "ssn": "STRING"}
-BOTH_FORMATS = pytest.mark.parametrize("is_format_1", [True, False])
 
 
 def record(*columns, is_closed=True):
@@ -110,7 +109,6 @@ def test_a_partial_job_says_which_columns_it_withholds():
     assert names(traced.jobs["m"].withheld) == {"u.email"}
 
 
-@BOTH_FORMATS
 @pytest.mark.parametrize(
     ("sql", "named", "warning"),
     [
@@ -120,12 +118,12 @@ def test_a_partial_job_says_which_columns_it_withholds():
         ("SELECT * FROM $s WHERE id ?", [], "not understood as a filter"),
     ],
 )
-def test_a_virtual_topic_passes_every_column(sql, named, warning, is_format_1):
+def test_a_virtual_topic_passes_every_column(sql, named, warning):
     source = topic("s", USERS | {"pt": "PROCTIME"})
     virtual = topic("v", sql=sql, kind="gateway", inputs=("s",))
-    [traced] = workspace([source, virtual], is_format_1=is_format_1)
+    [traced] = workspace([source, virtual])
     assert summary(traced.jobs["v"]) == job("partial id=s.id email=s.email ssn=s.ssn")
-    assert names(traced.jobs["v"].named) == set([] if is_format_1 else named)
+    assert names(traced.jobs["v"].named) == set(named)
     assert warning in messages(traced)
     assert len(traced.warnings) == bool(warning)
 
@@ -143,7 +141,6 @@ def test_a_virtual_topic_passes_the_record_and_not_the_declared_list():
     assert "'other' masks nothing" in messages(traced)
 
 
-@BOTH_FORMATS
 @pytest.mark.parametrize(
     ("sql", "mask", "origins", "warning"),
     [
@@ -164,21 +161,19 @@ def test_a_virtual_topic_passes_the_record_and_not_the_declared_list():
         ),
     ],
 )
-def test_a_flink_mask_changes_edges_as_it_changes_the_sql(sql, mask, origins, warning, is_format_1):
+def test_a_flink_mask_changes_edges_as_it_changes_the_sql(sql, mask, origins, warning):
     topics = [topic("s", USERS), topic("m", sql=sql, masks=[mask])]
-    [traced] = workspace(topics, is_format_1=is_format_1)
+    [traced] = workspace(topics)
     found = traced.jobs["m"]
     assert summary(found).outputs[mask[0]] == {f"s.{each}" for each in origins.split()}
     assert warning in messages(traced)
     assert len(traced.warnings) == bool(warning)
-    if not is_format_1:
-        assert (f"m.{mask[0]}" in names(found.masked)) == (warning in ("", "replaces"))
+    assert (f"m.{mask[0]}" in names(found.masked)) == (warning in ("", "replaces"))
 
 
-@BOTH_FORMATS
-def test_a_star_beside_a_masked_item_passes_an_undeclared_column_on(is_format_1):
+def test_a_star_beside_a_masked_item_passes_an_undeclared_column_on():
     model = topic("m", sql="SELECT *, ssn FROM $s", masks=[("ssn", "null")])
-    [traced] = workspace([topic("s"), model], is_format_1=is_format_1)
+    [traced] = workspace([topic("s"), model])
     assert summary(traced.jobs["m"]) == job("partial ssn=s.ssn ssn0=")
     assert "unmasked too" in messages(traced)
 
@@ -190,10 +185,9 @@ def test_a_mask_of_no_column_or_of_no_query_gets_a_warning():
     assert "has no SQL" in messages(traced)
 
 
-@BOTH_FORMATS
-def test_rowtime_is_in_no_topic(is_format_1):
+def test_rowtime_is_in_no_topic():
     topics = [topic("s"), topic("m", sql="SELECT a, $rowtime FROM $s AS s WHERE s.`$rowtime` > 0")]
-    [traced] = workspace(topics, is_format_1=is_format_1)
+    [traced] = workspace(topics)
     assert [list(each.columns) for each in traced.records.values()] == [["a"], ["a"]]
     assert names(traced.jobs["m"].reads) == {"s.a"}
 
@@ -206,16 +200,12 @@ def filters(count, input_of):
 @pytest.mark.parametrize("input_of", [lambda _: "m0", lambda n: f"m{n - 1}"], ids=["fan", "chain"])
 def test_what_readers_show_does_not_multiply_through_stars(input_of, monkeypatch):
     monkeypatch.setattr(workspace_module, "MAX_SHARED", 100)
-    monkeypatch.setattr(workspace_module, "MAX_SHARED_IN_FORMAT_1", 100)
-    for is_format_1 in (True, False):
-        [traced] = workspace(filters(10, input_of), is_format_1=is_format_1)
-        assert sum(len(each.edges) for each in traced.jobs.values()) == 100
+    [traced] = workspace(filters(10, input_of))
+    assert sum(len(each.edges) for each in traced.jobs.values()) == 100
     [traced] = workspace(filters(11, input_of))
     assert summary(traced.jobs["m1"]) == job("partial | m0.c1")
     assert "c1" in traced.records["m0"].columns
     assert "declare its columns" in messages(traced)
-    with pytest.raises(ExportError, match="format: 2"):
-        workspace(filters(11, input_of), is_format_1=True)
 
 
 def test_columns_and_fields_are_counted_over_all_topics(monkeypatch):

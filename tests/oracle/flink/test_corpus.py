@@ -11,7 +11,7 @@ from streamt_datahub.model import Record
 from streamt_datahub.project.details import environment_names
 from streamt_datahub.workspace.load import find_projects, load_project
 from streamt_datahub.workspace.resolve import resolve
-from tests.oracle.flink.workspaces import ORIGINS, claimed_models, judge, problems, table
+from tests.oracle.flink.workspaces import claimed_models, judge, problems, table
 from tests.oracle.support import ROOT
 
 # The cases that Apache Flink cannot plan, and why.
@@ -54,35 +54,29 @@ FOLDED = {
     "valid/columns-aggregates/count-of-not-null": "trips from [('rides', 'id')]",
     "valid/columns-expressions/dead-case-arm": "due from [('rides', 'tip')]",
 }
-# Format 1 gives a field of a constructed ROW the origins of the whole ROW.
-COARSE = {"valid/lineage-fields/field-of-constructed-row format 1": "nr from [('users', 'ssn')]"}
 
 
-def workspaces(folder, env=None):
-    """The projects in a folder: resolved together, and each on its own as format 1 has it."""
+def workspace(folder, env=None):
+    """The projects in a folder, resolved together."""
     projects = [
         load_project(path, env or min(environment_names(folder / path) or [None]))
         for path in find_projects([str(folder)])
     ]
-    together = resolve(projects, [], "project")
-    apart = [resolve([project], [], "format 1")[0] for project in projects]
-    for origin, pipelines in zip(ORIGINS, (together, apart), strict=True):
-        try:
-            models = claimed_models(projects, pipelines)
-        except CycleError:  # Flink cannot give columns to models that read each other.
-            models = []
-        sql = " ".join(model["sql"] for model in models)
-        # Only the fields tell that a column is a ROW, and format 1 has none.
-        found = topics(projects, [*together, *pipelines], models, sql)
-        if origin == "project":
-            add_declared_lists(projects, pipelines, models, sql)
-        yield origin, {"topics": found, "models": models}
+    pipelines = resolve(projects, [], "project")
+    try:
+        models = claimed_models(projects, pipelines)
+    except CycleError:  # Flink cannot give columns to models that read each other.
+        models = []
+    sql = " ".join(model["sql"] for model in models)
+    found = topics(projects, pipelines, models, sql)
+    add_declared_lists(projects, pipelines, models, sql)
+    return {"topics": found, "models": models}
 
 
 def topics(projects, pipelines, models, sql):
     """A table for each topic, with all that is declared of it or read from it."""
     paths, types, times = {}, {}, {}
-    for project, pipeline in zip(projects * 2, pipelines, strict=True):
+    for project, pipeline in zip(projects, pipelines, strict=True):
         for key, dataset in pipeline.datasets.items():
             if dataset.kind == "destination":
                 continue
@@ -157,21 +151,17 @@ def guess(name, fields, sql):
 
 @pytest.fixture(scope="module")
 def judged(tmp_path_factory):
-    found = {}
-    for name, folder in EXAMPLES.items():
-        found |= {f"{name} {origin}": each for origin, each in workspaces(folder)}
+    found = {name: workspace(folder) for name, folder in EXAMPLES.items()}
     for name, case in CASES.items():
         prepare(case, folder := tmp_path_factory.mktemp("case"))
-        for origin, each in workspaces(folder, case.options.get("env")):
-            found[f"{name} {origin}"] = each
-            if name in ADDED:
-                each["topics"][ADDED[name][0]]["columns"] |= ADDED[name][1]
+        found[name] = workspace(folder, case.options.get("env"))
+        if name in ADDED:
+            found[name]["topics"][ADDED[name][0]]["columns"] |= ADDED[name][1]
     verdicts = judge(tmp_path_factory.mktemp("corpus"), found)
     return {name: problems(each, verdicts[name]) for name, each in found.items()}
 
 
-@pytest.mark.parametrize("origin", ORIGINS)
 @pytest.mark.parametrize("name", [*CASES, *sorted(EXAMPLES)])
-def test_flink_agrees(judged, name, origin):
-    edge = FOLDED.get(name) or COARSE.get(f"{name} {origin}")
-    assert judged[f"{name} {origin}"] == ([f"false edge: {edge}"] if edge else [])
+def test_flink_agrees(judged, name):
+    edge = FOLDED.get(name)
+    assert judged[name] == ([f"false edge: {edge}"] if edge else [])

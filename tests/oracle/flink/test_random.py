@@ -1,14 +1,12 @@
-"""Random queries, each traced with all tables declared and with none or some, in both formats."""
+"""Random queries, each traced with all tables declared and with none or some."""
 
 import random
-import re
 from collections import Counter
 
 import pytest
 
 from tests.oracle.flink import queries, typed_queries
 from tests.oracle.flink.workspaces import (
-    ORIGINS,
     claimed_workspace,
     judge,
     problems,
@@ -20,26 +18,21 @@ SEEDS = seeds(600)
 
 
 def workspaces(folder, seed):
-    """Each with its kind: whether its tables are declared, and which format is judged."""
+    """Each with its kind: whether its tables are declared."""
     chance, models = random.Random(seed), queries.models(seed)
     share = chance.choice([0, 0, 0.5])
     some = [name for name in queries.TABLES if chance.random() < share]
-    # Format 1 gives a field of a constructed ROW the origins of the whole ROW.
-    reads_a_constructed_row = any(
-        re.search(r"\(SELECT.*CAST\(ROW", sql) for sql, _, _ in models.values()
-    )
     for kind, declared in {"declared": queries.TABLES, "undeclared": some}.items():
         project = write_project(folder, queries.TABLES, declared, models)
-        for origin in ORIGINS[:1] if reads_a_constructed_row else ORIGINS:
-            workspace = claimed_workspace(project, queries.TABLES, origin)
-            for claim in (model["claim"] for model in workspace["models"]):
-                # One plan for each column would take too long.
-                count = (kind, origin) == ("declared", "project") and bool(claim["needed"])
-                claim["needed"] = chance.sample(claim["needed"], count)
-            yield f"{kind} {origin}", workspace
+        workspace = claimed_workspace(project, queries.TABLES)
+        for claim in (model["claim"] for model in workspace["models"]):
+            # One plan for each column would take too long.
+            count = kind == "declared" and bool(claim["needed"])
+            claim["needed"] = chance.sample(claim["needed"], count)
+        yield kind, workspace
     tables = typed_queries.TABLES
     project = write_project(folder, tables, tables, typed_queries.models(seed))
-    workspace = claimed_workspace(project, tables, "project")
+    workspace = claimed_workspace(project, tables)
     # Flink folds much of these queries, so only their types are judged.
     claim = workspace["models"][0]["claim"]
     claim |= {"state": "partial", "edges": {}, "reads": [], "known": [], "needed": []}
@@ -71,20 +64,17 @@ def test_no_edge_or_type_is_false_and_a_complete_job_misses_nothing(judged):
     assert not wrong, "\n".join(sorted(wrong, key=len))
 
 
-@pytest.mark.parametrize("origin", ORIGINS)
 @pytest.mark.parametrize(("kind", "understood"), [("declared", 0.8), ("undeclared", 0.45)])
-def test_enough_queries_were_judged(judged, origin, kind, understood):
-    states = Counter(claim["state"] for claim in claims(judged, f"{kind} {origin}"))
-    print(kind, origin, dict(states))
+def test_enough_queries_were_judged(judged, kind, understood):
+    states = Counter(claim["state"] for claim in claims(judged, kind))
+    print(kind, dict(states))
     assert states.total() >= 0.7 * len(SEEDS)
     assert states["complete"] + states["partial"] >= understood * states.total()
     assert states["complete"] >= 0.1 * states.total()
 
 
 def test_enough_fields_and_types_were_judged(judged):
-    edges = [
-        each for claim in claims(judged, "declared project") for each in claim["edges"].items()
-    ]
+    edges = [each for claim in claims(judged, "declared") for each in claim["edges"].items()]
     from_fields = sum("." in path for _, origins in edges for _, path in origins)
     to_fields = sum("." in output for output, _ in edges)
     types = [kind for claim in claims(judged, "typed") for kind in claim["types"].values() if kind]

@@ -7,7 +7,6 @@ import pytest
 
 from tests.columns.support import TABLES, statements
 from tests.oracle.flink.workspaces import (
-    ORIGINS,
     claimed_workspace,
     judge,
     problems,
@@ -17,7 +16,7 @@ from tests.oracle.flink.workspaces import (
 
 STATEMENTS = {f"{declared} {sql}": (sql, declared) for sql, declared, _ in statements()}
 # Flink refuses many of these, which the names alone do not always tell.
-DECLINED = {sql for sql, _, expected in statements() if expected.state == "unknown"}
+DECLINED = {sql for sql, _, expected in statements() if expected.cause}
 
 SQL = """SELECT a + b AS x, s, r.deep AS d, CAST(ROW(k, w.y) AS ROW<p STRING, q INT>) AS o
 FROM t, n, UNNEST(rs) AS e WHERE id > 0"""
@@ -92,20 +91,18 @@ def judged(tmp_path_factory):
     for name, (sql, is_declared) in STATEMENTS.items():
         models = {"m": (re.sub(r"\{\{ ref", "{{ source", sql), TABLES, {})}
         project = write_project(folder, TABLES, TABLES if is_declared else (), models)
-        for origin in ORIGINS:
-            workspace = found[f"{name} {origin}"] = claimed_workspace(project, TABLES, origin)
-            claim = workspace["models"][0]["claim"]
-            if claim["state"] == "unknown" and not claim["is_refused"]:
-                workspace["models"] = []  # Nothing is claimed, and the plan may be unreadable.
+        workspace = found[name] = claimed_workspace(project, TABLES)
+        claim = workspace["models"][0]["claim"]
+        if claim["state"] == "unknown" and not claim["is_refused"]:
+            workspace["models"] = []  # Nothing is claimed, and the plan may be unreadable.
     verdicts = judge(folder, found)
     return {name: problems(each, verdicts[name]) for name, each in found.items()}
 
 
-@pytest.mark.parametrize("origin", ORIGINS)
 @pytest.mark.parametrize("name", STATEMENTS)
-def test_flink_agrees(judged, name, origin):
+def test_flink_agrees(judged, name):
     excused = ("rejected",) * (STATEMENTS[name][0] in DECLINED)
-    assert [each for each in judged[f"{name} {origin}"] if not each.startswith(excused)] == []
+    assert [each for each in judged[name] if not each.startswith(excused)] == []
 
 
 @pytest.mark.parametrize(("problem", "changes"), [*SPOILED, ("rejected", "invalid")], ids=str)

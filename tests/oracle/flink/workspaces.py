@@ -10,7 +10,6 @@ from streamt_datahub.workspace.load import load_project
 from streamt_datahub.workspace.resolve import resolve
 from tests.oracle.support import ROOT
 
-ORIGINS = ("project", "format 1")
 # Without a column, a star or NATURAL takes what is left, and a name may mean another table's.
 # Flink does not look up the partition keys of SESSION at this stage.
 _FLEXIBLE = re.compile(r"(SELECT|DISTINCT|[,.])\s*\*|NATURAL|^TABLE|SESSION\(\s*TABLE", re.I)
@@ -61,9 +60,9 @@ def claimed_models(projects, pipelines):
     return [models[topic] for topic in order.static_order() if topic in models]
 
 
-def claimed_workspace(project, tables, origin):
+def claimed_workspace(project, tables):
     """The workspace of a project from write_project."""
-    models = claimed_models([project], resolve([project], [], origin))
+    models = claimed_models([project], resolve([project], [], "project"))
     return {"topics": {name: table(columns) for name, columns in tables.items()}, "models": models}
 
 
@@ -87,23 +86,21 @@ def _claim(job, pipeline, names, sql):
     def pairs(columns):
         return sorted((names[column.dataset], column.path) for column in columns)
 
-    found, has_fields = job.columns, pipeline.origin != "format 1"
-    writes = found.writes.columns if has_fields else {}
+    found = job.columns
+    writes = found.writes.columns
     known = [(names[key], path) for key in names for path in pipeline.datasets[key].record.columns]
     closed = [path for path, column in writes.items() if column.is_closed]
     origins = set().union(*found.edges.values())
     unknown = [each for each in origins if not _has_known_fields(each, pipeline)]
     return {
         "state": found.state,
-        "is_refused": has_fields and found.refusal is not None,
-        "whole": pairs(unknown if _BY_POSITION.search(sql) else ())
-        if has_fields
-        else pairs(origins),
+        "is_refused": found.refusal is not None,
+        "whole": pairs(unknown if _BY_POSITION.search(sql) else ()),
         "edges": {output.path: pairs(origins) for output, origins in found.edges.items()},
-        "copied": sorted(output.path for output in found.copied if has_fields),
+        "copied": sorted(output.path for output in found.copied),
         "masked": sorted(output.path for output in found.masked if job.kind != "gateway"),
         "types": {path: column.type for path, column in writes.items()},
-        "closed": closed + [""] * (has_fields and found.writes.is_closed),
+        "closed": closed + [""] * found.writes.is_closed,
         "reads": pairs(found.reads),
         "known": known,
         "needed": _needed(pairs(found.reads), known, sql),
