@@ -1,41 +1,29 @@
 """`diff --base`, through the command line, in real repositories."""
 
 import json
-import shutil
-import subprocess
+from pathlib import Path
 
 import pytest
 
+from streamt_datahub import ExportError
+from streamt_datahub.workspace.sides import open_sides
 from tests.review.builds import model
 from tests.review.folders import found, lay_out, source
+from tests.review.repositories import (
+    BREAK,
+    NO_MAIL,
+    PROJECTS,
+    READER,
+    WRITER,
+    commit,
+    git,
+    needs_git,
+    review,
+    start_change,
+)
 from tests.review.support import Desk, codes
 
-pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-
-RAW = source("raw", "id INT, mail STRING")
-WRITER, READER = "bestellübersicht", "order desk"
-PROJECTS = {
-    WRITER: [RAW, model("clean", "SELECT id, mail FROM <raw>")],
-    READER: [source("clean"), model("out", "SELECT mail FROM <clean>")],
-}
-NO_MAIL = PROJECTS | {WRITER: [RAW, model("clean", "SELECT id FROM <raw>")]}
-BREAK = [("out", "missing-column", ["mail"])], []
-
-
-def git(folder, *arguments):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    command = ["git", *identity, *arguments]
-    return subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout
-
-
-def commit(folder, projects, **settings):
-    lay_out(folder, projects, **settings)
-    git(folder, "add", "--all")
-    git(folder, "commit", "--allow-empty", "--message", "Change")
-
-
-def review(folder, *words):
-    return Desk(folder).envelope("diff", "--base", "main", "--fail-on", "breaking", *words)
+pytestmark = needs_git
 
 
 @pytest.fixture
@@ -118,3 +106,53 @@ def test_a_shallow_clone_is_told_how_to_fetch(folder, tmp_path):
     result = Desk(tmp_path / "clone").envelope("diff", "--base", "origin/main")
     assert (result["exit"], codes(result["errors"])) == (2, ["no-base"])
     assert "fetch-depth: 0" in result["errors"][0]["message"]
+
+
+def refusal(folder, *words, base="main"):
+    result = review(folder, *words, base=base)
+    assert (result["exit"], codes(result["errors"])) == (2, ["no-base"])
+    return result["errors"][0]["message"]
+
+
+@pytest.mark.parametrize("ref", ["mian", "--all", "", "main:data platform"])
+def test_an_unknown_ref_is_named(folder, ref):
+    assert "Git knows no commit" in refusal(folder, base=ref)
+
+
+def test_an_unrelated_history_is_named(folder):
+    git(folder, "checkout", "--orphan", "other")
+    commit(folder, NO_MAIL)
+    assert "no common history" in refusal(folder)
+
+
+def test_no_repository_and_no_git_are_told_apart(tmp_path, monkeypatch):
+    for variable, value, message in [
+        ("GIT_CEILING_DIRECTORIES", tmp_path.parent, "no Git working tree"),
+        ("PATH", tmp_path, "cannot run git"),
+    ]:
+        monkeypatch.setenv(variable, str(value))
+        with pytest.raises(ExportError, match=message), open_sides([str(tmp_path)], "main", None):
+            pass
+
+
+def test_the_repository_stays_as_it_is_and_the_copy_is_removed(folder):
+    def contents():
+        return {path: path.read_bytes() for path in folder.parent.rglob("*") if path.is_file()}
+
+    lay_out(folder, NO_MAIL)
+    before = contents()
+    with open_sides([str(folder)], "main", None) as sides:
+        assert "mail FROM" in Path(sides.old.folders[0], WRITER, "stream_project.yml").read_text()
+    assert not Path(sides.old.top).exists()
+    assert contents() == before
+
+
+def test_the_base_has_the_review_file_above_a_folder_that_moved(folder):
+    for each in folder, folder.parent:
+        (each / "streamt-review.yml").write_text("ignore: []")
+    start_change(folder.parent)
+    git(folder.parent, "mv", folder.name, "streams")
+    with open_sides([str(folder.parent / "streams")], "main", None) as sides:
+        project = Path(sides.old.folders[-1])
+        assert project.parent.parent == Path(sides.old.top)
+        assert all((each / "streamt-review.yml").is_file() for each in project.parents[:2])

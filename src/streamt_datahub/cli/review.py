@@ -1,10 +1,9 @@
 """`check` and `diff`, which judge projects and metadata files. Each imports only its own code."""
 
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from enum import Enum
 from typing import Annotated
 
@@ -132,9 +131,9 @@ def diff(
     paths: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[OLD NEW | FOLDER] [OTHER]...",
-            help="Each is a folder of projects or a metadata file. With --base, FOLDER stands for "
-            "OLD and NEW, and is the current folder by default. The others are neighbours.",
+            metavar="[OLD NEW] [PATH]...",
+            help="Each is a folder of projects or a metadata file. With --base, each folder of the "
+            "repository is compared, and by default the current one. The others are neighbours.",
         ),
     ] = None,
     base: Annotated[
@@ -174,13 +173,10 @@ def diff(
     from streamt_datahub.reports.diff import diff_outcome, unreviewed_outcome
     from streamt_datahub.reports.page import diff_page, unreviewed_page
     from streamt_datahub.review.diff import review
-    from streamt_datahub.workspace.git import base_of
-    from streamt_datahub.workspace.inputs import load_sides
+    from streamt_datahub.workspace.sides import open_sides
 
-    given = paths or [os.curdir]
-    if base is None and len(given) < 2:
+    if base is None and len(paths or ()) < 2:
         context.fail("Give OLD and NEW, or --base REF.")
-    new, *others = given[1:] if base is None else given
 
     def run() -> Outcome:
         as_markdown, as_page = (
@@ -189,9 +185,8 @@ def diff(
         )
         with (
             progress_line(settings.quiet) as progress,
-            nullcontext(given[0]) if base is None else base_of(new, base) as old,
+            open_sides(paths or [], base, env, progress) as sides,
         ):
-            sides = load_sides(old, new, others, env, progress, old_is_base=base is not None)
             if sides.new.failures:
                 outcome = unreviewed_outcome(sides.new.failures, as_markdown)
                 return unreviewed_page(outcome) if as_page else outcome

@@ -15,7 +15,7 @@ from streamt_datahub.base.text import quote, some_names
 from streamt_datahub.documents.fields import intended_key
 from streamt_datahub.project.keys import SECTIONS
 
-_PROJECT_FILES = ("stream_project.yml", "stream_project.yaml")
+PROJECT_FILES = ("stream_project.yml", "stream_project.yaml")
 _YAML = (".yml", ".yaml")
 _OTHER_FORMATS = (".gml", ".iml", ".kml", ".ml", ".qml", ".uml", ".xml", ".xaml")
 _NEVER_OPENED = (".#", "._", ".env")
@@ -60,7 +60,7 @@ def find_layout(folder: Path) -> Layout:
 
 
 def _project_file(names: list[str]) -> str:
-    found = [name for name in _PROJECT_FILES if name in names]
+    found = [name for name in PROJECT_FILES if name in names]
     if not found:
         raise ExportError(
             "project_dir",

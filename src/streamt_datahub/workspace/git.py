@@ -1,85 +1,121 @@
-"""Lays out a folder as it was at a merge base, without changing anything in its repository."""
+"""Asks Git about a repository, without changing it and without using the network."""
 
 import os
 import subprocess
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from streamt_datahub.base.system import ReviewError, os_cause
 from streamt_datahub.base.text import escape, quote
 
-# All that loading a project opens or warns of. Schemas and links may lie outside its folder.
-_SUFFIXES = (b".yml", b".yaml", b".j2", b".avsc", b".sql")
-_LINK_MODE = b"120000"
+LINK, SUBMODULE = "120000", "160000"
 # With these, Git would write into the repository, or leave files out.
 _OPTIONS = ("core.fsmonitor", "core.sparseCheckout", "core.splitIndex", "index.sparse")
 # A partial clone and Git LFS would fetch from the network. Messages are matched in English.
 _ENVIRON = {"GIT_NO_LAZY_FETCH": "1", "GIT_LFS_SKIP_SMUDGE": "1", "LC_ALL": "C"}
+# Inside a hook, these would name the repository relative to another folder.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _FULL_HISTORY = "run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`"
 
 
-@contextmanager
-def base_of(folder: str, ref: str) -> Iterator[str]:
-    """A temporary copy of `folder` at the merge base of `ref` and HEAD. It may be empty."""
-    top, prefix = _place_in_repository(folder)
-    commit = _merge_base(top, ref)
-    with tempfile.TemporaryDirectory(prefix="streamt-base-") as scratch:
-        tree, index = Path(scratch, "tree"), os.path.join(scratch, "index")
-        _required(top, "read-tree", commit, index=index)
-        wanted, folders = [], {prefix}
-        for entry in _required(top, "ls-files", "--stage", "-z", index=index).split(b"\0"):
-            path = entry.partition(b"\t")[2]
-            if entry.startswith(_LINK_MODE) or path.lower().endswith(_SUFFIXES):
-                wanted.append(path)
-            elif path.startswith(prefix):
-                folders.add(os.path.dirname(path))
-        for each in folders:
-            (tree / os.fsdecode(each)).mkdir(parents=True, exist_ok=True)
-        arguments = "checkout-index", "--force", f"--prefix={tree.as_posix()}/", "-z", "--stdin"
-        _required(top, *arguments, index=index, stdin=b"\0".join(wanted))
-        yield str(tree / os.fsdecode(prefix))
+class Entry(NamedTuple):
+    """A file, a link or a submodule. Its path starts at its own repository's top."""
+
+    path: str
+    mode: str
+    object_id: str
+    # Whether a sparse checkout leaves it out.
+    is_skipped: bool
 
 
-def _place_in_repository(folder: str) -> tuple[str, bytes]:
-    """The repository's top folder, and the path from there."""
-    if not os.path.isdir(folder):
-        raise ReviewError("cannot-read", folder, "--base needs a folder, and this is none")
-    done = _git(folder, "rev-parse", "--show-toplevel")
+class Repository(NamedTuple):
+    """Where Git runs, and on what."""
+
+    folder: Path
+    # Replaces the repository's own index.
+    index_file: Path | None = None
+    # For a submodule's history, which outlives its working tree.
+    git_dir: Path | None = None
+
+
+def top_of(folder: str) -> Path | None:
+    """The top of the working tree that holds the folder, if any does."""
+    done = _git(Repository(Path(folder)), "rev-parse", "--show-toplevel")
     if b"dubious ownership" in done.stderr:
         problem = "Git refuses a repository of another user; add it to Git's safe.directory"
         raise ReviewError("no-base", folder, problem)
-    if done.returncode:
-        problem = "is in no Git working tree; run in a clone, or compare two folders with OLD NEW"
-        raise ReviewError("no-base", folder, problem)
-    prefix = _required(folder, "rev-parse", "--show-prefix")
-    return os.fsdecode(done.stdout.removesuffix(b"\n")), prefix.removesuffix(b"\n")
+    return None if done.returncode else _as_path(done.stdout)
 
 
-def _merge_base(top: str, ref: str) -> str:
-    found = _git(top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    base = (
-        found
-        if found.returncode
-        else _git(top, "merge-base", found.stdout.decode().strip(), "HEAD")
-    )
-    if not base.returncode:
-        return base.stdout.decode().strip()
-    what = "no commit" if found.returncode else "no common history with"
-    if _required(top, "rev-parse", "--is-shallow-repository").strip() == b"true":
+def superproject_of(top: Path) -> Path | None:
+    """The top of the working tree that has this one as a submodule, if any does."""
+    found = _required(Repository(top), "rev-parse", "--show-superproject-working-tree")
+    return _as_path(found) if found else None
+
+
+def git_dir_of(top: Path) -> Path:
+    return _as_path(_required(Repository(top), "rev-parse", "--absolute-git-dir"))
+
+
+def commit_named(repository: Repository, ref: str) -> str | None:
+    arguments = "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}"
+    return _git(repository, *arguments).stdout.decode().strip() or None
+
+
+def merge_base(top: Path, ref: str) -> str:
+    """The commit at which HEAD left `ref`."""
+    repository = Repository(top)
+    commit = commit_named(repository, ref)
+    if commit and (base := _git(repository, "merge-base", commit, "HEAD").stdout):
+        return base.decode().strip()
+    what = "no common history with" if commit else "no commit"
+    if _required(repository, "rev-parse", "--is-shallow-repository").strip() == b"true":
         problem = (
             f"this shallow clone has {what} {quote(ref)}; fetch that branch and {_FULL_HISTORY}"
         )
-    elif found.returncode:
-        problem = f"Git knows no commit {quote(ref)}; check its spelling, or fetch it first"
-    else:
+    elif commit:
         problem = f"HEAD has {what} {quote(ref)}; give the branch that this one starts from"
+    else:
+        problem = f"Git knows no commit {quote(ref)}; check its spelling, or fetch it first"
     raise ReviewError("no-base", "base", problem)
 
 
-def _required(folder: str, *arguments: str, index: str | None = None, stdin: bytes = b"") -> bytes:
-    done = _git(folder, *arguments, index=index, stdin=stdin)
+def read_commit(repository: Repository, commit: str) -> None:
+    """Fill a temporary index with the files of a commit."""
+    assert repository.index_file
+    _required(repository, "read-tree", "--no-recurse-submodules", commit)
+
+
+def entries(repository: Repository) -> list[Entry]:
+    """What the index holds."""
+    found = []
+    for line in _required(repository, "ls-files", "--stage", "-t", "-z").split(b"\0")[:-1]:
+        facts, _, path = os.fsdecode(line).partition("\t")
+        status, mode, object_id, _ = facts.split()
+        found.append(Entry(path, mode, object_id, status == "S"))
+    return found
+
+
+def untracked(top: Path, names: Iterable[str]) -> list[str]:
+    """The files of these names, in any folder, that Git neither tracks nor ignores."""
+    patterns = [f":(glob)**/{name}" for name in names]
+    arguments = "ls-files", "--others", "--exclude-standard", "-z", "--", *patterns
+    return list(map(os.fsdecode, _required(Repository(top), *arguments).split(b"\0")[:-1]))
+
+
+def check_out(repository: Repository, paths: Iterable[str], folder: Path) -> None:
+    """Write files of the index beneath another folder."""
+    arguments = "checkout-index", "--force", f"--prefix={folder.as_posix()}/", "-z", "--stdin"
+    _required(repository, *arguments, stdin=b"\0".join(map(os.fsencode, paths)))
+
+
+def _as_path(line: bytes) -> Path:
+    return Path(os.path.realpath(os.fsdecode(line.removesuffix(b"\n"))))
+
+
+def _required(repository: Repository, *arguments: str, stdin: bytes = b"") -> bytes:
+    done = _git(repository, *arguments, stdin=stdin)
     if done.returncode:
         said = escape(done.stderr.decode(errors="replace").strip().partition("\n")[0][:200])
         problem = f"Git cannot read the base ({said}); a partial clone must fetch its files first"
@@ -88,11 +124,14 @@ def _required(folder: str, *arguments: str, index: str | None = None, stdin: byt
 
 
 def _git(
-    folder: str, *arguments: str, index: str | None = None, stdin: bytes = b""
+    repository: Repository, *arguments: str, stdin: bytes = b""
 ) -> "subprocess.CompletedProcess[bytes]":
-    # Inside a hook, Git's own variables would name the repository relative to another folder.
-    environ = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
-    environ |= _ENVIRON | ({"GIT_INDEX_FILE": index} if index else {})
+    folder, index, git_dir = repository
+    environ = {key: value for key, value in os.environ.items() if key not in _OF_A_HOOK} | _ENVIRON
+    if index:
+        environ["GIT_INDEX_FILE"] = str(index)
+    if git_dir:
+        environ |= {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(folder)}
     options = [word for option in _OPTIONS for word in ("-c", f"{option}=false")]
     # Older versions of Git ignore GIT_NO_LAZY_FETCH, and fetch nothing without a protocol.
     command = ["git", *options, "-c", "protocol.allow=never", *arguments]

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from streamt_datahub.base.errors import Diagnostic, ExportError, Place
-from streamt_datahub.base.system import ReviewError, as_typed, real_path
+from streamt_datahub.base.system import ReviewError, as_typed
 from streamt_datahub.base.text import escape
-from streamt_datahub.datahub.jsonfile import is_same_file
 from streamt_datahub.datahub.read import MetadataFile, load, load_any
 from streamt_datahub.model import Pipeline, ProjectId
 
@@ -17,8 +16,7 @@ if TYPE_CHECKING:
 # Is told of each step of long work.
 Progress = Callable[[str], None]
 
-_NO_PROJECT = "there is no stream_project.yml in or beneath this folder, hidden folders aside"
-_NO_NEIGHBOUR = "is no neighbour, since it has the catalog ID and fabric of OLD or NEW"
+NO_PROJECT = "there is no stream_project.yml in or beneath this folder, hidden folders aside"
 
 
 class Failure(NamedTuple):
@@ -34,6 +32,11 @@ class Side(NamedTuple):
     pipelines: list[Pipeline]
     neighbours: list[Pipeline]
     failures: list[Failure]
+    # Where its files can be read: the given folders, and then each project's. In a base, a folder
+    # that the change adds does not exist.
+    folders: Sequence[str] = ()
+    # With --base, the top of the repository or of its copy.
+    top: str | None = None
 
 
 class Sides(NamedTuple):
@@ -42,14 +45,16 @@ class Sides(NamedTuple):
     # The names of aspects in OLD or NEW that streamt does not write.
     other_aspects: list[str]
     warnings: list[Diagnostic]
+    # With --base, the folders of the repository's projects that are not compared.
+    not_given: Sequence[str] = ()
 
 
-def _silent(_: str) -> None:
+def silent(_: str) -> None:
     pass
 
 
 def load_inputs(
-    paths: Sequence[str], env: str | None, progress: Progress = _silent
+    paths: Sequence[str], env: str | None, progress: Progress = silent
 ) -> list[Pipeline]:
     """A Pipeline for each project and file. A project that does not build stops the command."""
     folders, file_paths = split_paths(paths)
@@ -72,111 +77,29 @@ def split_paths(paths: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 def resolve_folders(
-    folders: Sequence[str], files: Sequence[Pipeline], env: str | None, progress: Progress = _silent
+    folders: Sequence[str], files: Sequence[Pipeline], env: str | None, progress: Progress = silent
 ) -> tuple[list[Pipeline], list[Failure]]:
     """Resolve the projects in these folders together, with the files as their neighbours."""
-    projects, failures = _load_projects(_find_projects(folders), env, progress)
-    return _resolve(projects, files, progress), failures
-
-
-def load_sides(
-    old: str,
-    new: str,
-    others: Sequence[str],
-    env: str | None,
-    progress: Progress = _silent,
-    old_is_base: bool = False,
-) -> Sides:
-    """Load OLD and NEW, each a folder or a file, and resolve each beside the same neighbours.
-
-    A base is a temporary copy of NEW's folder, and only one of the two need hold a project.
-    """
-    other_folders = [path for path in others if os.path.isdir(path)]
-    has_folder = bool(other_folders) or os.path.isdir(old) or os.path.isdir(new)
-    old_file, new_file = (
-        None if os.path.isdir(path) else load(path, may_be_empty=True, beside_projects=has_folder)
-        for path in (old, new)
-    )
-    old_paths = [] if old_file else _find_projects([old], may_be_empty=old_is_base)
-    new_paths = (
-        [] if new_file else _find_projects([new], may_be_empty=old_is_base and bool(old_paths))
-    )
-    old_projects, old_failures = _load_projects(old_paths, env, progress)
-    new_projects, failures = _load_projects(new_paths, env, progress)
-    old_own, new_own = (distinct_pipelines([each] if each else []) for each in (old_file, new_file))
-    own_ids = {each.id for each in old_projects + new_projects}
-    own_ids |= {each.id for each in old_own + new_own}
-    if new_file and not new_own:  # A file with OLD's flow is then the project under another name.
-        own_ids = set()
-
-    given = {real_path(path, "project_dir") for path in old_paths + new_paths}
-    paths = [p for p in _find_projects(other_folders) if real_path(p, "project_dir") not in given]
-    projects, other_failures = _load_projects(paths, env, progress)
-    refused = [each.path for each in projects if each.id in own_ids]
-    projects = [each for each in projects if each.id not in own_ids]
-    own_files, files = [each for each in (old_file, new_file) if each], []
-    for path in others:
-        if path in other_folders or is_same_file(path, old) or is_same_file(path, new):
-            continue
-        file = load_any(path, has_folder)
-        if file.pipeline.id not in own_ids:
-            files.append(file)
-        elif all(file.proposals != each.proposals for each in own_files):
-            refused.append(path)
-    neighbours = distinct_pipelines(files)
-
-    def side(own: "list[Project]", own_files: list[Pipeline], failed: list[Failure]) -> Side:
-        resolved = _resolve(own + projects, own_files + neighbours, progress)
-        return Side(resolved[: len(own)] + own_files, resolved[len(own) :] + neighbours, failed)
-
-    after = side(new_projects, new_own, failures + other_failures)
-    refuse_shared_ids(after.pipelines + after.neighbours)
-    before = side(_one_for_each_id(old_projects, old_failures), old_own, old_failures)
-    if not old_file and not new_file:
-        before = _as_if_in(before, old, new, moves_failures=old_is_base)
-    aspects = sorted({name for each in own_files for name in each.other_aspects})
-    warnings = [Diagnostic(as_typed(path), "shared-catalog-id", _NO_NEIGHBOUR) for path in refused]
-    return Sides(before, after, aspects, warnings)
-
-
-def _one_for_each_id(projects: "list[Project]", failures: list[Failure]) -> "list[Project]":
-    """Count the second of two old projects with one ID as failed, so that a change can fix it."""
-    firsts: dict[ProjectId, Project] = {}
-    for project in projects:
-        if firsts.setdefault(project.id, project) is not project:
-            error = ExportError("project", "another project has the same catalog ID and fabric")
-            failures.append(Failure(project.path, error))
-    return list(firsts.values())
-
-
-def _as_if_in(side: Side, old: str, new: str, moves_failures: bool) -> Side:
-    """Give each old project the path that it would have in NEW, by which the two can be paired."""
-
-    def moved(path: str) -> str:
-        return os.path.normpath(os.path.join(new, os.path.relpath(path, old)))
-
-    return Side(
-        [each._replace(path=moved(each.path)) for each in side.pipelines],
-        side.neighbours,
-        [e._replace(path=moved(e.path)) if moves_failures else e for e in side.failures],
-    )
+    projects, failures = load_projects(projects_in(folders), env, progress)
+    return resolve_projects(projects, files, progress), failures
 
 
 # A command on files alone needs neither YAML nor SQL, so these three import what they need.
 
 
-def _find_projects(folders: Sequence[str], may_be_empty: bool = False) -> list[str]:
+def projects_in(folders: Sequence[str]) -> list[str]:
+    """The projects in these folders, each of which must hold one."""
     if not folders:
         return []
     from streamt_datahub.workspace.load import find_projects
 
-    for folder in () if may_be_empty else folders:
+    for folder in folders:
         if not find_projects([folder]):
-            raise ReviewError("cannot-read", folder, _NO_PROJECT)
+            raise ReviewError("cannot-read", folder, NO_PROJECT)
     return find_projects(folders)
 
 
-def _load_projects(
+def load_projects(
     paths: Sequence[str], env: str | None, progress: Progress
 ) -> "tuple[list[Project], list[Failure]]":
     projects, failures = [], []
@@ -191,7 +114,7 @@ def _load_projects(
     return projects, failures
 
 
-def _resolve(
+def resolve_projects(
     projects: "Sequence[Project]", files: Sequence[Pipeline], progress: Progress
 ) -> list[Pipeline]:
     if not projects:
