@@ -189,7 +189,7 @@ def release(session: nox.Session) -> None:
 
 @nox.session
 def new(session: nox.Session) -> None:
-    """Start a case: `nox -s new -- valid/urns/my-case [--from ID]`."""
+    """Start a case: `nox -s new -- valid/urns/my-case [--from ID]`, or one under review/."""
     tool(session, "corpus.new_case", *session.posargs)
 
 
@@ -202,9 +202,19 @@ def rules(session: nox.Session) -> None:
 @nox.session
 def bless(session: nox.Session) -> None:
     """Write the goldens that the claims and an oracle agree with: `nox -s bless -- ID...`."""
-    sdk, client = pinned(session, SDK), pinned(session, OPENLINEAGE)
-    oracles = f"--oracle-python={sdk}", f"--openlineage-python={client}"
-    tool(session, "corpus.bless", *oracles, *session.posargs)
+    command = develop(session), "-m", "tools.corpus.bless", *session.posargs
+    needed = str(session.run(*command, "--list-oracles", silent=True, log=False)).split()
+    oracles = {
+        "sdk": ("--oracle-python", SDK),
+        "openlineage": ("--openlineage-python", OPENLINEAGE),
+        "flink": ("--flink-python", "oracle/flink/requirements.txt"),
+    }
+    options = [
+        f"{option}={pinned(session, requirements)}"
+        for name, (option, requirements) in oracles.items()
+        if name in needed
+    ]
+    session.run(*command, *options)
 
 
 @nox.session

@@ -62,7 +62,8 @@ def run(
             "reader: also our input format, locations and messages. "
             "build: also `datahub build` and `datahub retire`. "
             "lineage: also format 2. "
-            "openlineage: also `datahub build --format openlineage`."
+            "openlineage: also `datahub build --format openlineage`. "
+            "review: also `datahub diff`, `check` and `impact`."
         ),
     ] = Level.READER,
     verbose: Annotated[
@@ -172,7 +173,9 @@ def extract(
 
 
 @app.command()
-def schema(name: Annotated[SchemaName, typer.Argument(metavar="case|rules|vectors")]) -> None:
+def schema(
+    name: Annotated[SchemaName, typer.Argument(metavar="case|review|rules|vectors")],
+) -> None:
     """Print the JSON Schema of a file of the corpus."""
     print(schema_text(name), end="")
 

@@ -13,8 +13,10 @@ from streamt_conformance.schema import SchemaName, schema_problems
 
 CASE_FILE = "case.json"
 PROJECT_FOLDER = "project"
+NEIGHBOURS_FOLDER = "others"
 RULES_FILE = "rules.json"
 ERROR_CODE = "E508_DATAHUB_INVALID"
+_FINDINGS = ("breaks", "may_break", "unchecked", "sensitive", "errors", "warnings")
 _PROPOSAL_TEXTS = ("aspectName", "changeType", "entityType", "entityUrn")
 
 
@@ -40,6 +42,7 @@ class Level(str, Enum):
     BUILD = "build"
     LINEAGE = "lineage"
     OPENLINEAGE = "openlineage"
+    REVIEW = "review"
 
     def includes(self, other: "Level") -> bool:
         """Each level runs its own cases, and those of the levels before it."""
@@ -53,6 +56,9 @@ class Subcommand(str, Enum):
     BUILD = "datahub build"
     RETIRE = "datahub retire"
     OPENLINEAGE = "datahub build --format openlineage"
+    DIFF = "datahub diff"
+    CHECK = "datahub check"
+    IMPACT = "datahub impact"
 
     @property
     def in_envelope(self) -> str:
@@ -60,7 +66,14 @@ class Subcommand(str, Enum):
 
     @property
     def golden_file(self) -> str:
+        if self in (Subcommand.DIFF, Subcommand.CHECK, Subcommand.IMPACT):
+            return "expected.txt"
         return "expected.jsonl" if self is Subcommand.OPENLINEAGE else "expected.json"
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        """The folders of input that a case of this command must have."""
+        return ("old", "new") if self is Subcommand.DIFF else (PROJECT_FOLDER,)
 
 
 @dataclass(frozen=True)
@@ -83,11 +96,11 @@ class Case:
     id: str
     folder: Path
     why: str
-    rules: tuple[str, ...]
+    rules: tuple[str, ...]  # in a review case, the rules of the findings that it claims
     level: Level
     command: Subcommand
     options: Mapping[str, str]
-    flags: tuple[str, ...]  # the options that take no value
+    flags: tuple[str, ...]  # the options that take no value, and repeated ones as NAME=VALUE
     environ: Mapping[str, str]
     hex_files: Mapping[str, bytes]
     existing_output: bytes | None
@@ -96,6 +109,8 @@ class Case:
     error: Refusal | None
     golden: bytes | None  # the expected output, once the case is blessed
     neighbours: tuple[str, ...] = ()  # each value of --with
+    near_miss_of: tuple[str, ...] = ()
+    example_of: tuple[str, ...] = ()
 
     @property
     def valid(self) -> bool:
@@ -175,7 +190,7 @@ def case_ids(corpus: Path) -> list[str]:
     """List by folder, so that a case which lost its case.json fails instead of vanishing."""
     return sorted(
         folder.relative_to(corpus).as_posix()
-        for kind in ("valid", "invalid")
+        for kind in ("valid", "invalid", "review")
         for folder in (corpus / kind).glob("*/*")
         if folder.is_dir()
     )
@@ -188,6 +203,8 @@ def matching(ids: Sequence[str], pattern: str) -> list[str]:
 
 
 def load_case(corpus: Path, case_id: str, rules: Mapping[str, Rule]) -> Case:
+    if case_id.startswith("review/"):
+        return _load_review_case(corpus, case_id)
     name = f"{case_id}/{CASE_FILE}"
     valid = case_id.startswith("valid/")
     data = read_json(corpus, name, "case")
@@ -228,6 +245,39 @@ def load_case(corpus: Path, case_id: str, rules: Mapping[str, Rule]) -> Case:
     )
 
 
+def _load_review_case(corpus: Path, case_id: str) -> Case:
+    data = read_json(corpus, f"{case_id}/{CASE_FILE}", "review")
+    folder, command = corpus.absolute() / case_id, Subcommand[data["command"].upper()]
+    for name in command.folders:
+        if not (folder / name).is_dir():
+            raise SuiteError(f"{case_id}: has no {name}/ folder")
+    options, claims = data.get("options", {}), data["claims"]
+    flags = [option for option, value in options.items() if value is True]
+    if command is Subcommand.DIFF:
+        flags += [f"fail-on={each}" for each in options.get("fail-on", ["breaking", "sensitive"])]
+    findings = [finding for section in _FINDINGS for finding in claims.get(section, [])]
+    golden = folder / command.golden_file
+    return Case(
+        id=case_id,
+        folder=folder,
+        why=data["why"],
+        rules=tuple(dict.fromkeys(finding.partition("/")[0] for finding in findings)),
+        level=Level.REVIEW,
+        command=command,
+        options={option: value for option, value in options.items() if isinstance(value, str)},
+        flags=tuple(flags),
+        environ=data.get("environ", {}),
+        hex_files={},
+        existing_output=None,
+        sentinels=tuple(data.get("sentinels", ())),
+        claims=claims,
+        error=None,
+        golden=golden.read_bytes() if golden.is_file() else None,
+        near_miss_of=tuple(data.get("near_miss_of", ())),
+        example_of=tuple(data.get("example_of", ())),
+    )
+
+
 def load_cases(corpus: Path, patterns: Sequence[str] = ()) -> list[Case]:
     """Load, in order of ID, the cases that the patterns name, or else all of them."""
     rules = load_rules(corpus)
@@ -237,7 +287,7 @@ def load_cases(corpus: Path, patterns: Sequence[str] = ()) -> list[Case]:
         if not (found := matching(ids, pattern)):
             raise SuiteError(
                 f"No case matches {pattern!r}. An ID has the form "
-                "valid/<topic>/<behaviour> or invalid/<topic>/<behaviour>."
+                "valid/<topic>/<behaviour>, or the same under invalid/ or review/."
             )
         chosen.update(found)
     return [load_case(corpus, case_id, rules) for case_id in sorted(chosen)]

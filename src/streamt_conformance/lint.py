@@ -27,6 +27,7 @@ from streamt_conformance.corpus import (
 from streamt_conformance.explain import first_differing_byte
 from streamt_conformance.lint_errors import ambiguous_fragments, fragment_problems, twin_problems
 from streamt_conformance.lint_files import file_problems
+from streamt_conformance.lint_review import flink_record_problems, review_claim_problems
 from streamt_conformance.streams import shown_sentinels
 from streamt_conformance.workspace import input_files
 
@@ -53,10 +54,12 @@ def lint_corpus(corpus: Path) -> list[str]:
             found += twin_problems(case, twin)
         elif case.error and (twin or case.error.twin not in ids):  # else it failed to load
             found.append(f"its twin {case.error.twin!r} is not a valid case of this corpus")
-        if case.golden is not None:
-            found += golden_problems(case, case.golden)
-        elif case.valid:
+        if case.golden is None and case.valid:
             found.append(missing_golden(case))
+        elif case.level is Level.REVIEW:
+            found += flink_record_problems(case)
+        elif case.golden is not None:
+            found += golden_problems(case, case.golden)
         problems += [f"{case.id}: {problem}" for problem in found]
     fragments = {case.id: case.error.message for case in cases if case.error}
     problems += ambiguous_fragments(cases, fragments)
@@ -81,7 +84,9 @@ def case_problems(case: Case) -> Iterator[str]:
         if (case.folder / PROJECT_FOLDER / name).exists():
             yield f"{name} is both in hex_files and in {PROJECT_FOLDER}/"
     yield from _absent_sentinels(case)
-    if case.command is not Subcommand.OPENLINEAGE:
+    if case.level is Level.REVIEW:
+        yield from review_claim_problems(case)
+    elif case.command is not Subcommand.OPENLINEAGE:
         yield from _claim_problems(case.claims)
     if case.level is Level.BUILD and _needs_format_2(case):
         yield "uses `with` or a claim of format 2, so it must cite a rule of level lineage"
@@ -208,7 +213,7 @@ def _repeats(keyed: Iterable[tuple[str, Hashable]], what: str) -> Iterator[str]:
 
 
 def _rule_problems(rules: Mapping[str, Rule], cases: Sequence[Case], root: Path) -> Iterator[str]:
-    cited = {rule for case in cases for rule in case.rules}
+    cited = {rule for case in cases if case.level is not Level.REVIEW for rule in case.rules}
     for name, rule in rules.items():
         if name not in cited and not rule.tests:
             yield f"{RULES_FILE}: {name} has neither a case nor a named test"

@@ -15,6 +15,7 @@ CASE_ID = rf"(?:valid|invalid)/{NAME}/{NAME}"
 _CORPUS_FILE = re.compile(
     rf"rules\.json|urns/{NAME}\.json"
     rf"|{CASE_ID}/(?:case\.json|project/.+)|valid/{NAME}/{NAME}/expected\.jsonl?"
+    rf"|review/{NAME}/{NAME}/(?:case\.json|flink\.json|expected\.txt|(?:old|new|project|others)/.+)"
 )
 _NOT_ON_WINDOWS = re.compile(
     r'[<>:"\\|?*\x00-\x1f]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.IGNORECASE

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from streamt_conformance import streams, workspace
+from streamt_conformance import review, streams, workspace
 from streamt_conformance.corpus import (
     Case,
     Level,
@@ -36,6 +36,7 @@ FILE = Replay("file")
 JSON = Replay("json", ("--output", "json"))
 QUIET = Replay("quiet", ("--quiet",))
 REPLAYS = (STDOUT, FILE, JSON, QUIET)
+REVIEW_REPLAYS = (JSON, STDOUT)  # A wrong finding says more than the report that follows from it.
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,13 @@ class Observation:
 
 def check_case(case: Case, exporter: Exporter, level: Level = Level.READER) -> Failure | None:
     """Return the first replay that fails. Later ones would mostly repeat it."""
-    if case.golden is not None:
-        parse_golden(case, case.golden)  # a broken one is not the exporter's fault
-    elif case.valid:
+    if case.golden is None and case.valid:
         raise SuiteError(f"it {missing_golden(case)}")
-    for replay in REPLAYS:
+    if case.golden is not None and case.level is not Level.REVIEW:
+        parse_golden(case, case.golden)  # a broken one is not the exporter's fault
+    for replay in REVIEW_REPLAYS if case.level is Level.REVIEW else REPLAYS:
         try:
-            problems = list(_problems(case, level, replay, observe(case, exporter, replay)))
+            problems = list(replay_problems(case, replay, observe(case, exporter, replay), level))
         except StoppedError as reason:
             problems = [Problem.of(str(reason))]
         if problems:
@@ -117,12 +118,18 @@ def _tree(folder: Path) -> Tree:
     }
 
 
-def _problems(case: Case, level: Level, replay: Replay, seen: Observation) -> Iterator[Problem]:
+def replay_problems(
+    case: Case, replay: Replay, seen: Observation, level: Level = Level.READER
+) -> Iterator[Problem]:
+    """All that is wrong with one run."""
     outcome = seen.outcome
     output_file = _output_file(case, replay)
     written = output_file if case.valid else None
     yield from _leaks(case, seen)
     yield from _file_changes(seen, written)
+    if case.level is Level.REVIEW:
+        yield from review.problems(case, outcome, as_json=replay is JSON)
+        return
     if wrong_status := list(streams.status_problems(case, level, outcome)):
         for text in wrong_status:
             ours, separator, theirs = text.partition(streams.LAST_LINE)

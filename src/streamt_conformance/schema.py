@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from jsonschema import Draft202012Validator, ValidationError
 
-SchemaName = Literal["case", "rules", "vectors"]
+SchemaName = Literal["case", "review", "rules", "vectors"]
 
 _TYPE_NAMES = {
     "array": "a list",

@@ -26,6 +26,10 @@ _WARNING_CODE = re.compile(rb"\bW(000_WARNING|11[5-8])")
 _MOST_LINES_OF_ONE_CODE = 3
 
 
+def has_crashed(outcome: Outcome) -> bool:
+    return outcome.status not in _ORDINARY_STATUSES or bool(_STACK_TRACE.search(outcome.stderr))
+
+
 def status_problems(case: Case, level: Level, outcome: Outcome) -> Iterator[str]:
     last_line = b"".join(outcome.stderr.splitlines()[-1:]).decode("utf-8", "backslashreplace")
     because = LAST_LINE + last_line[:400] if last_line else ""

@@ -4,29 +4,41 @@ import os
 import site
 from pathlib import Path
 
-from streamt_conformance.corpus import PROJECT_FOLDER, Case, Subcommand
+from streamt_conformance.corpus import NEIGHBOURS_FOLDER, PROJECT_FOLDER, Case, Level, Subcommand
 
 # What a program needs in order to start, on POSIX and on Windows.
 _INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC")
 
 
+def input_folders(case: Case) -> tuple[str, ...]:
+    """The case's folders of input, in the order in which the command takes them."""
+    has_neighbours = case.level is Level.REVIEW and (case.folder / NEIGHBOURS_FOLDER).is_dir()
+    return (*case.command.folders, NEIGHBOURS_FOLDER) if has_neighbours else case.command.folders
+
+
+def input_root(case: Case, folder: Path) -> Path:
+    """A review case may have several folders of input. Any other has only project/."""
+    return folder if case.level is Level.REVIEW else folder / PROJECT_FOLDER
+
+
 def input_files(case: Case) -> dict[str, bytes]:
-    """The project as an exporter receives it: path under project/ -> content."""
-    root = case.folder / PROJECT_FOLDER
+    """The files that the command receives: path under `input_root` -> content."""
+    root = input_root(case, case.folder)
     on_disk = {
         path.relative_to(root).as_posix(): path.read_bytes()
-        for path in sorted(root.rglob("*"))
+        for name in input_folders(case)
+        for path in sorted((case.folder / name).rglob("*"))
         if path.is_file()
     }
     return on_disk | dict(case.hex_files)
 
 
 def prepare(case: Case, folder: Path) -> None:
-    """Write the case's project to folder/project."""
-    project = folder / PROJECT_FOLDER
-    project.mkdir(parents=True)
+    """Write the case's folders of input, such as project/, into a folder."""
+    for name in input_folders(case):
+        (folder / name).mkdir(parents=True)
     for name, content in input_files(case).items():
-        path = project / name
+        path = input_root(case, folder) / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
 
@@ -36,6 +48,8 @@ def arguments(case: Case) -> list[str]:
     words, options = case.command.value.split(), case.options
     if case.command is Subcommand.RETIRE:
         words += [f"{PROJECT_FOLDER}/old.json", f"{PROJECT_FOLDER}/new.json"]
+    elif case.level is Level.REVIEW:
+        words += input_folders(case)
     else:
         options = {"project-dir": PROJECT_FOLDER, **options}
     for option, value in options.items():

@@ -10,7 +10,12 @@ from streamt_conformance.schema import schema_problems, schema_text
 from tests.conformance.small_corpus import VECTOR
 
 CORPUS = Path(__file__).parents[2] / "fixtures"
-FILES = {"case": "*/*/*/case.json", "rules": "rules.json", "vectors": "urns/*.json"}
+FILES = {
+    "case": "*valid/*/*/case.json",
+    "review": "review/*/*/case.json",
+    "rules": "rules.json",
+    "vectors": "urns/*.json",
+}
 FLOW = {"id": "shop", "fabric": "PROD"}
 ERROR = {"location": "force", "message": "would retire the flow", "twin": "valid/a/b"}
 

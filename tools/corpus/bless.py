@@ -1,8 +1,8 @@
-"""Write a case's golden, but only if its claims and an oracle agree with the export.
+"""Write a case's golden, but only if its claims and an oracle agree with the output.
 
-The oracle is DataHub's SDK or, for events, OpenLineage's client.
-An invalid case has no golden, so it is only checked. Exit status: 0 when every case is in order,
-1 when one is refused, 2 when nothing could be judged.
+The oracle is DataHub's SDK, OpenLineage's client for events, or Flink for what a review case claims
+of SQL. An invalid case has no golden, so it is only checked. Exit status: 0 when every case is in
+order, 1 when one is refused, 2 when nothing could be judged.
 """
 
 import argparse
@@ -11,11 +11,16 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
+from streamt_conformance.corpus import Case, Level, Subcommand, SuiteError, load_cases
+from streamt_conformance.flink_answers import needs_flink
 from tools.corpus import rule_index
+from tools.corpus.ask_flink import ask_flink
+from tools.corpus.goldens import write_goldens
+from tools.corpus.review_goldens import write_reports
 
 _ROOT = Path(__file__).resolve().parents[2]
 
@@ -82,23 +87,34 @@ def judge_events(
     return verdicts
 
 
+def _oracle_of(case: Case) -> str | None:
+    """The oracle that has to be asked before this case is blessed, if any."""
+    if case.level is Level.REVIEW:
+        return "flink" if needs_flink(case) else None
+    if not case.valid:
+        return None
+    return "openlineage" if case.command is Subcommand.OPENLINEAGE else "sdk"
+
+
 def _bless(options: argparse.Namespace) -> int:
-    with started_oracle(options.oracle_python, options.corpus) as judge:
-        # Imported here, so that they load while the SDK does.
-        from streamt_conformance.corpus import SuiteError, load_cases
-        from tools.corpus.goldens import write_goldens
+    cases = load_cases(options.corpus, options.ids)
+    if options.list_oracles:
+        print(*sorted({oracle for case in cases if (oracle := _oracle_of(case))}))
+        return 0
+    reviews = [case for case in cases if case.level is Level.REVIEW]
+    exports = [case for case in cases if case.level is not Level.REVIEW]
+    sdk, overwrite = options.oracle_python, options.overwrite
+    with started_oracle(sdk, options.corpus) if sdk else nullcontext() as judge:
+        # Imported here, so that the product loads while the SDK does, and not for --list-oracles.
         from tools.corpus.in_process import run_in_process
 
-        try:
-            cases = load_cases(options.corpus, options.ids)
-            python, claims = options.openlineage_python, {case.id: case.claims for case in cases}
-            judges = judge, python and partial(judge_events, python, "client", claims)
-            refused = write_goldens(cases, run_in_process, *judges, overwrite=options.overwrite)
-        except SuiteError as error:
-            print(error, file=sys.stderr)
-            return 2
+        client, claims = options.openlineage_python, {case.id: case.claims for case in exports}
+        judges = judge, client and partial(judge_events, client, "client", claims)
+        refused = write_goldens(exports, run_in_process, *judges, overwrite=overwrite)
+    flink = partial(ask_flink, options.flink_python)
+    refused += write_reports(reviews, run_in_process, flink, overwrite=overwrite)
     print(f"Cases: {len(cases)}. Refused: {refused}.")
-    if refused < len(cases) and rule_index.main(["--corpus", str(options.corpus)]):
+    if exports and refused < len(cases) and rule_index.main(["--corpus", str(options.corpus)]):
         print("So docs/rules.md was not brought up to date.", file=sys.stderr)
     return 1 if refused else 0
 
@@ -107,12 +123,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="nox -s bless --", description=__doc__)
     parser.add_argument("ids", nargs="+", metavar="ID", help="a case, a folder of cases or a glob")
     parser.add_argument("--overwrite", action="store_true", help="replace a golden that differs")
-    parser.add_argument("--oracle-python", type=Path, required=True, help="the SDK's Python")
+    parser.add_argument("--oracle-python", type=Path, help="the SDK's Python")
     parser.add_argument("--openlineage-python", type=Path, help="the OpenLineage client's Python")
+    parser.add_argument("--flink-python", type=Path, help="the Python of Flink's oracle")
+    parser.add_argument("--list-oracles", action="store_true", help="only name those it would ask")
     parser.add_argument("--corpus", type=Path, default=Path("fixtures"))
     try:
         return _bless(parser.parse_args(argv))
-    except OSError as error:
+    except (OSError, SuiteError) as error:
         print(error, file=sys.stderr)
         return 2
 

@@ -3,8 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from streamt_conformance import workspace
-from streamt_conformance.corpus import Case, Subcommand, load_cases
+from streamt_conformance import review, workspace
+from streamt_conformance.corpus import Case, Level, Subcommand, load_cases
 from streamt_conformance.exporter import Exporter
 from tools.corpus.in_process import run_in_process
 
@@ -27,6 +27,8 @@ def export_case(case: Case, exporter: Exporter = run_in_process) -> bytes:
         workspace.prepare(case, folder)
         environment = workspace.environment(case, home=folder, temporary=folder)
         outcome = exporter(workspace.arguments(case), folder, environment)
+    if case.level is Level.REVIEW:
+        return review.report_of(outcome)
     if outcome.status:
         raise ExportFailedError(f"{case.id}: exit status {outcome.status}: {outcome.stderr!r}")
     return outcome.stdout

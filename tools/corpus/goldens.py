@@ -19,7 +19,7 @@ Judge = Callable[[Mapping[str, bytes]], Mapping[str, list[str]]]
 def write_goldens(
     cases: Sequence[Case],
     exporter: Exporter,
-    judge: Judge,
+    judge: Judge | None,
     judge_events: Judge | None = None,
     *,
     overwrite: bool,
