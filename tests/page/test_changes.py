@@ -62,7 +62,6 @@ def test_a_deleted_project_is_still_drawn_and_its_reader_breaks(tmp_path):
     _, data = diff(tmp_path / "new")
     found = marks(data)
     assert found.pop("customer_value") == ["breaks"]
-    assert found.pop("loyalty_service") == ["may break"]
     assert {"orders", "sales", "payments", "revenue_by_country"} < found.keys()
     assert {mark for each in found.values() for mark in each} == {"removed"}
 

@@ -80,11 +80,7 @@ def changed_shop(folder):
         folder,
         ("checkout", support, f"  - {json.dumps(added)}\n"),
         ("checkout", "exposures:\n", f"exposures:\n  - {json.dumps(api)}\n"),
-        (
-            "checkout",
-            "SELECT order_id, email, country, total_cents",
-            "SELECT order_id, email, country",
-        ),
+        ("checkout", "CAST(total_cents AS BIGINT) AS total_cents,", ""),
         ("checkout", "        - {name: total_cents, type: BIGINT}\n", ""),
         ("checkout", "{name: status, type: STRING}", "{name: status, type: CHAR(8)}"),
     )

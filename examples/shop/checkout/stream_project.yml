@@ -5,14 +5,29 @@ project:
 runtime:
   kafka:
     bootstrap_servers: ${KAFKA_BOOTSTRAP_SERVERS}
+  flink:
+    default: main
+    clusters:
+      main:
+        rest_url: ${FLINK_REST_URL}
+        sql_gateway_url: ${FLINK_SQL_GATEWAY_URL}
+  connect:
+    default: main
+    clusters:
+      main:
+        rest_url: ${CONNECT_REST_URL}
 
 sources:
   - name: order_changes
-    description: Each change to the orders table, from Debezium.
-    topic: shopdb.public.orders # Its fields are in schemas/shopdb.public.orders-value.avsc.
+    description: Each change to the orders table, from Debezium, as JSON.
+    topic: shopdb.public.orders
     owner: checkout-team
-    schema: {format: avro}
     freshness: {max_lag_seconds: 300}
+    columns: # streamt makes Flink's table from this list.
+      - {name: before, type: "ROW<id BIGINT, email STRING, country STRING, total_cents BIGINT>"}
+      - {name: after, type: "ROW<id BIGINT, email STRING, country STRING, total_cents BIGINT>"}
+      - {name: op, type: STRING, description: "c, u, d or r: created, updated, deleted or read."}
+      - {name: ts_ms, type: BIGINT}
 
   - name: payments
     description: Each attempt to charge a card.
@@ -22,27 +37,32 @@ sources:
       - {name: order_id, type: BIGINT}
       - {name: status, type: STRING}
       - {name: card_last4, type: STRING, classification: confidential}
+      - {name: paid_at, type: TIMESTAMP(3)}
 
 models:
   - name: orders
-    description: Each order as it stands after a change.
+    description: Each order as it was placed.
     owner: checkout-team
     materialized: flink
     topic: {name: checkout.orders.v1}
     security:
-      classification: {after.email: sensitive} # Whatever is made from it inherits the class.
+      # Whatever is made from these fields inherits the class.
+      classification: {before.email: sensitive, after.email: sensitive}
+    # streamt takes a ROW's field for a STRING, unless it is cast.
     sql: |
-      SELECT after.id AS order_id, after.email, after.country, after.total_cents
+      SELECT CAST(after.id AS BIGINT) AS order_id, after.email, after.country,
+             CAST(after.total_cents AS BIGINT) AS total_cents
       FROM {{ source("order_changes") }}
-      WHERE op <> 'd'
+      WHERE op = 'c'
 
   - name: paid_orders
     description: Each order once its payment is captured.
     owner: checkout-team
     materialized: flink
     topic: {name: checkout.paid-orders.v1}
+    flink: {state_ttl_ms: 86400000} # An order waits a day for its payment.
     sql: |
-      SELECT o.order_id, o.email, o.country, o.total_cents, p.card_last4
+      SELECT o.order_id, o.email, o.country, o.total_cents, p.card_last4, p.paid_at
       FROM {{ ref("orders") }} AS o
       JOIN {{ source("payments") }} AS p ON p.order_id = o.order_id
       WHERE p.status = 'CAPTURED'
@@ -58,12 +78,16 @@ models:
         - {name: email, type: STRING, description: A hash that tells customers apart.}
         - {name: country, type: STRING}
         - {name: total_cents, type: BIGINT}
+        - {name: paid_at, type: TIMESTAMP(3)}
     security:
       policies:
         - mask: {column: email, method: hash}
     # A mask replaces an item of the SELECT list, so `SELECT *` would mask nothing.
+    # streamt checks a column against the contract as a STRING, unless it is cast.
     sql: |
-      SELECT order_id, email, country, total_cents
+      SELECT CAST(order_id AS BIGINT) AS order_id, email, country,
+             CAST(total_cents AS BIGINT) AS total_cents,
+             CAST(paid_at AS TIMESTAMP(3)) AS paid_at
       FROM {{ ref("paid_orders") }}
 
   - name: to_warehouse

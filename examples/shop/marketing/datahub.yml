@@ -1,4 +1,3 @@
-format: 2
 catalog_id: marketing
 fabric: PROD
 owners:

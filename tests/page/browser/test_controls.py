@@ -22,7 +22,8 @@ def test_a_click_opens_a_card_and_lights_what_is_upstream_and_downstream(visit, 
     assert rows(page, "") == set()
     before = card(page, "sales").bounding_box()
     card(page, "sales").locator(".head").click()
-    assert rows(page, "") == {f"sales:{c}" for c in ("order_id", "email", "country", "total_cents")}
+    columns = "order_id", "email", "country", "total_cents", "paid_at"
+    assert rows(page, "") == {f"sales:{each}" for each in columns}
     assert cards(page, ".lit") == {
         *("order_changes", "orders", "payments", "paid_orders"),
         *("sales", "customer_value", "loyalty_service"),
@@ -52,7 +53,7 @@ def test_the_panel_describes_a_card(visit, shop):
 
 def test_a_card_opens_and_closes_without_being_selected(visit, shop):
     page = visit(shop)
-    card(page, "payments").get_by_role("button", name="3 columns").click()
+    card(page, "payments").get_by_role("button", name="4 columns").click()
     assert len(rows(page, "")) == 3
     assert "#" not in page.url
     card(page, "payments").get_by_role("button", name="Close").click()
