@@ -95,6 +95,13 @@ def oracle_cli(session: nox.Session) -> None:
     pytest(session, "tests/oracle/cli", oracle=sdk)
 
 
+@nox.session(name="oracle-deploy", python="3.11", tags=["ci"])
+def oracle_deploy(session: nox.Session) -> None:
+    """Deploy projects by streamt's rules, and judge the outcome. Needs JDK, Maven, PostgreSQL."""
+    flink = pinned(session, "oracle/flink/requirements.txt")
+    pytest(session, "tests/oracle/deploy", *session.posargs, oracle=flink)
+
+
 @nox.session(name="oracle-server", tags=["ci"])
 def oracle_server(session: nox.Session) -> None:
     """Have DataHub's Java classes and patch engine judge files and publish. Needs JDK, Maven."""

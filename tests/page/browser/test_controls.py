@@ -54,7 +54,7 @@ def test_the_panel_describes_a_card(visit, shop):
 def test_a_card_opens_and_closes_without_being_selected(visit, shop):
     page = visit(shop)
     card(page, "payments").get_by_role("button", name="4 columns").click()
-    assert len(rows(page, "")) == 3
+    assert len(rows(page, "")) == 4
     assert "#" not in page.url
     card(page, "payments").get_by_role("button", name="Close").click()
     assert rows(page, "") == set()
