@@ -92,22 +92,49 @@ def test_a_faulty_mask_never_counts_as_one(tmp_path, policy):
     assert warning.startswith("models/m: a mask is ignored")
 
 
-@pytest.mark.parametrize(
-    ("url", "is_kept"),
-    [
-        ("https://bi.example/d/7?tab=a#top", True),
-        ("HTTP://[::1]:8080/d", True),
-        ("https://bi.example/@team/board", True),
-        ("https://ann:hunter2@bi.example/", False),
-        ("https://ann:12/hunter2@bi.example/", False),
-        ("https://bi.example/d?access_token=hunter2", False),
-        ("https://bi.example/d password=hunter2", False),
-        ("javascript:hunter2", False),
-        ("${BI_URL}", False),
-    ],
-)
-def test_only_a_plain_link_is_kept(tmp_path, url, is_kept):
+def link_of(tmp_path, url):
     exposure = f"exposures: [{{name: e, type: dashboard, url: '{url}'}}]"
     details, warnings = read(tmp_path, SHOP + exposure)
-    assert (details.exposures[0].url, len(warnings)) == ((url, 0) if is_kept else (None, 1))
     assert "hunter2" not in str(warnings)
+    return details.exposures[0].url, len(warnings)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "HTTP://[::1]:8080/d",
+        "https://bi.example/@team/board",
+        "https://bi.example/d/ddkw8fj3k2x9cb/orders-by-country-q1-2026",
+        "https://bi.example/views/CustomerRevenueOverview2026/Sheet%201",
+        "https://bi.example/reports/0b9f6c1e-5d2a-4e7b-9c3f-1a2b3c4d5e6f/ReportSection",
+    ],
+)
+def test_a_plain_link_is_kept_whole(tmp_path, url):
+    assert link_of(tmp_path, url) == (url, 0)
+
+
+@pytest.mark.parametrize("end", ["?key=hunter2", "#hunter2", ";jsessionid=hunter2/x", "?a;b#c"])
+def test_a_link_is_cut_before_its_parameters(tmp_path, end):
+    assert link_of(tmp_path, f"https://bi.example/d/7{end}") == ("https://bi.example/d/7", 1)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://ann:hunter2@bi.example/",
+        "https://ann:12/hunter2@bi.example/",
+        "https://ann:12#hunter2@bi.example/",
+        "https://bi.example/d password=hunter2",
+        "https://bi.example/d&key=hunter2",
+        "https://bi.example/d%3Fhunter2",
+        "https://bi.example/access_token/hunter2",
+        "https://bi.example/public/dashboard/0b9f6c1e-5d2a-4e7b-9c3f-1a2b3c4d5e6f",
+        "https://bi.example/view/eyJhbGciOiJub25lIn0.e30.hunter2",
+        "https://bi.example/view/9f86d081884c7d659a2feaa0c55ad015",
+        "https://bi.example/hooks/T01/Zk3vQ8mXw2LpR7aYc5HdN9sE",
+        "javascript:hunter2",
+        "${BI_URL}",
+    ],
+)
+def test_a_link_that_may_hold_a_secret_is_left_out(tmp_path, url):
+    assert link_of(tmp_path, url) == (None, 1)

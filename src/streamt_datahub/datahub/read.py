@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple, cast, get_args
 
 from streamt_datahub.base.errors import Diagnostic
+from streamt_datahub.base.links import public_link
 from streamt_datahub.base.system import ReviewError
 from streamt_datahub.base.text import count
 from streamt_datahub.datahub import ids, urns
@@ -323,7 +324,7 @@ class _Reader:
             owners=_labels(entity.patches.get("ownership", "[]")),
             tags=_labels(entity.patches.get("globalTags", "[]")),
             exposure_kind=_EXPOSURE_KINDS.get(subtype),
-            url=member(info, "externalUrl", str) or None,
+            url=public_link(member(info, "externalUrl", str)),
         )
         if not self._is_build:
             return job

@@ -1,11 +1,11 @@
 """Reads exposures, and checks that what they refer to exists."""
 
-import re
 from collections.abc import Container, Iterable, Iterator
 from typing import get_args
 
-from streamt_datahub.base.errors import error_at
-from streamt_datahub.base.text import did_you_mean, name_flaw, quote
+from streamt_datahub.base.errors import error_at, general_warning
+from streamt_datahub.base.links import public_link
+from streamt_datahub.base.text import did_you_mean, escape, name_flaw, quote
 from streamt_datahub.details import Declaration, Exposure
 from streamt_datahub.documents.fields import Fields, find_nested, keys_of
 from streamt_datahub.documents.yaml_reader import Node
@@ -23,11 +23,14 @@ _KINDS: tuple[ExposureKind, ...] = get_args(ExposureKind)
 _EDGES = keys_of("consumes depends_on produces")
 _READ_KEYS = ("type", "description", "owner", "owners", *_EDGES.read)
 _TARGET_KEYS = ("source", "ref")
-# A host and a port, then anything but spaces. In `user:1/2@host`, a password holds the slash.
-_PLAIN_URL = re.compile(
-    r"(?i)https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::[0-9]+(?!.*@))?(?:[/?#][^\s\\]*)?"
+_UNSAFE_LINK = (
+    "it must be http or https, and hold no user, password or token; "
+    "give the address that opens the exposure after a login"
 )
-_SECRET_PARAMETER = re.compile(r"(?i)[?&#;][\w-]*(?:password|pwd|secret|token|api_?key)=")
+_CUT_LINK = (
+    "url is published only up to its first ?, # or ; because what follows may be a secret; "
+    "remove that part"
+)
 _IGNORED_TARGETS = (
     "a list of sources or models is ignored; its key must be consumes, depends_on or produces"
 )
@@ -89,11 +92,13 @@ def _columns(fields: Fields) -> tuple[Column, ...]:
 def _link(fields: Fields) -> str | None:
     with ignored_if_faulty(fields, "url"):
         url = (fields.text("url") or "").strip()
-        is_plain = not name_flaw(url) and _PLAIN_URL.fullmatch(url)
-        if url and (not is_plain or _SECRET_PARAMETER.search(url)):
-            problem = "it must be http or https, and hold no user, password or token"
-            raise fields.error("url", problem)
-        return url or None
+        link = None if name_flaw(url) else public_link(url)
+        if url and not link:
+            raise fields.error("url", _UNSAFE_LINK)
+        if link and link != url:
+            location = escape(fields.declaration)
+            fields.warnings.append(general_warning(location, _CUT_LINK, fields.place_of("url")))
+        return link
     return None
 
 
