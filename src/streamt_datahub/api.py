@@ -75,7 +75,7 @@ def build(
     if isinstance(neighbours, (str, os.PathLike)):
         raise TypeError("neighbours must be a list of paths, not one path")
     paths = [os.fspath(each) for each in neighbours]
-    return _export(lambda: build_project(project_dir, env, config, paths)[1:])
+    return _export(lambda: build_project(project_dir, env, config, paths)[1:3])
 
 
 def _export(make: Callable[[], _Rendering]) -> Export:

@@ -168,7 +168,7 @@ class _Run:
         builds = {urn_of(each.pipeline.id): each.proposals for each in projects}
         if request.remove:
             return builds, []
-        for pipeline, _, warnings in projects:
+        for pipeline, _, warnings, *_ in projects:
             prefix = f"in the project {quote(as_typed(pipeline.path))}, " * (len(projects) > 1)
             self._warnings += [replace(each, message=prefix + each.message) for each in warnings]
         return builds, self._check([each.pipeline.path for each in projects])

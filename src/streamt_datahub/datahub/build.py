@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from streamt_datahub.base.errors import Diagnostic
@@ -167,28 +167,35 @@ def _dataset(dataset: Dataset, build: _Build) -> Iterator[Json]:
             yield patches.add_properties(urn, values)
     yield from _slots("dataset", urn, dataset, build)
     if dataset.record.columns and covers(build.choices.schemas, dataset.is_source):
-        yield upsert("dataset", urn, "schemaMetadata", _schema(dataset, platform_urn, build))
+        schema = schema_aspect(dataset, build.pipeline.class_tags)
+        build.tags_in_use.update(tag for field in schema["fields"] for tag in field_tags(field))
+        yield upsert("dataset", urn, "schemaMetadata", schema)
 
 
-def _schema(dataset: Dataset, platform_urn: str, build: _Build) -> Json:
-    class_tags, fields = build.pipeline.class_tags, []
+def schema_aspect(dataset: Dataset, class_tags: Mapping[str, Label]) -> Json:
+    fields = []
     for name, column in dataset.record.columns.items():
         held = dataset.classified.get(name)
         is_tagged = name in dataset.classifications or (
             held and held.is_certain and not held.is_masked
         )
-        tags = _tag_urns([class_tags[held.level]], build) if held and is_tagged else ()
+        tags = _label_urns([class_tags[held.level]]) if held and is_tagged else ()
         fields.append(_field(column, tags))
     return {
         "created": _no_time(),
         "fields": fields,
         "hash": "",
         "lastModified": _no_time(),
-        "platform": platform_urn,
+        "platform": f"urn:li:dataPlatform:{dataset.id.platform}",
         "platformSchema": {"com.linkedin.schema.Schemaless": {}},
         "schemaName": dataset.physical_name,
         "version": 0,
     }
+
+
+def field_tags(field: Json) -> list[str]:
+    """The URNs of the tags on a field of a schema."""
+    return [each["tag"] for each in (field.get("globalTags") or {}).get("tags") or ()]
 
 
 def _field(column: Column, tags: tuple[str, ...]) -> Json:

@@ -16,6 +16,7 @@ from streamt_datahub.documents.fields import errors_without_folded_names
 from streamt_datahub.model import Origin, Pipeline
 from streamt_datahub.workspace.load import Project, find_projects, load_project
 from streamt_datahub.workspace.resolve import resolve
+from streamt_datahub.workspace.settings_keys import Settings
 
 _TOO_LARGE = (
     f"the build would have more than {MOST_BYTES // 2**20} MiB, which no command could read again; "
@@ -28,6 +29,9 @@ class Built(NamedTuple):
     # They have passed the validator.
     proposals: list[Json]
     warnings: list[Diagnostic]
+    settings: Settings
+    # Every project that was resolved with it, itself included.
+    workspace: Sequence[Pipeline]
 
 
 def build_projects(paths: Sequence[str], neighbours: Sequence[str], env: str | None) -> list[Built]:
@@ -90,7 +94,8 @@ def _build(projects: Sequence[Project], neighbours: Sequence[str], env: str | No
         proposals, warnings = build_proposals(pipeline, project.settings.choices)
         if findings := validate_build(proposals):
             raise internal_error(findings)
-        built.append(Built(pipeline, proposals, [*pipeline.warnings, *warnings]))
+        warnings = [*pipeline.warnings, *warnings]
+        built.append(Built(pipeline, proposals, warnings, project.settings, pipelines))
     return built
 
 

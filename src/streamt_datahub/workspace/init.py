@@ -109,8 +109,8 @@ def _sinks(details: Details) -> Iterator[str]:
 
 def _topics(details: Details) -> Iterator[str]:
     yield "## Which topics get our description and our schema: none, models or all."
-    yield "## Each replaces the one that DataHub has."
-    yield from ("# descriptions: models", "# schemas: none")
+    yield "## Once set, each replaces the one that DataHub has. Unset, publish only fills gaps."
+    yield from ("# descriptions: models", "# schemas: models")
     if any(each.is_source for each in details.declarations.values()):
         yield "## A folder with each source's Avro schema, as SUBJECT.avsc."
         yield '# avro_dir: ""'

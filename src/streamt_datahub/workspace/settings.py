@@ -16,7 +16,7 @@ from streamt_datahub.base.errors import (
 from streamt_datahub.base.system import as_typed
 from streamt_datahub.base.text import quote, some_names
 from streamt_datahub.datahub import urns
-from streamt_datahub.datahub.build import Choices
+from streamt_datahub.datahub.build import Choices, Coverage
 from streamt_datahub.datahub.identities import Label, Labels, check_options
 from streamt_datahub.documents.content import Budget, read_utf8
 from streamt_datahub.documents.fields import Fields, root_fields, shape_problem
@@ -33,6 +33,7 @@ FILE_NAMES = ("datahub.yml", "datahub.yaml")
 # Where virtual topics are, if no setting says and no DataHub file is written.
 DEFAULT_GATEWAY = urns.namespace("gateway", None)
 
+_DEFAULT_COVERAGES: dict[str, Coverage] = {"descriptions": "models", "schemas": "none"}
 _VARIABLE = (
     "a value in datahub.yml holds ${...}, which is never expanded and becomes part of a URN; "
     "write the value itself, under environments if it varies"
@@ -105,12 +106,17 @@ def read_settings(
         values["catalog_id"], fabric, kafka.instance, gateway.platform, gateway.instance, _LABELS
     )
     _check_format(top)
+    coverages = {key: value for key in _DEFAULT_COVERAGES if (value := values.pop(key))}
     settings = Settings(
         options=options,
         clusters=kafka.clusters,
         gateway_sources=gateway.sources,
         all_sinks=all_sinks,
-        choices=Choices(*map(values.pop, Choices._fields)),
+        choices=Choices(
+            **_DEFAULT_COVERAGES | coverages, column_lineage=values.pop("column_lineage")
+        ),
+        set_choices=frozenset(coverages),
+        environment=selected,
         avro_dir=avro_dir and path.parent / avro_dir,
         **values,
     )

@@ -82,6 +82,10 @@ class Settings(NamedTuple):
     variables: Mapping[str, str] = {}
     domain: str | None = None
     openlineage: OpenLineage = OpenLineage()
+    # The one that is selected.
+    environment: str | None = None
+    # Those of `descriptions` and `schemas` that are set, and so replace what others wrote.
+    set_choices: frozenset[str] = frozenset()
 
 
 class Kafka(NamedTuple):
@@ -296,8 +300,8 @@ READERS: dict[str, Callable[[Fields, str], Any]] = {
     "tags": lambda top, key: _label_rules(top, key, _TAG_DEFAULTS, parse_tag),
     "platforms": _platforms,
     "sinks": _sinks,
-    "descriptions": lambda top, key: top.choice(key, _COVERAGES) or "models",
-    "schemas": lambda top, key: top.choice(key, _COVERAGES) or "none",
+    "descriptions": lambda top, key: top.choice(key, _COVERAGES),
+    "schemas": lambda top, key: top.choice(key, _COVERAGES),
     "column_lineage": lambda top, key: top.boolean(key) is not False,
     "avro_dir": _optional_name,
     "variables": _variables,
