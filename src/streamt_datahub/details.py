@@ -65,6 +65,8 @@ class Declaration(NamedTuple):
     has_contract_columns: bool = False
     # The columns without which Flink refuses the table of a model's topic.
     primary_key: tuple[str, ...] = ()
+    # Where each of `classifications` is declared.
+    class_places: Mapping[str, Place] = {}
 
 
 class Sink(NamedTuple):
@@ -113,3 +115,5 @@ class Details(NamedTuple):
     exposures: tuple[Exposure, ...]
     assertions: tuple[DeclaredAssertion, ...] = ()
     stray_tests: tuple[StrayTest, ...] = ()
+    # The names of the tests that run as Flink jobs.
+    continuous_tests: frozenset[str] = frozenset()

@@ -13,6 +13,8 @@ from streamt_datahub.base.errors import Diagnostic, Place
 # From the lowest class to the highest.
 CLASSIFICATIONS = ("public", "internal", "confidential", "sensitive", "highly_sensitive")
 PROTECTED = CLASSIFICATIONS[2:]
+# The jobs that copy records, or values of them, to a topic when something is wrong with them.
+ERROR_JOB_KINDS = ("dead_letters", "continuous_test")
 # Jobs in a circle could nest a field in itself without end, so a walk follows no longer path.
 MOST_PATH_LENGTH = 2_000
 
@@ -34,6 +36,7 @@ Refusal = Literal[
 ]
 
 _EMPTY: Mapping[Any, Any] = MappingProxyType({})
+_WITHOUT_OWN_TOPIC = ("connect", "exposure", "dashboard", *ERROR_JOB_KINDS)
 
 
 # Two IDs are equal exactly if DataHub takes them for one entity. So their parts are spelled as it
@@ -135,6 +138,30 @@ class JobColumns(NamedTuple):
     refusal: Refusal | None = None
     # Why the state is `unknown`, in our own words and never in the user's.
     cause: str | None = None
+    # For an output, those of its origins that are only counted, so it holds none of their values.
+    counted: Mapping[ColumnRef, frozenset[ColumnRef]] = _EMPTY
+    # Whether streamt names the topic's columns otherwise than the query does.
+    is_misnamed: bool = False
+
+
+class Target(NamedTuple):
+    """What is known of a sink's configuration. No output may show its digests."""
+
+    # That of its connector, which may be known although its destinations are not.
+    platform: str | None
+    # Of the hosts, accounts and buckets that it names.
+    address: bytes
+    # Of all but its topics, credentials and tuning.
+    settings: bytes
+    # False if its `topics` or `topics.regex` cannot be worked out.
+    has_known_topics: bool
+    # Whether it also reads any further topic that a pattern matches.
+    has_pattern: bool
+
+
+class AppliedMask(NamedTuple):
+    method: str
+    place: Place
 
 
 class Classified(NamedTuple):
@@ -179,6 +206,8 @@ class Dataset(NamedTuple):
     is_edge_only: bool = False
     # The columns that each record's key holds too, as far as its writer declares them.
     primary_key: tuple[str, ...] = ()
+    # Where each of `classifications` is declared.
+    class_places: Mapping[str, Place] = _EMPTY
 
 
 class Job(NamedTuple):
@@ -210,6 +239,11 @@ class Job(NamedTuple):
     place: Place | None = None
     # The columns that an exposure declares.
     declared: tuple[Column, ...] = ()
+    # Where each of `classifications` is declared.
+    class_places: Mapping[str, Place] = _EMPTY
+    # The masks that it declares, by column. `columns.masked` says which of them work.
+    masks: Mapping[str, AppliedMask] = _EMPTY
+    target: Target | None = None
 
     @property
     def is_exposure(self) -> bool:
@@ -218,7 +252,7 @@ class Job(NamedTuple):
     @property
     def own_topic(self) -> DatasetId | None:
         """The one topic that a model's job writes. Sinks and exposures have none."""
-        has_one = self.outputs and self.kind not in ("connect", "exposure", "dashboard")
+        has_one = self.outputs and self.kind not in _WITHOUT_OWN_TOPIC
         return self.outputs[0] if has_one else None
 
 
@@ -261,6 +295,13 @@ class Pipeline(NamedTuple):
     has_settings: bool = True
     warnings: tuple[Diagnostic, ...] = ()
     stray_tests: tuple[StrayTest, ...] = ()
+    # Each sink's dead letters and each continuous test. They are apart from `jobs`, since a fault
+    # in one is a fault of its sink or its test.
+    error_jobs: Mapping[JobId, Job] = _EMPTY
+
+    def with_error_jobs(self) -> "Pipeline":
+        """The same, with `error_jobs` among `jobs`, for whatever follows data."""
+        return self._replace(jobs={**self.jobs, **self.error_jobs}, error_jobs=_EMPTY)
 
 
 def holders(path: str) -> Iterator[str]:

@@ -59,10 +59,15 @@ def label_name(kind: LabelKind, text: str) -> str:
     return within(_LABEL_LIMITS[kind], encode_bare_id(text))
 
 
+def prefixed_job_id(project: ProjectId, kind: str, name: str) -> JobId:
+    """Of a job that is no model's, and so may have a model's name. Raises UrnError."""
+    return JobId(project, within(_ID_LIMIT, encode(f"{kind}.{name}")))
+
+
 def exposure_id(project: ProjectId, name: str, is_dashboard: bool) -> JobId:
     """Raises UrnError."""
     if not is_dashboard:
-        return JobId(project, within(_ID_LIMIT, encode(f"exposure.{name}")))
+        return prefixed_job_id(project, "exposure", name)
     within(_ID_LIMIT, ".".join([*project, encode(name)]), ", catalog ID and fabric included")
     return JobId(project, encode(name), is_dashboard=True)
 

@@ -12,7 +12,7 @@ from streamt_datahub.base.errors import error_at
 from streamt_datahub.base.text import did_you_mean, name_flaw, quote
 from streamt_datahub.details import DeclaredAssertion, Details
 from streamt_datahub.documents.content import Budget, read_utf8
-from streamt_datahub.documents.fields import Fields, root_fields
+from streamt_datahub.documents.fields import Fields, root_fields, value_at
 from streamt_datahub.documents.yaml_reader import read_yaml
 from streamt_datahub.model import StrayTest
 from streamt_datahub.project.declared_columns import (
@@ -47,13 +47,15 @@ def with_assertions(
         for name, each in sources.items()
         if each.has("freshness")
     ]
-    size, strays = 0, list[StrayTest]()
+    size, strays, continuous = 0, list[StrayTest](), set()
     for test in _tests(folder, top):
         with ignored_if_faulty(test, "a test"):
             name = test.name("name")
             test.take_name(name)
         if test.is_nameless:
             continue
+        if value_at(test.members, "type") == "continuous":
+            continuous.add(name)
         with ignored_if_faulty(test, "the test"):
             for assertion in _assertions(test, name, details, strays):
                 found.append(assertion)
@@ -61,7 +63,9 @@ def with_assertions(
         if size > MOST_ASSERTED_COLUMNS:
             problem = f"the tests assert more than {MOST_ASSERTED_COLUMNS:,} columns in all"
             raise error_at(test.location, problem, test.place)
-    return details._replace(assertions=tuple(found), stray_tests=tuple(strays))
+    return details._replace(
+        assertions=tuple(found), stray_tests=tuple(strays), continuous_tests=frozenset(continuous)
+    )
 
 
 def _tests(folder: Path, top: Fields) -> list[Fields]:

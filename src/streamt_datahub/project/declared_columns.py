@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from streamt_datahub.base.errors import ExportError, error_at, general_warning
+from streamt_datahub.base.errors import ExportError, deployment_warning, general_warning
 from streamt_datahub.base.text import FLAW_WORDING, description_flaw, escape, name_flaw, quote
 from streamt_datahub.details import Mask, Schema
-from streamt_datahub.documents.fields import Fields
-from streamt_datahub.model import CLASSIFICATIONS, Column
+from streamt_datahub.documents.fields import Fields, value_at
+from streamt_datahub.model import Column
+from streamt_datahub.project.classes import Classes, read_classes, refuse_slips_on_column
 
 _COLUMN_KEYS = ("name", "type", "description", "classification", "required", "nullable", "proctime")
 _MASK_KEYS = ("column", "method", "for_roles")
@@ -15,6 +16,10 @@ _MASK_METHODS = ("hash", "redact", "partial", "tokenize", "null")
 _UNLISTED_EVENT_TIME = (
     "event_time names none of the source's columns, so Flink refuses every job that reads it; "
     "declare the column, or correct its name"
+)
+_EXTERNAL = (
+    "streamt does not deploy an external model, so its masks are not known to work, and its "
+    "columns count as unmasked"
 )
 
 _Columns = tuple[Column, ...]
@@ -37,31 +42,26 @@ def optional_label(fields: Fields, key: str) -> str | None:
     return fields.name(key) if (fields.text(key) or "").strip() else None
 
 
-def read_columns(fields: Fields, is_source: bool) -> tuple[_Columns, _Columns, dict[str, str]]:
+def read_columns(fields: Fields, is_source: bool) -> tuple[_Columns, _Columns, Classes]:
     """The columns of both lists, those of the list that streamt uses, and their classes."""
-    own = column_entries(fields, "columns")
+    own = list(column_entries(fields, "columns"))
     if is_source:
-        lists = own, column_entries(fields.mapping("schema", None), "fields")
+        lists = own, list(column_entries(fields.mapping("schema", None), "fields"))
     else:
-        lists = column_entries(fields.mapping("contract", None), "columns"), own
+        lists = list(column_entries(fields.mapping("contract", None), "columns")), own
     columns: dict[str, Column] = {}
-    classifications: dict[str, str] = {}
     used: list[str] = []
     for entries in lists:
         for name, entry in entries:
             columns[name] = _merged(columns.get(name), read_column(name, entry))
-            if classification := entry.choice("classification", CLASSIFICATIONS):
-                classifications.setdefault(name, classification)
         used = used or list(columns)
-    classes = _security_classifications(fields) | classifications
+    classes = read_classes(fields, lists[0] + lists[1])
     return tuple(columns.values()), tuple([columns[name] for name in used]), classes
 
 
-def read_sink_classes(fields: Fields) -> dict[str, str]:
+def read_sink_classes(fields: Fields) -> Classes:
     """A sink has no columns of its own, so its classes are those of its inputs' columns."""
-    with ignored_if_faulty(fields, "security.classification"):
-        return _security_classifications(fields)
-    return {}
+    return read_classes(fields, column_entries(fields, "columns"))
 
 
 def read_masks(fields: Fields) -> tuple[Mask, ...]:
@@ -78,6 +78,9 @@ def read_masks(fields: Fields) -> tuple[Mask, ...]:
             refuse_misspellings(policy, ("mask", "allow", "deny"))
             if "mask" in policy.members:
                 masks.append(_mask(policy))
+    if masks and value_at(fields.members, "ownership", "mode") == "external":
+        fields.warnings.append(deployment_warning(fields.location, _EXTERNAL, masks[0].place))
+        return ()
     return tuple(masks)
 
 
@@ -146,6 +149,7 @@ def column_entries(holder: Fields | None, key: str) -> Iterator[tuple[str, Field
     names = set()
     for entry in holder.entries(key, "name: NAME") if holder else ():
         refuse_misspellings(entry, _COLUMN_KEYS)
+        refuse_slips_on_column(entry, _COLUMN_KEYS)
         name = entry.name("name")
         if name in names:
             raise entry.error("name", f"the column {quote(name)} is listed twice; keep one")
@@ -186,18 +190,3 @@ def _merged(first: Column | None, second: Column) -> Column:
         first.is_proctime or second.is_proctime,
         place=first.place,
     )
-
-
-def _security_classifications(fields: Fields) -> dict[str, str]:
-    security = fields.mapping("security", None)
-    by_column = security and security.mapping("classification", None)
-    if not by_column:
-        return {}
-    found = {}
-    for column, node in by_column.members.items():
-        if node.value in CLASSIFICATIONS:
-            found[column] = str(node.value)
-        elif node.value is not None:
-            problem = f"each column's classification must be one of {', '.join(CLASSIFICATIONS)}"
-            raise error_at(by_column.location, problem, by_column.place_of(column))
-    return found

@@ -18,6 +18,7 @@ from streamt_datahub.documents.fields import (
     value_at,
 )
 from streamt_datahub.project.assertions import with_assertions
+from streamt_datahub.project.classes import refuse_slips_at_top, refuse_slips_on_declaration
 from streamt_datahub.project.compile import compile_project
 from streamt_datahub.project.declared_columns import (
     optional_label,
@@ -30,7 +31,7 @@ from streamt_datahub.project.declared_columns import (
 )
 from streamt_datahub.project.exposures import read_exposures
 from streamt_datahub.project.folder import find_layout
-from streamt_datahub.project.keys import CONNECTOR, SINK
+from streamt_datahub.project.keys import CONNECTOR, MODEL, SINK, SOURCE
 from streamt_datahub.project.reader import Project, read_project
 from streamt_datahub.project.sql import find_placeholders
 
@@ -41,6 +42,8 @@ _LISTS = [
     *(("columns",), ("contract", "columns"), ("schema", "fields"), ("security", "classification")),
     *(("tags",), ("consumes",), ("depends_on",), ("produces",)),
 ]
+# streamt has no `security` on a source, and we read its classes all the same.
+_SOURCE_KEYS = SOURCE.known | {"security"}
 
 Config = dict[str, str | None]
 
@@ -60,6 +63,8 @@ def load_details(folder: Path, env: str | None) -> tuple[Catalog, Details, list[
 
 
 def _read_details(folder: Path, project: Project, warnings: list[Diagnostic]) -> Details:
+    for file in project.files:
+        refuse_slips_at_top(file)
     sources = dict(_named(project, "sources", warnings))
     models = dict(_named(project, "models", warnings))
     exposures = list(_named(project, "exposures", warnings))
@@ -92,16 +97,17 @@ def _named(
 
 
 def _declaration(fields: Fields, is_source: bool, is_sink: bool) -> Declaration:
-    columns, listed, classifications = ((), (), {}) if is_sink else read_columns(fields, is_source)
-    if is_sink:
-        classifications = read_sink_classes(fields)
+    refuse_slips_on_declaration(fields, _SOURCE_KEYS if is_source else MODEL.known)
+    columns, listed, classes = (
+        ((), (), read_sink_classes(fields)) if is_sink else read_columns(fields, is_source)
+    )
     return Declaration(
         is_source,
         optional_label(fields, "owner"),
         _read_tags(fields),
         optional_label(fields, "cluster") if is_source else None,
         columns,
-        classifications,
+        classes.levels,
         fields.location,
         fields.place,
         listed,
@@ -110,6 +116,7 @@ def _declaration(fields: Fields, is_source: bool, is_sink: bool) -> Declaration:
         read_schema(fields) if is_source else None,
         bool(listed and value_at(fields.members, "contract", "columns")),
         read_primary_key(fields) if not is_source else (),
+        class_places=classes.places,
     )
 
 

@@ -16,6 +16,7 @@ from streamt_datahub.details import Declaration, Exposure
 from streamt_datahub.model import (
     CLASSIFICATIONS,
     PROTECTED,
+    AppliedMask,
     Assertion,
     Classified,
     ColumnRef,
@@ -31,6 +32,12 @@ from streamt_datahub.model import (
 )
 from streamt_datahub.workspace.load import Home, Project
 from streamt_datahub.workspace.sinks import Written, resolve_sinks
+from streamt_datahub.workspace.ways_out import (
+    error_jobs,
+    sink_target,
+    with_error_columns,
+    with_undeclared_topics,
+)
 
 _Keys = Mapping[DatasetId, tuple[str, ...]]
 
@@ -53,6 +60,7 @@ def resolve(
     projects: Sequence[Project], files: Sequence[Pipeline], origin: Origin
 ) -> list[Pipeline]:
     """A Pipeline for each project. `files` are neighbours that were read from DataHub files."""
+    projects = with_undeclared_topics(projects, files)
     if len(projects) + len(files) > 1:
         writers = _writers_by_topic(projects, files)
         projects = [_linked(project, writers, origin) for project in projects]
@@ -152,6 +160,8 @@ def _pipeline(project: Project, traced: Traced, keys: _Keys, origin: Origin) -> 
     catalog, settings = project.catalog, project.settings
     warnings = [*project.warnings, *traced.warnings]
     topics = dict(_datasets(project, traced.records, keys))
+    errors = error_jobs(project, topics, traced.jobs)
+    topics = with_error_columns(topics, errors)
     sinks = resolve_sinks(project, topics, origin, warnings)
     jobs = [
         *_model_jobs(project, topics, sinks, traced.jobs, origin),
@@ -179,6 +189,7 @@ def _pipeline(project: Project, traced: Traced, keys: _Keys, origin: Origin) -> 
         project.has_settings,
         tuple(warnings),
         project.details.stray_tests,
+        error_jobs={job.id: job for job in errors},
     )
 
 
@@ -206,6 +217,7 @@ def _datasets(
             location=location,
             place=place,
             primary_key=declared.primary_key or keys.get(key, ()),
+            class_places=declared.class_places,
         )
         yield name, dataset
 
@@ -233,10 +245,11 @@ def _model_jobs(
         for name, (connector, config) in project.details.sinks.items():
             programs[name] = repr((connector, sorted(config.items())))
     for name, kind, description, input_names, location, place in project.catalog.processes:
+        declared = project.details.declarations[name]
         if name in sinks:
             destinations, routes, job_columns = sinks[name]
             outputs, contract = tuple(dict.fromkeys(each.id for each in destinations)), None
-            owners, tags = _owners_and_tags(project.details.declarations[name], project)
+            owners, tags = _owners_and_tags(declared, project)
         else:
             topic, routes, job_columns = topics[name], None, columns.get(name)
             if job_columns and kind == "flink" and origin == "project":
@@ -254,9 +267,10 @@ def _model_jobs(
             owners,
             tags,
             routes=routes,
-            classifications=project.details.declarations[name].classifications
-            if name in sinks
-            else {},
+            classifications=declared.classifications if name in sinks else {},
+            class_places=declared.class_places if name in sinks else {},
+            masks={each.column: AppliedMask(each.method, each.place) for each in declared.masks},
+            target=sink_target(project, name) if name in sinks and origin == "project" else None,
             sql_digest=_digest(programs[name]) if name in programs else None,
             location=location,
             place=place,
