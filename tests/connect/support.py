@@ -16,10 +16,17 @@ POSTGRES = {URL: "jdbc:postgresql://h/db"}
 SNOWFLAKE = {"snowflake.database.name": "db", "snowflake.schema.name": "raw"}
 # Each connector, with the least that it needs.
 SINKS = {
+    "aiven-elasticsearch": ("io.aiven.connect.elasticsearch.ElasticsearchSinkConnector", {}),
+    "aiven-gcs": ("io.aiven.kafka.connect.gcs.GcsSinkConnector", {"gcs.bucket.name": "b"}),
+    "aiven-s3": (
+        "io.aiven.kafka.connect.s3.AivenKafkaConnectS3SinkConnector",
+        {"aws.s3.bucket.name": "b"},
+    ),
     "bigquery": ("bigquery-sink", {"project": "p", "defaultDataset": "d"}),
     "clickhouse": ("com.clickhouse.kafka.connect.ClickHouseSinkConnector", {}),
     "debezium": ("io.debezium.connector.jdbc.JdbcSinkConnector", POSTGRES),
     "elasticsearch": ("elasticsearch-sink", {}),
+    "gcs": ("io.confluent.connect.gcs.GcsSinkConnector", {"gcs.bucket.name": "b"}),
     "iceberg": ("org.apache.iceberg.connect.IcebergSinkConnector", {"iceberg.tables": "n.t"}),
     "jdbc": ("jdbc-sink", POSTGRES),
     "mongodb": ("com.mongodb.kafka.connect.MongoSinkConnector", {"database": "db"}),
@@ -28,6 +35,22 @@ SINKS = {
     "snowflake": ("snowflake-sink", SNOWFLAKE),
     "snowflake4": ("com.snowflake.kafka.connector.SnowflakeStreamingSinkConnector", SNOWFLAKE),
 }
+CLOUD = {
+    "BigQuerySink": {"project": "p", "datasets": "d"},
+    "BigQueryStorageSink": {"project": "p", "datasets": "d"},
+    "ClickHouseSink": {},
+    "ElasticsearchSink": {},
+    "ElasticsearchSinkV2": {},
+    "GcsSink": {"gcs.bucket.name": "b"},
+    "MicrosoftSqlServerSink": {"db.name": "db"},
+    "MongoDbAtlasSink": {"database": "db"},
+    "MySqlSink": {"db.name": "db"},
+    "PostgresSink": {"db.name": "db"},
+    "RedshiftSink": {"aws.redshift.database": "db"},
+    "S3_SINK": {"s3.bucket.name": "b"},
+    "SnowflakeSink": SNOWFLAKE,
+}
+SINKS |= {name: (name, least) for name, least in CLOUD.items()}
 
 
 class Resolved(NamedTuple):

@@ -12,6 +12,7 @@ LIFTED = {"id": {"after.id"}, "ssn": {"after.ssn"}}
 MASK = ("MaskField$Value", {"fields": "ssn", "predicate": "p"})
 DROP_SSN = ("ReplaceField$Value", {"exclude": "ssn"})
 FLATTEN = ("Flatten$Value", {"delimiter": "_"})
+JSON_LINES = {"format.output.type": "jsonl"}
 NO_METADATA = {"record_metadata": set()}
 
 
@@ -19,6 +20,12 @@ NO_METADATA = {"record_metadata": set()}
     ("kind", "config", "held", "edges"),
     [
         ("s3", {}, PERSON, SAME),
+        ("aiven-s3", {}, PERSON, {"value": set(SAME)}),
+        ("aiven-s3", JSON_LINES, PERSON, {f"value.{name}": {name} for name in SAME}),
+        ("aiven-gcs", JSON_LINES | {"format.output.envelope": "false"}, PERSON, SAME),
+        ("aiven-gcs", JSON_LINES | {"format.output.fields": "offset"}, PERSON, {"offset": set()}),
+        ("PostgresSink", {"fields.whitelist": "id"}, PERSON, {"id": {"id"}}),
+        ("BigQuerySink", {"sanitize.field.names": "true"}, record(**{"1": "INT"}), {"_1": {"1"}}),
         (
             "jdbc",
             chain(("ReplaceField$Value", {"include": "ssn", "renames": "ssn:tax_id"})),
@@ -181,6 +188,11 @@ def test_a_key_may_still_hold_what_a_mask_blanks(tmp_path):
         ("snowflake", {}, [("MaskField$Key", {"fields": "ssn"})], False),
         ("snowflake", {}, [("ExtractField$Key", {"field": "id"})], False),
         ("snowflake", {}, [("ValueToKey", {"fields": "id"})], False),
+        ("aiven-s3", {}, [], False),
+        ("aiven-s3", {"format.output.fields": "key,value"}, [], True),
+        ("aiven-gcs", {"file.name.template": "{{key}}"}, [], True),
+        ("BigQueryStorageSink", {}, [], False),
+        ("BigQueryStorageSink", {"ingestion.mode": "UPSERT"}, [], True),
     ],
 )
 def test_a_primary_key_still_holds_what_the_value_loses(tmp_path, kind, config, steps, may_arrive):

@@ -61,7 +61,7 @@ def trace_columns(
     is_complete = True
     for topic, tables, has_others in routes:
         try:
-            record, messages = _rows(config, connector, topic)
+            record, messages = final_rows(config, connector, topic)
             nests = bool(tables) and PLATFORMS[tables[0].platform].has_nested_fields
             arrivals = [_arrival(message, nests, lowers) for message in messages]
         except NotDerivedError as cause:
@@ -102,7 +102,7 @@ def _refs(dataset: DatasetId, paths: Iterable[str]) -> frozenset[ColumnRef]:
     return frozenset([ColumnRef(dataset, path) for path in paths])
 
 
-def _rows(
+def final_rows(
     config: Config, connector: Connector | None, topic: Dataset
 ) -> tuple[Record, list[Message]]:
     """The topic's record with every field that the sink names, and the rows that it can become."""

@@ -30,26 +30,31 @@ class Config(NamedTuple):
     values: Mapping[str, str | None]
     variables: Mapping[str, str]
     prefix: str = ""
+    # The key that is read in the place of each of these, for a connector that names it otherwise.
+    own_keys: Mapping[str, str] = {}
 
     def under(self, prefix: str) -> "Config":
         return self._replace(prefix=self.prefix + prefix)
 
+    def full_key(self, key: str) -> str:
+        return self.own_keys.get(self.prefix + key, self.prefix + key)
+
     def has(self, key: str) -> bool:
-        return self.prefix + key in self.values
+        return self.full_key(key) in self.values
 
     def first(self, *keys: str) -> str:
         """The first of these keys that is set, for a setting that was renamed."""
         return next(filter(self.has, keys), keys[0])
 
     def error(self, key: str, problem: str) -> NotDerivedError:
-        return NotDerivedError(f"{self.prefix}{key} {problem}")
+        return NotDerivedError(f"{self.full_key(key)} {problem}")
 
     def expand(self, text: str) -> str:
         return _VARIABLE.sub(lambda found: self.variables.get(found[1], found[0]), text)
 
     def template(self, key: str, default: str | None = None) -> str:
         """A value that may still hold ${...}. Without a default, it is required."""
-        value = self.values.get(self.prefix + key, default or "")
+        value = self.values.get(self.full_key(key), default or "")
         if value is None:
             raise self.error(key, "is not text")
         value = self.expand(value).strip(_BLANKS)

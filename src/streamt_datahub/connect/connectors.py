@@ -6,7 +6,8 @@ from functools import lru_cache, partial
 from itertools import permutations
 from typing import NamedTuple
 
-from streamt_datahub.connect import jdbc
+from streamt_datahub.connect import jdbc, storage
+from streamt_datahub.connect.cloud import MANAGED, Managed
 from streamt_datahub.connect.config import (
     COLUMN_NAME,
     DOTTED_NAME,
@@ -14,7 +15,7 @@ from streamt_datahub.connect.config import (
     Config,
     NotDerivedError,
 )
-from streamt_datahub.connect.fields import Field, Message, named_fields
+from streamt_datahub.connect.fields import Field, Message
 from streamt_datahub.connect.patterns import matches
 
 
@@ -31,8 +32,10 @@ PLATFORMS = {
     "bigquery": Spelling(has_nested_fields=True),
     "clickhouse": Spelling(),
     "elasticsearch": Spelling(has_nested_fields=True),
+    "gcs": Spelling(has_nested_fields=True),
     "iceberg": Spelling(has_nested_fields=True),
     "mongodb": Spelling(has_nested_fields=True),
+    "mssql": Spelling(),
     "mysql": Spelling(),
     "postgres": Spelling(),
     "redshift": Spelling(),
@@ -53,6 +56,8 @@ class Connector(NamedTuple):
     routed_topic: re.Pattern[str] | None = DOTTED_NAME
     # Whether it may store a record's key.
     writes_key: Callable[[Config], bool] = lambda _config: True
+    # What a JDBC sink needs of its records.
+    table: jdbc.Table | None = None
 
     def platform_for(self, config: Config) -> str:
         return self.platform if isinstance(self.platform, str) else self.platform(config)
@@ -145,7 +150,7 @@ _BIGQUERY_TOPIC = re.compile(r"(?:\w+:)?[\w$.-]+")
 
 def _bigquery_tables(config: Config, topic: str) -> list[str]:
     project, dataset = config.name("project", form=_CLOUD_PROJECT), config.name("defaultDataset")
-    if config.has("topic2table.map"):
+    if config.has("topic2table.map") and config.full_key("topic2TableMap") != "topic2table.map":
         raise config.error("topic2table.map", "is not read by this connector")
     if tables := config.pairs("topic2TableMap"):
         table = tables.get(topic, topic)
@@ -155,7 +160,8 @@ def _bigquery_tables(config: Config, topic: str) -> list[str]:
         if _bigquery_sanitized(table) != table and config.flag("sanitizeTopics"):
             table = _bigquery_sanitized(table)
     if not PLAIN_NAME.fullmatch(table) or not PLAIN_NAME.fullmatch(dataset):
-        raise NotDerivedError("neither topic2TableMap nor sanitizeTopics gives a valid table")
+        keys = " nor ".join(map(config.full_key, ("topic2TableMap", "sanitizeTopics")))
+        raise NotDerivedError(f"neither {keys} gives a valid table")
     return [f"{project}.{dataset}.{table}"]
 
 
@@ -177,35 +183,27 @@ def _bigquery_columns(config: Config, _topic: str | None, message: Message) -> M
     return message._replace(value=row, key=None)
 
 
-_BUCKET = re.compile("[A-Za-z0-9._-]+")
-# A folder may be named as a partition is, as in env=prod, but not as a credential's property is.
-_FOLDER = re.compile(r"(?!.*(?i:auth|cred|host|key|pass|pwd|secret|token|user).*=)[^\s:@?\\]+")
-_PARTITIONER = re.compile(
-    r"|io\.confluent\.connect\.storage\.partitioner\."
-    "(?:Default|Field|TimeBased|Daily|Hourly)Partitioner"
-)
-
-
-def _s3_tables(config: Config, topic: str) -> list[str]:
-    bucket, folder = (
-        config.name("s3.bucket.name", form=_BUCKET),
-        config.text("topics.dir", "topics"),
+def _confluent_storage(platform: str) -> Connector:
+    return Connector(
+        platform,
+        partial(storage.confluent_folders, bucket_key=f"{platform}.bucket.name"),
+        storage.confluent_columns,
+        routed_topic=None,
+        writes_key=lambda config: config.flag("store.kafka.keys"),
     )
-    if config.text("directory.delim", "/") != "/":
-        raise config.error("directory.delim", "is not a slash")
-    if not _PARTITIONER.fullmatch(config.text("partitioner.class", "")):
-        raise config.error("partitioner.class", "is not Confluent's, and may leave out the topic")
-    folders = folder.split("/") if folder else []
-    if "" in folders or "" in topic.split("/"):
-        raise config.error("topics.dir", "or a topic leaves a segment of the path empty")
-    return ["/".join([bucket, *(config.checked("topics.dir", f, _FOLDER) for f in folders), topic])]
 
 
-def _s3_columns(config: Config, _topic: str | None, message: Message) -> Message:
-    if config.text("partitioner.class", "").endswith(".FieldPartitioner"):
-        names = named_fields(message.value, config, "partition.field.name")
-        return message.requiring(message.value, names)
-    return message
+def _aiven_storage(platform: str, folders: Callable[[Config, str], list[str]]) -> Connector:
+    return Connector(platform, folders, storage.aiven_columns, writes_key=storage.aiven_writes_key)
+
+
+def _aiven_elasticsearch_tables(config: Config, topic: str) -> list[str]:
+    index = config.pairs("topic.index.map").get(topic)
+    return [config.checked("topic.index.map", index, DOTTED_NAME) if index else topic.lower()]
+
+
+def _uses_key_as_id(config: Config) -> bool:
+    return not config.flag("key.ignore")
 
 
 def _elasticsearch_tables(config: Config, topic: str) -> list[str]:
@@ -236,6 +234,7 @@ _MONGODB_RESHAPING = (
     "value.projection.type",
 )
 _MONGODB_DEFAULT = re.compile(r"(?i:|none|\[\])|com\.mongodb\.[a-z.]+\.DocumentIdAdder")
+_MONGODB_MAPPER = re.compile(r"(?:.*\.sink\.namespace\.mapping\.)?DefaultNamespaceMapper")
 
 
 def _mongodb_settings(config: Config, topic: str | None) -> Config:
@@ -250,8 +249,8 @@ def _mongodb_settings(config: Config, topic: str | None) -> Config:
 
 def _mongodb_tables(config: Config, topic: str) -> list[str]:
     config = _mongodb_settings(config, topic)
-    if config.has("namespace.mapper") and not config.text("namespace.mapper").endswith(
-        ".sink.namespace.mapping.DefaultNamespaceMapper"
+    if config.has("namespace.mapper") and not _MONGODB_MAPPER.fullmatch(
+        config.text("namespace.mapper")
     ):
         raise config.error("namespace.mapper", "may take the collection from each record")
     has_collection = config.text("collection", "")
@@ -311,20 +310,16 @@ CONNECTORS = {
         writes_key=lambda config: config.has("kafkaKeyFieldName"),
     ),
     SHORT_NAMES["elasticsearch-sink"]: Connector(
-        "elasticsearch",
-        _elasticsearch_tables,
-        writes_key=lambda config: not config.flag("key.ignore"),
+        "elasticsearch", _elasticsearch_tables, writes_key=_uses_key_as_id
     ),
     SHORT_NAMES["jdbc-sink"]: Connector(
-        jdbc.platform, jdbc.confluent_tables, jdbc.confluent_columns, writes_key=jdbc.writes_key
+        jdbc.platform,
+        jdbc.confluent_tables,
+        jdbc.confluent_columns,
+        writes_key=jdbc.writes_key,
+        table=jdbc.CONFLUENT,
     ),
-    SHORT_NAMES["s3-sink"]: Connector(
-        "s3",
-        _s3_tables,
-        _s3_columns,
-        routed_topic=None,
-        writes_key=lambda config: config.flag("store.kafka.keys"),
-    ),
+    SHORT_NAMES["s3-sink"]: _confluent_storage("s3"),
     SHORT_NAMES["snowflake-sink"]: _snowflake(is_version_4=False),
     "com.snowflake.kafka.connector.SnowflakeStreamingSinkConnector": _snowflake(is_version_4=True),
     "com.clickhouse.kafka.connect.ClickHouseSinkConnector": Connector(
@@ -336,15 +331,51 @@ CONNECTORS = {
         _mongodb_columns,
         routed_topic=None,
         writes_key=lambda config: any(
-            key.endswith("document.id.strategy") for key in config.values
+            key.endswith(("document.id.strategy", "doc.id.strategy")) for key in config.values
         ),
     ),
+    "io.aiven.connect.elasticsearch.ElasticsearchSinkConnector": Connector(
+        "elasticsearch", _aiven_elasticsearch_tables, writes_key=_uses_key_as_id
+    ),
+    "io.aiven.kafka.connect.gcs.GcsSinkConnector": _aiven_storage("gcs", storage.aiven_gcs_folders),
+    "io.aiven.kafka.connect.s3.AivenKafkaConnectS3SinkConnector": _aiven_storage(
+        "s3", storage.aiven_s3_folders
+    ),
+    "io.confluent.connect.gcs.GcsSinkConnector": _confluent_storage("gcs"),
     "io.debezium.connector.jdbc.JdbcSinkConnector": Connector(
-        jdbc.platform, jdbc.debezium_tables, jdbc.debezium_columns, writes_key=jdbc.writes_key
+        jdbc.platform,
+        jdbc.debezium_tables,
+        jdbc.debezium_columns,
+        writes_key=jdbc.writes_key,
+        table=jdbc.DEBEZIUM,
     ),
     "io.tabular.iceberg.connect.IcebergSinkConnector": _ICEBERG,
     "org.apache.iceberg.connect.IcebergSinkConnector": _ICEBERG,
 }
+
+
+def _managed(managed: Managed) -> Connector:
+    """The self-managed connector, with each function reading Confluent Cloud's keys."""
+    base = CONNECTORS[SHORT_NAMES.get(managed.connector, managed.connector)]
+
+    def tables(config: Config, topic: str) -> list[str]:
+        managed.check(config)
+        return base.tables(managed.translated(config, with_database=True), topic)
+
+    def writes_key(config: Config) -> bool:
+        # BigQuery's sink fills the table's primary key from the record's key when it upserts.
+        is_upsert = config.text("ingestion.mode", "").upper().startswith("UPSERT")
+        return is_upsert or base.writes_key(managed.translated(config))
+
+    return base._replace(
+        platform=lambda config: base.platform_for(managed.translated(config)),
+        tables=tables,
+        columns=lambda config, *rest: base.columns(managed.translated(config), *rest),
+        writes_key=writes_key,
+    )
+
+
+CONNECTORS |= {name: _managed(each) for name, each in MANAGED.items()}
 
 
 def connector_of(name: str, config: Config) -> Connector:

@@ -1,7 +1,7 @@
 """Confluent's and Debezium's JDBC sinks: the table that each writes, and its columns."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
@@ -11,12 +11,24 @@ from streamt_datahub.connect.transforms import unwrapped
 
 URL = "connection.url"
 
-_SCHEMES = {"postgresql": "postgres", "mysql": "mysql", "redshift": "redshift"}
+_SCHEMES = {
+    "postgresql": "postgres",
+    "mysql": "mysql",
+    "redshift": "redshift",
+    "sqlserver": "mssql",
+    "jtds:sqlserver": "mssql",
+}
 _HOST = r"(?:\[[0-9A-Fa-f:]+\]|[\w.-]+)(?::[0-9]+)?"
 _URL = re.compile(
     rf"jdbc:\w+(?::iam|:loadbalance|:replication)?://(?P<server>(?:[^/?@]*@)?{_HOST}(?:,{_HOST})*)"
     r"/(?P<database>[\w.$-]*)(?:\?(?P<query>.*))?"
 )
+# The server may have an instance after a backslash. Only jTDS has the database in the path.
+_SQL_SERVER = re.compile(
+    r"jdbc:(?:sqlserver://[^;/@]*|jtds:sqlserver://[^;/@]*(?:/(?P<database>[\w.$-]*))?)(?=;|\Z)"
+)
+# A value in braces may hold a semicolon, and writes a closing brace twice.
+_SQL_SERVER_PROPERTY = re.compile(r";\s*(?:([^;=]+)=\s*(\{(?:[^}]|\}\})*\}\s*|(?![\s{])[^;]*))?")
 _REDSHIFT_HOST = re.compile(
     r"jdbc:postgresql://[^/?]*\.redshift(?:-serverless)?\.amazonaws\.com(?:\.cn)?(?::[0-9]+)?/",
     re.I,
@@ -34,6 +46,20 @@ class Url(NamedTuple):
     parameters: list[tuple[str, str]]
 
 
+class Table(NamedTuple):
+    """What a JDBC sink needs of its records, and the keys that say so."""
+
+    # The record with a row as its value, before the database folds the names.
+    row: Callable[[Config, str | None, Message], Message]
+    key_mode_key: str
+    key_fields_key: str
+    # With this value, the connector adds a column that its table lacks.
+    evolution_key: str
+    evolution_value: str
+    # Whether it is known to have a type for some nested values.
+    takes_nested: bool
+
+
 def platform(config: Config) -> str:
     url = config.template(URL)
     if _REDSHIFT_HOST.match(url):
@@ -42,7 +68,7 @@ def platform(config: Config) -> str:
         if url.startswith(f"jdbc:{scheme}:"):
             return name
     config.text(URL)
-    raise config.error(URL, "is not that of PostgreSQL, MySQL or Redshift")
+    raise config.error(URL, "is not that of PostgreSQL, MySQL, Redshift or SQL Server")
 
 
 def read_url(config: Config) -> Url:
@@ -66,6 +92,10 @@ def confluent_tables(config: Config, topic: str) -> list[str]:
     if not re.fullmatch(rf"(?:{_TABLE_PART})(?:\.(?:{_TABLE_PART}))*", name):
         raise config.error("table.name.format", "gives a name with an empty part or a stray quote")
     parts = [part.strip('"') for part in re.findall(_TABLE_PART, name)]
+    if len(parts) == 2 and platform(config) == "mssql":
+        # Some versions of the connector take the first part for a database, and others a schema.
+        problem = "and the topic give a name of two parts; write database.schema.table"
+        raise config.error("table.name.format", problem)
     return [_qualified(config, parts, _confluent_quotes(config), config.under("connection."))]
 
 
@@ -99,7 +129,7 @@ def _refuse_strategy(config: Config, key: str) -> None:
 def _stored(config: Config, name: str, is_quoted: bool) -> str:
     """An identifier as the database stores it. Redshift lowers one in quotes too."""
     kind = platform(config)
-    if kind == "mysql":
+    if kind in ("mysql", "mssql"):
         return name
     stored = name.encode(errors="surrogatepass")
     stored = stored if is_quoted and kind == "postgres" else stored.lower()
@@ -108,6 +138,8 @@ def _stored(config: Config, name: str, is_quoted: bool) -> str:
 
 def _qualified(config: Config, parts: list[str], is_quoted: bool, driver: Config) -> str:
     """The full name of a table. `driver` has the keys that the connector hands to its driver."""
+    if platform(config) == "mssql":
+        return _sql_server_table(config, parts, driver)
     url, parts = read_url(config), [_stored(config, part, is_quoted) for part in parts]
     if platform(config) == "mysql":
         if len(parts) > 2:
@@ -118,6 +150,36 @@ def _qualified(config: Config, parts: list[str], is_quoted: bool, driver: Config
     if outer not in ([], [database]):
         raise NotDerivedError("table.name.format and the topic name a table of another database")
     return f"{database}.{schema}.{table}"
+
+
+def _sql_server_table(config: Config, parts: list[str], driver: Config) -> str:
+    """A user's default schema is taken to be dbo."""
+    if len(parts) > 3:
+        raise NotDerivedError("table.name.format and the topic give a name with three dots")
+    if len(parts) == 3:
+        return ".".join(parts)
+    key = driver.first("databaseName", "database")
+    database = (
+        driver.name(key, form=DOTTED_NAME) if driver.has(key) else _sql_server_database(config)
+    )
+    return ".".join([database, *(parts if len(parts) == 2 else ["dbo", *parts])])
+
+
+def _sql_server_database(config: Config) -> str:
+    text = config.template(URL)
+    server = _SQL_SERVER.match(text)
+    names, position = {server and server["database"]}, server.end() if server else 0
+    while server and (found := _SQL_SERVER_PROPERTY.match(text, position)):
+        key, position = (found[1] or "").strip().lower(), found.end()
+        if key in ("databasename", "database"):
+            names.add(found[2].strip().removeprefix("{").removesuffix("}"))
+        if "${" in key:
+            config.text(URL)
+    given = list(filter(None, names))
+    if position < len(text) or len(given) != 1 or "${" in given[0]:
+        config.text(URL)
+        raise config.error(URL, "does not plainly name one server and one database")
+    return _database(given[0])
 
 
 def _parameter(url: Url, *names: str) -> str | None:
@@ -172,7 +234,22 @@ def _schema(config: Config, url: Url, driver: Config) -> str:
     return _stored(config, first[1] or first[2], bool(first[1]))
 
 
-def confluent_columns(config: Config, _topic: str | None, message: Message) -> Message:
+def confluent_columns(config: Config, topic: str | None, message: Message) -> Message:
+    return _with_stored_names(
+        config, _confluent_row(config, topic, message), _confluent_quotes(config)
+    )
+
+
+def debezium_columns(config: Config, topic: str | None, message: Message) -> Message:
+    message = _debezium_row(config, topic, message)
+    return _with_stored_names(config, message, config.flag("quote.identifiers"))
+
+
+def _with_stored_names(config: Config, message: Message, quotes: bool) -> Message:
+    return message._replace(value=message.value.renamed(lambda n: _stored(config, n, quotes)))
+
+
+def _confluent_row(config: Config, _topic: str | None, message: Message) -> Message:
     row, mode = message.value, config.text("pk.mode", "none").lower()
     keys, kept = (
         _key_names(config, "pk.fields", mode, row),
@@ -180,11 +257,10 @@ def confluent_columns(config: Config, _topic: str | None, message: Message) -> M
     )
     if kept and (keys or mode != "record_value"):  # Else every field is part of the key.
         row = row.only(kept)
-    message, quotes = _with_key(mode, keys, message, row), _confluent_quotes(config)
-    return message._replace(value=message.value.renamed(lambda n: _stored(config, n, quotes)))
+    return _with_key(mode, keys, message, row)
 
 
-def debezium_columns(config: Config, topic: str | None, message: Message) -> Message:
+def _debezium_row(config: Config, topic: str | None, message: Message) -> Message:
     _refuse_strategy(config, "column.naming.strategy")
     if "after" in message.value.fields:  # The connector unwraps a change event by itself.
         message = unwrapped(message, "after", {})
@@ -192,9 +268,13 @@ def debezium_columns(config: Config, topic: str | None, message: Message) -> Mes
     keys = [] if mode == "kafka" else _key_names(config, "primary.key.fields", mode, row)
     if message.key and not keys:
         message = message._replace(key=_filtered(config, topic, message.key))
-    message = _with_key(mode, keys, message, _filtered(config, topic, row))
-    quotes = config.flag("quote.identifiers")
-    return message._replace(value=message.value.renamed(lambda n: _stored(config, n, quotes)))
+    return _with_key(mode, keys, message, _filtered(config, topic, row))
+
+
+CONFLUENT = Table(_confluent_row, "pk.mode", "pk.fields", "auto.evolve", "true", False)
+DEBEZIUM = Table(
+    _debezium_row, "primary.key.mode", "primary.key.fields", "schema.evolution", "basic", True
+)
 
 
 def writes_key(config: Config) -> bool:
@@ -216,8 +296,11 @@ def _filtered(config: Config, topic: str | None, row: Field) -> Field:
 def _key_names(config: Config, key: str, mode: str, value: Field) -> list[str]:
     if mode == "record_value":
         return named_fields(value, config, key)
-    names = [] if mode == "none" else config.items(key)
-    return [config.checked(key, name, COLUMN_NAME) for name in names]
+    return [] if mode == "none" else key_names(config, key)
+
+
+def key_names(config: Config, key: str) -> list[str]:
+    return [config.checked(key, name, COLUMN_NAME) for name in config.items(key)]
 
 
 def _with_key(mode: str, names: list[str], message: Message, row: Field) -> Message:
