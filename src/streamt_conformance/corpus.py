@@ -109,6 +109,7 @@ class Case:
     error: Refusal | None
     golden: bytes | None  # the expected output, once the case is blessed
     neighbours: tuple[str, ...] = ()  # each value of --with
+    paths: tuple[str, ...] = ()  # what `check` is given in place of project/
     near_miss_of: tuple[str, ...] = ()
     example_of: tuple[str, ...] = ()
 
@@ -273,6 +274,7 @@ def _load_review_case(corpus: Path, case_id: str) -> Case:
         claims=claims,
         error=None,
         golden=golden.read_bytes() if golden.is_file() else None,
+        paths=tuple(data.get("paths", ())),
         near_miss_of=tuple(data.get("near_miss_of", ())),
         example_of=tuple(data.get("example_of", ())),
     )

@@ -49,7 +49,7 @@ def arguments(case: Case) -> list[str]:
     if case.command is Subcommand.RETIRE:
         words += [f"{PROJECT_FOLDER}/old.json", f"{PROJECT_FOLDER}/new.json"]
     elif case.level is Level.REVIEW:
-        words += input_folders(case)
+        words += case.paths or input_folders(case)
     else:
         options = {"project-dir": PROJECT_FOLDER, **options}
     for option, value in options.items():
