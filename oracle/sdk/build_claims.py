@@ -71,7 +71,6 @@ class _Flow:
 
 @dataclass(frozen=True)
 class _Build(_Flow):
-    format: int
     domain: str | None
     topics: dict[str, str]
     # Each as a sink claims it.
@@ -103,9 +102,7 @@ def build_proposals(case: Json) -> list[Json]:
         for name, claim in datasets.items()
     }
     destinations = [each for claim in jobs.values() for each in claim.get("destinations", [])]
-    build = _Build(
-        flow["id"], flow["fabric"], flow.get("format", 1), flow.get("domain"), topics, destinations
-    )
+    build = _Build(flow["id"], flow["fabric"], flow.get("domain"), topics, destinations)
     proposals = [*_flow(flow, build), *_destination_slots(build)]
     fields = [field for claim in datasets.values() for field in claim.get("schema", [])]
     tagged = [*datasets.values(), *jobs.values(), *fields, *destinations]
@@ -189,19 +186,18 @@ def _flow(claim: Json, build: _Build) -> Iterator[Json]:
     info = aspects.DataFlowInfoClass(
         name=claim["name"],
         description=claim.get("description"),
-        customProperties={"streamt.format": str(build.format)},
+        customProperties={"streamt.format": "2"},
         env=build.fabric,
     )
     yield from (upsert(build.urn, info), _status(build.urn, removed=False))
     yield from _domain(build.urn, build)
-    if build.format == 2:
-        platform = aspects.DataPlatformInfoClass(
-            name="streamt",
-            displayName="streamt",
-            type=aspects.PlatformTypeClass.OTHERS,
-            datasetNameDelimiter=".",
-        )
-        yield upsert(checked_urn(kind="dataPlatform", platform="streamt"), platform)
+    platform = aspects.DataPlatformInfoClass(
+        name="streamt",
+        displayName="streamt",
+        type=aspects.PlatformTypeClass.OTHERS,
+        datasetNameDelimiter=".",
+    )
+    yield upsert(checked_urn(kind="dataPlatform", platform="streamt"), platform)
 
 
 def _domain(urn: str, build: _Build) -> Iterator[Json]:
@@ -210,10 +206,10 @@ def _domain(urn: str, build: _Build) -> Iterator[Json]:
 
 
 def _destination_slots(build: _Build) -> Iterator[Json]:
-    """In format 2 each destination has a slot, with the tags that any of its sinks claims."""
+    """Each destination has a slot, with the tags that any of its sinks claims."""
     tags: dict[str, list[str]] = {}
     for claim in build.destinations:
-        if build.format == 2 or "tags" in claim:
+        if build.dataset(claim) not in build.topics.values():  # A topic has its own.
             tags.setdefault(build.dataset(claim), []).extend(_tags(claim))
     for urn, found in tags.items():
         yield patches.tag_slot(urn, build.urn, ordered(found))
@@ -267,14 +263,13 @@ def _exposure(name: str, claim: Json, build: _Build) -> list[Json]:
             datasetEdges=edges(map(build.dataset, claim.get("inputs", []))),
         )
     ]
-    if build.format == 2 or "reads" in claim:
-        paths = {build.field(dataset, path): path for dataset, path in claim.get("reads", [])}
-        untyped = {"class": "NullType", "nullable": True}
-        fields = [
-            aspects.InputFieldClass(urn, _field(untyped | {"name": paths[urn]}))
-            for urn in ordered(paths)
-        ]
-        own.append(aspects.InputFieldsClass(fields))
+    paths = {build.field(dataset, path): path for dataset, path in claim.get("reads", [])}
+    untyped = {"class": "NullType", "nullable": True}
+    fields = [
+        aspects.InputFieldClass(urn, _field(untyped | {"name": paths[urn]}))
+        for urn in ordered(paths)
+    ]
+    own.append(aspects.InputFieldsClass(fields))
     return _wholly_ours(build.dashboard(name), claim, build, *own)
 
 

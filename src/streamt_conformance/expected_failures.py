@@ -8,11 +8,13 @@ from streamt_conformance.causes import group_by_cause
 from streamt_conformance.corpus import SuiteError, matching
 from streamt_conformance.suite import Result, Status
 
+_REMOVED = Path(__file__).with_name("removed_cases.txt")
+
 
 @dataclass(frozen=True)
 class ExpectedFailures:
     cases: frozenset[str] = frozenset()
-    stale_entries: tuple[str, ...] = ()  # those that name no case in the corpus
+    stale_entries: tuple[str, ...] = ()  # those that name no case, present or removed
 
 
 def read_expected_failures(path: Path, ids: Sequence[str]) -> ExpectedFailures:
@@ -22,11 +24,19 @@ def read_expected_failures(path: Path, ids: Sequence[str]) -> ExpectedFailures:
         raise SuiteError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise SuiteError(f"{path} is not UTF-8 text.") from None
-    entries = [entry for line in lines if (entry := line.partition("#")[0].strip())]
-    found = {entry: matching(ids, entry) for entry in entries}
-    return ExpectedFailures(
-        frozenset().union(*found.values()), tuple(entry for entry in found if not found[entry])
-    )
+    found = {entry: matching(ids, entry) for entry in _entries(lines)}
+    removed = removed_case_ids()
+    stale = (entry for entry in found if not found[entry] and not matching(removed, entry))
+    return ExpectedFailures(frozenset().union(*found.values()), tuple(stale))
+
+
+def removed_case_ids() -> list[str]:
+    """The released cases that the corpus no longer has. A stored list may still name them."""
+    return _entries(_REMOVED.read_text(encoding="utf-8").splitlines())
+
+
+def _entries(lines: Sequence[str]) -> list[str]:
+    return [entry for line in lines if (entry := line.partition("#")[0].strip())]
 
 
 def updated_list(results: Sequence[Result], listed: frozenset[str]) -> bytes:
