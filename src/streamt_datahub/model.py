@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
+from streamt_datahub.base.contents import Contents
 from streamt_datahub.base.errors import Diagnostic, Place
 
 # From the lowest class to the highest.
@@ -298,6 +299,8 @@ class Pipeline(NamedTuple):
     # Each sink's dead letters and each continuous test. They are apart from `jobs`, since a fault
     # in one is a fault of its sink or its test.
     error_jobs: Mapping[JobId, Job] = _EMPTY
+    # Every key of its files. Only a project that `diff` compares has them.
+    contents: Contents | None = None
 
     def with_error_jobs(self) -> "Pipeline":
         """The same, with `error_jobs` among `jobs`, for whatever follows data."""

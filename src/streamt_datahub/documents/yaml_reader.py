@@ -48,10 +48,12 @@ class Unreadable(NamedTuple):
     """A value that is an error only if something reads it."""
 
     problem: str
+    # What was written, only so that two versions of it can be compared.
+    written: object
 
 
-_UNKNOWN_TAG = Unreadable("has a YAML tag that is not supported; remove it, or quote the value")
-_COMPLEX_KEY = Unreadable("has a key that is not text; quote any value that starts with {{")
+_UNKNOWN_TAG = "has a YAML tag that is not supported; remove it, or quote the value"
+_COMPLEX_KEY = "has a key that is not text; quote any value that starts with {{"
 
 
 @dataclass(slots=True)
@@ -153,7 +155,7 @@ class _Composer:
             value, tags = self.mapping(depth + 1), _MAPPING_TAGS
         else:
             value, tags = self.sequence(depth + 1), _LIST_TAGS
-        return value if event.tag in tags else _UNKNOWN_TAG
+        return value if event.tag in tags else Unreadable(_UNKNOWN_TAG, (event.tag, value))
 
     def aliased(self, event: Any) -> Any:
         if event.anchor not in self.anchors:
@@ -179,7 +181,8 @@ class _Composer:
     def mapping(self, depth: int) -> Any:
         events, has_comments = self.events, self.has_comments
         members: dict[str, Node] = {}
-        merge = unreadable = None
+        merge = None
+        odd_members: list[tuple[Any, Node]] = []
         while type(key_event := next(events)) is not MappingEndEvent:
             # Nearly every key and value is a bare scalar, so those skip the general path.
             if type(key_event) is ScalarEvent and key_event.anchor is key_event.tag is None:
@@ -201,14 +204,18 @@ class _Composer:
                     raise self.repeated_key(key, merge, key_event)
                 merge = node
             elif type(key) is not str:
-                unreadable = key if key is _UNKNOWN_TAG else _COMPLEX_KEY
+                odd_members.append((key, node))
             elif key in members:
                 raise self.repeated_key(key, members[key], key_event)
             else:
                 members[key] = node
         self.members_read += len(members)
         self.last_end = key_event
-        return unreadable or (self.merged(merge, members) if merge else members)
+        if odd_members:
+            key = odd_members[-1][0]
+            problem = key.problem if type(key) is Unreadable else _COMPLEX_KEY
+            return Unreadable(problem, (odd_members, members, merge))
+        return self.merged(merge, members) if merge else members
 
     def as_typed(self, node: Node, event: Any) -> Node:
         if type(node.value) is not str or type(event) is AliasEvent or event.style == "|":
@@ -223,7 +230,7 @@ class _Composer:
     def merged(self, merge: Node, members: dict[str, Node]) -> dict[str, Node] | Unreadable:
         for base in merge.value if type(merge.value) is list else [merge]:
             if type(base.value) is Unreadable:
-                return base.value
+                return Unreadable(base.value.problem, (merge, members))
             if type(base.value) is not dict:
                 problem = "<< can merge only a mapping or a list of mappings"
                 raise error_at(self.location, problem, base.place(self.file))
@@ -252,7 +259,9 @@ def _scalar(event: Any) -> Any:
         return None if event.value in _NULLS and not event.style else event.value
     if event.tag in _TEXT_TAGS:
         return event.value
-    return None if event.tag == _CORE + "null" and event.value in _NULLS else _UNKNOWN_TAG
+    if event.tag == _CORE + "null" and event.value in _NULLS:
+        return None
+    return Unreadable(_UNKNOWN_TAG, (event.tag, event.value))
 
 
 # An escaped backslash is matched too, so that it never starts a pair.

@@ -3,7 +3,6 @@
 Only kinds and columns are kept. Values and SQL are never looked at.
 """
 
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +19,7 @@ from streamt_datahub.project.declared_columns import (
     name_list,
     refuse_misspellings,
 )
+from streamt_datahub.project.folder import find_test_files
 
 # Each kind, and the key that names its columns.
 _COLUMN_KEYS = {
@@ -73,14 +73,13 @@ def _tests(folder: Path, top: Fields) -> list[Fields]:
     tests = []
     with ignored_if_faulty(top, "tests"):
         tests += top.entries("tests", "name: NAME")
-    for path in sorted(folder.glob("tests/*")):
-        if path.suffix in (".yml", ".yaml") and path.name[0] != "." and not os.path.isdir(path):
-            with ignored_if_faulty(top, "a file of tests"):
-                file = f"tests/{path.name}"
-                root = read_yaml(read_utf8(path, file, "tests", budget), file, "tests", budget, ())
-                fields = root_fields(root, file, "tests", top.warnings)
-                refuse_misspellings(fields, ("tests",))
-                tests += fields.entries("tests", "name: NAME")
+    for file in find_test_files(folder):
+        with ignored_if_faulty(top, "a file of tests"):
+            content = read_utf8(folder / file, file, "tests", budget)
+            root = read_yaml(content, file, "tests", budget, ())
+            fields = root_fields(root, file, "tests", top.warnings)
+            refuse_misspellings(fields, ("tests",))
+            tests += fields.entries("tests", "name: NAME")
     return tests
 
 

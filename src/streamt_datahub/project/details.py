@@ -55,7 +55,10 @@ def environment_names(folder: Path) -> list[str] | None:
 
 
 def load_details(folder: Path, env: str | None) -> tuple[Catalog, Details, list[Diagnostic]]:
-    project = read_project(folder, env, for_build=True)
+    return details_of(folder, read_project(folder, env, for_build=True))
+
+
+def details_of(folder: Path, project: Project) -> tuple[Catalog, Details, list[Diagnostic]]:
     catalog, warnings = compile_project(project)
     with errors_without_folded_names(warnings):
         details = _read_details(folder, project, warnings)

@@ -146,6 +146,15 @@ def _files_below(folder: Path, top: str) -> Iterator[str]:
                 yield Path(parent, name).relative_to(folder).as_posix()
 
 
+def find_test_files(folder: Path) -> list[str]:
+    """The files of tests, which the plain export does not read."""
+    return [
+        f"tests/{path.name}"
+        for path in sorted(folder.glob("tests/*"))
+        if path.suffix in _YAML and path.name[0] != "." and not os.path.isdir(path)
+    ]
+
+
 def select_environment(files: list[str] | None, env: str | None) -> str | None:
     """The selected environment's file, or None for a project without environments."""
     if files is None:

@@ -70,11 +70,13 @@ class Rendering(NamedTuple):
 class MacroLibrary:
     """One project's macros. Each is rendered once for each set of params."""
 
-    def __init__(self, project_dir: Path, budget: Budget) -> None:
+    def __init__(self, project_dir: Path, budget: Budget, texts: dict[str, str]) -> None:
         self.folder = project_dir / "macros"
         self.budget = budget
         self.templates = Templates(self.read, Meter())
         self.rendered: dict[tuple[str, Params], Rendering] = {}
+        # Gets the text of each template that is read.
+        self.texts = texts
         # The model that is being read, and its macro's name.
         self.model: Fields
         self.name: str
@@ -126,7 +128,8 @@ class MacroLibrary:
         except OSError:
             return None
         location = self.model.path("macro")
-        return read_utf8(path, f"macros/{file}", location, self.budget, subject).decode()
+        content = read_utf8(path, f"macros/{file}", location, self.budget, subject)
+        return self.texts.setdefault(file, content.decode())
 
     def is_inside(self, path: Path) -> bool:
         return real_path(self.folder, "project_dir") in real_path(path, "project_dir").parents

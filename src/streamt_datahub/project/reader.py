@@ -60,6 +60,9 @@ class Project(NamedTuple):
     files: list[Fields]
     # The warning to give if the lack of a runtime turns out to matter.
     no_runtime: Diagnostic | None
+    environment: Fields | None
+    # The text of each macro's template, and of each file that one includes.
+    templates: dict[str, str]
 
 
 def read_project(folder: Path, env: str | None, for_build: bool = False) -> Project:
@@ -78,6 +81,7 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
     models: list[Model] = []
     exposures: list[str] = []
     files: list[Fields] = []
+    templates: dict[str, str] = {}
     from_entries = 0
 
     def read(file: str, location: str) -> Fields:
@@ -89,7 +93,7 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
     def macros() -> MacroRenderer:
         from streamt_datahub.project.macros import MacroLibrary  # Jinja is slow to import.
 
-        return MacroLibrary(folder, budget).render
+        return MacroLibrary(folder, budget, templates).render
 
     def collect(top: Fields) -> None:
         nonlocal from_entries
@@ -111,7 +115,8 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
     name, description = project.name("name"), project.description()
     if description:
         lint.check_text(project, "description", description, keys.PROJECT)
-    gateway, no_runtime = _read_runtime(read(environment_file, "env") if environment_file else top)
+    environment = read(environment_file, "env") if environment_file else None
+    gateway, no_runtime = _read_runtime(environment or top)
 
     connections = value_at(top.members, "connections")
     collect(top)
@@ -130,6 +135,8 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
         any(warning.location != "env" for warning in layout.skipped),
         files,
         no_runtime,
+        environment,
+        templates,
     )
 
 

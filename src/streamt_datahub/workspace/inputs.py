@@ -100,7 +100,7 @@ def projects_in(folders: Sequence[str]) -> list[str]:
 
 
 def load_projects(
-    paths: Sequence[str], env: str | None, progress: Progress
+    paths: Sequence[str], env: str | None, progress: Progress, to_compare: bool = False
 ) -> "tuple[list[Project], list[Failure]]":
     projects, failures = [], []
     for number, path in enumerate(paths, 1):
@@ -108,7 +108,7 @@ def load_projects(
 
         progress(f"Reading project {number:,} of {len(paths):,}")
         try:
-            projects.append(load_project(path, env))
+            projects.append(load_project(path, env, to_compare=to_compare))
         except ExportError as error:
             failures.append(Failure(path, error))
     return projects, failures
@@ -122,7 +122,8 @@ def resolve_projects(
     from streamt_datahub.workspace.resolve import resolve
 
     progress(f"Following the columns of {sum(len(each.job_ids) for each in projects):,} jobs")
-    return resolve(projects, files, "project")
+    pairs = zip(projects, resolve(projects, files, "project"), strict=True)
+    return [pipeline._replace(contents=project.contents) for project, pipeline in pairs]
 
 
 def distinct_pipelines(files: Sequence[MetadataFile]) -> list[Pipeline]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from streamt_datahub.base.contents import Contents
 from streamt_datahub.base.errors import (
     Diagnostic,
     ExportError,
@@ -23,7 +24,9 @@ from streamt_datahub.datahub.identities import datasets_by_urn, jobs_by_urn, nam
 from streamt_datahub.details import Details
 from streamt_datahub.documents.fields import errors_without_folded_names
 from streamt_datahub.model import DatasetId, JobId, ProjectId, Record
-from streamt_datahub.project.details import environment_names, load_details
+from streamt_datahub.project import reader
+from streamt_datahub.project.details import details_of, environment_names
+from streamt_datahub.project.folder import PROJECT_FILES
 from streamt_datahub.workspace.avro import read_schemas
 from streamt_datahub.workspace.labels import Labels, resolve_labels
 from streamt_datahub.workspace.settings import (
@@ -34,7 +37,6 @@ from streamt_datahub.workspace.settings import (
 )
 from streamt_datahub.workspace.settings_keys import Settings
 
-_PROJECT_FILES = {"stream_project.yml", "stream_project.yaml"}
 _IN_ENVIRONMENT = " (an environment with a kafka of its own needs clusters of its own)"
 _UNLISTED_CLUSTER = (
     "this source's cluster is not in kafka.clusters of datahub.yml; "
@@ -78,6 +80,8 @@ class Project(NamedTuple):
     labels: Labels
     schemas: dict[str, Record]
     warnings: list[Diagnostic]
+    # Only if it is loaded to be compared.
+    contents: Contents | None = None
 
 
 def load_project(
@@ -87,6 +91,7 @@ def load_project(
     *,
     for_catalog: bool = False,
     among_others: bool = True,
+    to_compare: bool = False,
 ) -> Project:
     """Load all that a project and its datahub.yml say.
 
@@ -99,7 +104,14 @@ def load_project(
         settings, env, warnings = read_settings(
             Path(folder), config, env, has_environments, among_others
         )
-    return _load(folder, env if has_environments else None, settings, warnings)
+    read = reader.read_project(Path(folder), env if has_environments else None, for_build=True)
+    project = _load(folder, read, settings, warnings)
+    if not to_compare:
+        return project
+    from streamt_datahub.workspace.contents import read_contents  # Only `diff` needs it.
+
+    contents = read_contents(Path(folder), read, project.details.queries, project.schemas)
+    return project._replace(contents=contents)
 
 
 def find_projects(folders: Iterable[str]) -> list[str]:
@@ -119,7 +131,7 @@ def _projects_beneath(top: str) -> Iterator[str]:
     visited = set()
     for parent, folders, files in os.walk(top, onerror=refuse, followlinks=True):
         real = os.path.realpath(parent)
-        is_project = not _PROJECT_FILES.isdisjoint(files)
+        is_project = any(name in files for name in PROJECT_FILES)
         if is_project:
             yield os.path.normpath(parent)
         is_last = (is_project and parent == top) or real in visited
@@ -129,11 +141,11 @@ def _projects_beneath(top: str) -> Iterator[str]:
 
 def _load(
     folder: str | os.PathLike[str],
-    env: str | None,
+    read: reader.Project,
     given: Settings | None,
     warnings: list[Diagnostic],
 ) -> Project:
-    catalog, details, found = load_details(Path(folder), env)
+    catalog, details, found = details_of(Path(folder), read)
     with errors_without_folded_names(found):
         settings = given or default_settings(catalog.name)
         _check_named_declarations(details, settings)

@@ -73,7 +73,7 @@ def load_sides(
 
     def loaded(path: str) -> _Loaded:
         if os.path.isdir(path):
-            return _Loaded(*load_projects(projects_in([path]), env, progress))
+            return _Loaded(*load_projects(projects_in([path]), env, progress, to_compare=True))
         return _Loaded([], [], load(path, may_be_empty=True, beside_projects=has_folder))
 
     before, after = loaded(old), loaded(new)
@@ -97,8 +97,8 @@ def load_sides(
 
 
 def _sides_of_base(copy: "BaseCopy", env: str | None, progress: Progress) -> Sides:
-    before = _Loaded(*load_projects(copy.old, env, progress))
-    after = _Loaded(*load_projects(copy.new, env, progress))
+    before = _Loaded(*load_projects(copy.old, env, progress, to_compare=True))
+    after = _Loaded(*load_projects(copy.new, env, progress, to_compare=True))
     before, after = _with_moved_and_deleted(before, after, copy, env, progress)
     if not before.paths and not after.paths:
         raise ReviewError("cannot-read", [*copy.new_folders, *copy.others][0], NO_PROJECT)
@@ -125,12 +125,12 @@ def _with_moved_and_deleted(
     had, has = ({each.id for each in side.projects} for side in (before, after))
     if not copy.departed and had <= has:
         return before, after
-    arrived, _ = load_projects(copy.arrived, env, progress)
+    arrived, _ = load_projects(copy.arrived, env, progress, to_compare=True)
     elsewhere = {each.id for each in arrived}
     parents = set(map(os.path.dirname, copy.old_folders))
     topics = {dataset.physical_name for each in after.projects for dataset in each.catalog.datasets}
     provide_projects(copy.base, copy.departed)
-    departed, failures = load_projects(copy.departed, env, progress)
+    departed, failures = load_projects(copy.departed, env, progress, to_compare=True)
 
     def is_compared(project: "Project") -> bool:
         if project.id in has or project.id in elsewhere:

@@ -1,0 +1,137 @@
+"""Gathers every key of every file that a project reads, so that `diff` can miss no change.
+
+Declarations go by their names, so neither their order nor the file that holds them counts.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from streamt_datahub.base.contents import (
+    Contents,
+    Data,
+    Part,
+    PartId,
+    PartKind,
+    SqlText,
+    Text,
+    fingerprint,
+)
+from streamt_datahub.base.errors import ExportError, Place
+from streamt_datahub.details import Query
+from streamt_datahub.documents.content import Budget, read_utf8
+from streamt_datahub.documents.fields import value_at
+from streamt_datahub.documents.yaml_reader import Node, read_yaml
+from streamt_datahub.project.folder import find_test_files
+from streamt_datahub.project.reader import Project
+from streamt_datahub.workspace.redaction import Redactor, deep_fingerprint, shown_key
+from streamt_datahub.workspace.settings import FILE_NAMES
+
+_KINDS: dict[str, PartKind] = {
+    "sources": "source",
+    "models": "model",
+    "exposures": "exposure",
+    "tests": "test",
+}
+_Members = dict[str, Node]
+
+
+def read_contents(
+    folder: Path, project: Project, queries: Mapping[str, Query], schemas: Mapping[str, object]
+) -> Contents:
+    """`queries` and `schemas` go by the names of their models and sources."""
+    redactor = Redactor(_sql_digest)
+    parts: dict[PartId, Part] = {}
+    documents = [(each.file, each.members) for each in project.files]
+    for file in find_test_files(folder):
+        if type(root := _read_again(folder, file)) is dict:
+            documents.append((file, root))
+        elif root is not None:
+            parts["file", file] = Part(deep_fingerprint(root), Place(file))
+
+    declared, others = _declarations_and_other_keys(documents)
+    for (kind, name), entries in declared.items():
+        parts[kind, name] = _declaration(
+            entries, queries.get(name) if kind == "model" else None, redactor
+        )
+    parts["project", ""] = Part(_other_keys(others, redactor), Place(documents[0][0]))
+    if environment := project.environment:
+        data = redactor.members(environment.members, is_private=True)
+        parts["environment", ""] = Part(data, Place(environment.file))
+    for file in FILE_NAMES:
+        if type(root := _read_again(folder, file)) is dict:
+            parts["settings", ""] = Part(redactor.members(root), Place(file))
+    for name, template in project.templates.items():
+        from streamt_datahub.project.templates import as_sql  # Jinja is slow to import.
+
+        parts["macro", name] = Part(_sql_digest(as_sql(template)), Place(f"macros/{name}"))
+    return parts
+
+
+def _read_again(folder: Path, file: str) -> object:
+    """A file's data, or else its text or its fault. The loader has reported any fault."""
+    if not (folder / file).exists():
+        return None
+    try:
+        content = read_utf8(folder / file, file, "project", Budget())
+    except ExportError as error:
+        return error.message
+    try:
+        return read_yaml(content, file, "project", Budget()).value
+    except ExportError:
+        return content.decode()
+
+
+def _declarations_and_other_keys(
+    documents: list[tuple[str, _Members]],
+) -> tuple[dict[PartId, list[tuple[str, Node]]], dict[tuple[str, str], list[Node]]]:
+    """Each name's entries with their files, and each other top-level key under its folder."""
+    declared: dict[PartId, list[tuple[str, Node]]] = {}
+    others: dict[tuple[str, str], list[Node]] = {}
+    for file, members in documents:
+        folder = file.rpartition("/")[0]
+        for key, node in members.items():
+            if key in _KINDS and folder in ("", key) and isinstance(node.value, (list, type(None))):
+                for entry in node.value or ():
+                    name = value_at(entry.value, "name")
+                    part = _KINDS[key], name if type(name) is str else ""
+                    declared.setdefault(part, []).append((file, entry))
+            else:
+                means_the_same_anywhere = key == "apiVersion" or key.startswith("x-")
+                others.setdefault(("" if means_the_same_anywhere else folder, key), []).append(node)
+    return declared, others
+
+
+def _declaration(entries: list[tuple[str, Node]], query: Query | None, redactor: Redactor) -> Part:
+    file, node = entries[0]
+    if len(entries) > 1 or type(node.value) is not dict:  # Only tests may be so faulty.
+        found = sorted(deep_fingerprint(entry) for _, entry in entries)
+        return Part(b"".join(found), node.place(file))
+    # A job's digest stands for its SQL.
+    members = {key: each for key, each in node.value.items() if key != "sql" or not query}
+    return Part(redactor.members(members), node.place(file), query and _sql_text(query))
+
+
+def _sql_digest(text: str) -> bytes:
+    return fingerprint(" ".join(text.split()))
+
+
+def _sql_text(query: Query) -> SqlText:
+    pieces, end = [], 0
+    for placeholder in query.placeholders:
+        pieces.append(query.sql[end : placeholder.start])
+        end = placeholder.end
+    rest = fingerprint(repr([*pieces, query.sql[end:]]))
+    return SqlText(rest, tuple([each.dataset for each in query.placeholders]))
+
+
+def _other_keys(others: Mapping[tuple[str, str], list[Node]], redactor: Redactor) -> Data:
+    """A key that several files have is compared by its distinct values."""
+    data: dict[Text, Data] = {}
+    by_folder: dict[Text, dict[Text, Data]] = {}
+    for (folder, key), nodes in others.items():
+        holder = by_folder.setdefault(f"{folder}/*", {}) if folder else data
+        if len(nodes) > 1 and len(distinct := set(map(deep_fingerprint, nodes))) > 1:
+            holder[shown_key(key)] = b"".join(sorted(distinct))
+        else:
+            holder |= redactor.members({key: nodes[0]})
+    return {**data, **by_folder}
