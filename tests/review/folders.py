@@ -51,7 +51,9 @@ def diff(desk, old, new, *options, old_settings=None, new_settings=None):
 
 def sentences(result):
     """Each break and flow as one line, without its project, owner and place."""
-    text = re.sub(r", at '[^']*'| of '[abc]'| \[owner: .*?\]", "", result["data"]["text"])
+    text = re.sub(
+        r"\n    -> .*|, at '[^']*'| of '[abc]'| \[owner: .*?\]", "", result["data"]["text"]
+    )
     said = []
     for section in text.split("\n\n"):
         title, *lines = section.splitlines()

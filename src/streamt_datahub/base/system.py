@@ -51,6 +51,7 @@ ReviewCode = Literal[
     "invalid-export",
     "invalid-dump",
     "invalid-project",
+    "invalid-review-file",
     "unknown-focus",
     "shared-catalog-id",
     "too-much-retired",

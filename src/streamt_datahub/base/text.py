@@ -81,6 +81,11 @@ _COMPARED_NAMES = 2000
 
 def did_you_mean(typed: str, names: Iterable[str]) -> str:
     """A clause that offers the nearest name, or nothing."""
+    nearest = nearest_name(typed, names)
+    return f"; did you mean {quote(nearest)}?" if nearest else ""
+
+
+def nearest_name(typed: str, names: Iterable[str]) -> str | None:
     from difflib import get_close_matches  # Only an error needs it.
 
     wanted = _comparable(typed)
@@ -88,7 +93,7 @@ def did_you_mean(typed: str, names: Iterable[str]) -> str:
     by_form = {_comparable(name): name for name in sorted(names)}
     likeliest = sorted(by_form, key=lambda form: len(letters.symmetric_difference(form)))
     matches = get_close_matches(wanted, likeliest[:_COMPARED_NAMES], n=1)
-    return f"; did you mean {quote(by_form[matches[0]])}?" if matches else ""
+    return by_form[matches[0]] if matches else None
 
 
 def _comparable(name: str) -> str:

@@ -148,8 +148,9 @@ def _as_json(found: Diagnostic) -> dict[str, object]:
     basics = {"code": found.code, "message": found.message, "location": found.location}
     if found.fix is None and found.file is None:
         return {**basics}
+    named = {"id": found.id} if found.id else {}
     line = {"line": found._places[0].line} if found._places else {}
-    return {**basics, "file": found.file, **line, "urn": found.urn, "mend": found.fix}
+    return {**basics, "file": found.file, **line, "urn": found.urn, "mend": found.fix, **named}
 
 
 def _line(label: str, found: Diagnostic, settings: Settings) -> str:

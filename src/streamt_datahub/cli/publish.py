@@ -175,15 +175,18 @@ class _Run:
 
     def _check(self, folders: Sequence[str]) -> list[Diagnostic]:
         """The errors of `check`. It knows more than a build, so it reads the projects again."""
-        from streamt_datahub.reports.check import check_pipelines
+        from streamt_datahub.reports.checked import check_pipelines
+        from streamt_datahub.review.rules import CAN_BE_IGNORED
         from streamt_datahub.workspace.builds import resolve_beside
         from streamt_datahub.workspace.load import load_project
+        from streamt_datahub.workspace.policies import find_policy
 
         neighbours, env, errors = self._request.neighbours, self._request.env, list[Diagnostic]()
         projects = [load_project(folder, env) for folder in folders]
         pipelines, own = resolve_beside(projects, neighbours, env, "project"), len(projects)
+        policy = find_policy([*self._request.paths, *folders], CAN_BE_IGNORED)
         # Ours come last, since a collision is reported for the later of two projects.
-        for checked in check_pipelines([*pipelines[own:], *pipelines[:own]])[-own:]:
+        for checked in check_pipelines([*pipelines[own:], *pipelines[:own]], policy)[-own:]:
             # A finding without a fix is a warning that the build has given.
             for each in (finding for finding in checked.findings if finding.fix):
                 message = f"in {quote(each.file or '')}, {each.message}; {each.fix}"

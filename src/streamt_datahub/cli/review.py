@@ -44,12 +44,19 @@ class DiffFormat(str, Enum):
     TEXT = "text"
     MARKDOWN = "markdown"
     HTML = "html"
+    GITHUB = "github"
+
+
+class CheckFormat(str, Enum):
+    TEXT = "text"
+    GITHUB = "github"
 
 
 class FailOn(str, Enum):
     CHANGE = "change"
     REMOVAL = "removal"
     BREAKING = "breaking"
+    POSSIBLE = "possible"
     SENSITIVE = "sensitive"
 
 
@@ -93,6 +100,9 @@ def check(
         bool, typer.Option("--subset", help="Accept edges that leave a file, as after `select`.")
     ] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on a warning too.")] = False,
+    report_format: Annotated[
+        CheckFormat, typer.Option("--format", help="github adds workflow annotations.")
+    ] = CheckFormat.TEXT,
     env: EnvOption = None,
     output: OutputOption = None,
     quiet: QuietOption = False,
@@ -108,18 +118,28 @@ def check(
     """
     from streamt_datahub.datahub.dump import read_dumps
     from streamt_datahub.datahub.jsonfile import read_file
-    from streamt_datahub.reports import check as report
+    from streamt_datahub.reports.check import check_outcome
+    from streamt_datahub.reports.checked import (
+        check_failure,
+        check_file,
+        check_project,
+        check_together,
+    )
+    from streamt_datahub.review.rules import CAN_BE_IGNORED
     from streamt_datahub.workspace.inputs import resolve_folders, split_paths
+    from streamt_datahub.workspace.policies import find_policy
 
     def run() -> Outcome:
         folders, file_paths = split_paths(paths or [])
         dumped = read_dumps(against) if against else None
-        files = [report.check_file(p, read_file(p), subset, bool(folders)) for p in file_paths]
+        files = [check_file(p, read_file(p), subset, bool(folders)) for p in file_paths]
         valid = [e.file.pipeline for e in files if not any(map(e.is_error, e.findings))]
         with progress_line(settings.quiet) as progress:
             projects, failures = resolve_folders(folders, valid, env, progress)
-        alone = [*map(report.check_failure, failures), *map(report.check_project, projects), *files]
-        return report.check_outcome(list(report.check_together(alone, dumped)), strict)
+        policy = find_policy([*folders, *(each.path for each in projects)], CAN_BE_IGNORED)
+        alone = [*map(check_failure, failures), *map(check_project, projects), *files]
+        results = check_together(alone, dumped, policy)
+        return check_outcome(results, strict, policy, report_format is CheckFormat.GITHUB)
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub check", run, settings, REVIEW_CODES)
@@ -146,14 +166,17 @@ def diff(
     report_format: Annotated[
         DiffFormat,
         typer.Option(
-            "--format", help="markdown suits a pull request; html is the lineage page, marked."
+            "--format",
+            help="markdown suits a pull request's comment, github adds workflow annotations, and "
+            "html is the lineage page with the change marked.",
         ),
     ] = DiffFormat.TEXT,
     fail_on: Annotated[
         list[FailOn] | None,
         typer.Option(
-            help="Exit 1 on any change, on a removal, on what certainly breaks, or on a new flow "
-            "of sensitive data. May be repeated. [default: change]"
+            help="Exit 1 on any change; on a removal; on what breaks or was not checked; on that "
+            "or a possible break; or on a finding on sensitive data. May be repeated. "
+            "[default: change]"
         ),
     ] = None,
     output_file: ReportFileOption = None,
@@ -173,29 +196,32 @@ def diff(
     from streamt_datahub.reports.diff import diff_outcome, unreviewed_outcome
     from streamt_datahub.reports.page import diff_page, unreviewed_page
     from streamt_datahub.review.diff import review
+    from streamt_datahub.review.rules import CAN_BE_IGNORED
+    from streamt_datahub.workspace.policies import find_old_policy, find_policy
     from streamt_datahub.workspace.sides import open_sides
 
     if base is None and len(paths or ()) < 2:
         context.fail("Give OLD and NEW, or --base REF.")
+    form: Form = report_format.value
 
     def run() -> Outcome:
-        as_markdown, as_page = (
-            report_format is DiffFormat.MARKDOWN,
-            report_format is DiffFormat.HTML,
-        )
         with (
             progress_line(settings.quiet) as progress,
             open_sides(paths or [], base, env, progress) as sides,
         ):
             if sides.new.failures:
-                outcome = unreviewed_outcome(sides.new.failures, as_markdown)
-                return unreviewed_page(outcome) if as_page else outcome
+                outcome = unreviewed_outcome(sides.new.failures, form)
+                return unreviewed_page(outcome) if form == "html" else outcome
             progress("Comparing")
-            before, after = sides.old, sides.new
-            found = review(before.pipelines, after.pipelines, before.neighbours, after.neighbours)
+            old, new = sides.old, sides.new
+            new_policy = find_policy(new.folders, CAN_BE_IGNORED, new.top)
+            # A file has no policy of its own, so every entry is as old as it.
+            old_policy = find_old_policy(old.folders or new.folders, CAN_BE_IGNORED, old.top)
+        versions = old.pipelines, new.pipelines, old.neighbours, new.neighbours
+        found = review(*versions, old_policy, new_policy)
         conditions = [each.value for each in fail_on or [FailOn.CHANGE]]
-        outcome = diff_outcome(found, sides, as_markdown, conditions)
-        return diff_page(outcome, found) if as_page else outcome
+        outcome = diff_outcome(found, sides, form, conditions)
+        return diff_page(outcome, found) if form == "html" else outcome
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub diff", lambda: run()._replace(output_file=output_file), settings, REVIEW_CODES)

@@ -58,7 +58,7 @@ def project_lines(review: Review, names: Names, not_compared: set[str]) -> Itera
     """Each project's changes, with one line for a model and its topic, however much changed."""
     arrived: set[object] = {key for _, job in review.taken_over for key in (job.id, *job.outputs)}
     left: dict[object, Job] = {dataset.id: job for dataset, job in review.taken_over}
-    broken: set[object] = {each.reader.id for each in review.breaks if each.is_certain}
+    broken: set[object] = {each.reader.id for each in review.section("breaks")}
     for difference in review.differences:
         old, new = difference.old, difference.new
         if not new.id.catalog_id:

@@ -19,6 +19,8 @@ _NAME_LENGTH = 600  # Over the longest URN.
 _LISTED_NAMES = 10
 # Starts a line that belongs under the one before it.
 SUB_ITEM = "  "
+# Starts a line that only explains those before it, so a heading does not count it.
+NOTE = SUB_ITEM + "-> "
 
 # Sets a user's text apart from ours.
 Mark = Callable[[str], str]
@@ -34,6 +36,8 @@ class Report(NamedTuple):
     limits: list[str]
     opening: Sequence[str] = ()
     is_of_projects: bool = False
+    # A sentence, and the lines of YAML that it introduces.
+    closing: tuple[str, list[str]] | None = None
 
 
 def render(write: Callable[[Mark], Report], as_markdown: bool) -> str:
@@ -46,13 +50,26 @@ def render(write: Callable[[Mark], Report], as_markdown: bool) -> str:
         heading = "Not known" if report.is_of_projects else "Not known from these files"
         sections[heading] = report.limits
     if as_markdown:
-        return "\n\n".join([f"### {report.title}", *opening, *_markdown(sections)]) + "\n"
+        closing = _yaml_block(*report.closing) if report.closing else []
+        parts = _markdown(sections, _MARKDOWN_BYTES - _size(closing))
+        return "\n\n".join([f"### {report.title}", *opening, *parts, *closing]) + "\n"
     blocks = ["\n  ".join([f"{heading}:", *lines]) for heading, lines in sections.items()]
+    if report.closing:
+        blocks += report.closing[0], "\n".join(report.closing[1])
     return "\n\n".join([report.title, *opening, *blocks]) + "\n"
+
+
+def _yaml_block(sentence: str, lines: list[str]) -> list[str]:
+    if _size(lines) > _MARKDOWN_BYTES // 4:
+        return ["The text report ends with the lines that accept these findings."]
+    return [sentence, "\n".join(["```yaml", *lines, "```"])]
 
 
 def _count(lines: list[str]) -> int:
     """How many lines have none under them."""
+    lines = [line for line in lines if not line.startswith(NOTE)]
+    if not lines:
+        return 0
     are_sub_items = [line.startswith(SUB_ITEM) for line in lines]
     return sum(
         this or not following
@@ -123,8 +140,7 @@ def the_columns(columns: Sequence[str], mark: Mark) -> str:
     return f"column{'s' if len(columns) > 1 else ''} {few_names(columns, mark)}"
 
 
-def _markdown(sections: dict[str, list[str]]) -> list[str]:
-    room = _MARKDOWN_BYTES
+def _markdown(sections: dict[str, list[str]], room: int) -> list[str]:
     shown: dict[str, list[str]] = {}
     # Small sections go first, and leave what they do not need to the large ones.
     for heading, lines in sorted(sections.items(), key=lambda section: _size(section[1])):
@@ -136,7 +152,8 @@ def _markdown(sections: dict[str, list[str]]) -> list[str]:
 def _bullets(items: list[str], room: int) -> list[str]:
     bullets: list[str] = []
     for item in items:
-        bullet = f"{SUB_ITEM}- {item.lstrip()}" if item.startswith(SUB_ITEM) else f"- {item}"
+        text = item.removeprefix(NOTE).lstrip()
+        bullet = f"{SUB_ITEM}- {text}" if item.startswith(SUB_ITEM) else f"- {item}"
         room -= _size([bullet])
         if room < 0:
             rest = _count(items[len(bullets) :])
@@ -151,6 +168,11 @@ def _size(lines: list[str]) -> int:
 
 def in_quotes(text: str) -> str:
     return f"'{escape(shorten(text, _NAME_LENGTH))}'"
+
+
+def as_text(message: str, mark: Mark) -> str:
+    """A whole message, whose quoted names must not be read as Markdown."""
+    return message if mark is in_quotes else mark(message)
 
 
 def _as_code(text: str) -> str:

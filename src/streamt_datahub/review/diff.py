@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 from streamt_datahub.datahub.ids import urn_of
 from streamt_datahub.model import Dataset, Job, Pipeline, ProjectId
-from streamt_datahub.review.breaks import Break, find_breaks
+from streamt_datahub.review.acceptance import added_entries, judge
+from streamt_datahub.review.causes import without_consequences
 from streamt_datahub.review.changes import Difference, Entity, difference
+from streamt_datahub.review.faults import find_new_faults
+from streamt_datahub.review.findings import Finding, Section
 from streamt_datahub.review.lineage import Lineage, in_file_order
-from streamt_datahub.review.sensitive import Flow, Lowered, find_sensitive
 from streamt_datahub.review.versions import Versions
+from streamt_datahub.workspace.policy import Accepted, Policy
 
 _NO_PROJECT = Pipeline(ProjectId("", ""), "", None, "plain export", "", {}, {})
+_NO_POLICY = Policy()
 
 
 class Review(NamedTuple):
@@ -20,12 +24,30 @@ class Review(NamedTuple):
     after: Lineage
     # One for each project that is compared, even if it is the same.
     differences: list[Difference]
-    breaks: list[Break]
-    flows: list[Flow]
-    lowered: list[Lowered]
+    # Those that are neither accepted nor ignored.
+    findings: list[Finding]
+    accepted: list[tuple[Finding, Accepted]]
+    ignored: list[Finding]
+    # That of NEW, and whether it says anything else than that of OLD.
+    policy: Policy
+    has_other_policy: bool
     # What one project wrote and only another writes now, with that one's job.
     taken_over: list[tuple[Dataset, Job]]
     left_behind: list[Entity]
+
+    def section(self, name: Section) -> list[Finding]:
+        return [each for each in self.findings if each.section == name]
+
+    @property
+    def has_projects(self) -> bool:
+        """Whether OLD or NEW is a folder. Neighbours do not decide how two files are compared."""
+        sides = [side for each in self.differences for side in (each.old, each.new)]
+        return not sides or any(each.origin == "project" for each in sides)
+
+    @property
+    def is_different(self) -> bool:
+        is_found = self.findings or self.accepted or self.ignored or self.has_other_policy
+        return bool(is_found) or any(each.is_different for each in self.differences)
 
 
 def review(
@@ -33,14 +55,20 @@ def review(
     new: Sequence[Pipeline],
     old_neighbours: Sequence[Pipeline],
     new_neighbours: Sequence[Pipeline],
+    old_policy: Policy | None = _NO_POLICY,
+    new_policy: Policy = _NO_POLICY,
 ) -> Review:
-    """The neighbours are the same projects twice: resolved beside `old`, and beside `new`."""
+    """The neighbours are the same projects twice: resolved beside `old`, and beside `new`.
+
+    The old policy is None if its file is faulty.
+    """
     differences = [difference(*pair) for pair in _pairs(old, new)]
     # A neighbour may be a deleted project under another file name.
     old_ids = {each.id for each in old}
     others = [each for each in old_neighbours if each.id not in old_ids]
-    versions = Versions([*old, *others], [*new, *new_neighbours], differences)
-    after = versions.after
+    before = Lineage([*old, *others], (old_policy or new_policy).forbidden)
+    after = Lineage([*new, *new_neighbours], new_policy.forbidden)
+    versions = Versions(before, after, differences)
     taken_over, left_behind = [], []
     for each in differences:
         written = {key for job in each.old.jobs.values() for key in job.outputs}
@@ -54,13 +82,11 @@ def review(
             for entity in sorted([*each.moved, *each.removed], key=in_file_order)
             if entity.id in each.new.datasets or entity.id not in after.writers
         ]
-    breaks, (flows, lowered) = find_breaks(versions), find_sensitive(versions)
-    # A job that Flink refuses passes nothing on, although its columns are not known.
-    refused = [job for job in after.jobs.values() if job.columns and job.columns.refusal]
-    stopped = {key for job in refused for key in (job.id, *job.outputs)}
-    flows = [e for e in flows if e.is_certain or stopped.isdisjoint([e.reader.id, e.dataset.id])]
+    findings = without_consequences(find_new_faults(versions), after, new_policy.ignored)
+    judged = judge(findings, added_entries(old_policy, new_policy), new_policy.ignored)
+    has_other_policy = old_policy is None or old_policy.meaning() != new_policy.meaning()
     return Review(
-        versions.before, after, differences, breaks, flows, lowered, taken_over, left_behind
+        before, after, differences, *judged, new_policy, has_other_policy, taken_over, left_behind
     )
 
 

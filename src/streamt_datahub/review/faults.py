@@ -1,125 +1,103 @@
-"""Finds what is wrong with the columns of some Pipelines as they are, whatever was before."""
+"""Runs the table of rules: on one version for `check`, and on a change for `diff`."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
 
-from streamt_datahub.flink_types import fits, with_fields
-from streamt_datahub.model import (
-    Column,
-    ColumnRef,
-    Dataset,
-    DatasetId,
-    Job,
-    Pipeline,
-    Record,
-    Refusal,
-    holders,
-)
-from streamt_datahub.review.lineage import Lineage, columns_of
-
-# Confluent's Flink gives every table this column, and no topic holds it.
-_SYSTEM_COLUMN = "$rowtime"
+from streamt_datahub.base.errors import Place
+from streamt_datahub.datahub.ids import urn_of
+from streamt_datahub.model import Dataset, Job
+from streamt_datahub.review import rules
+from streamt_datahub.review.findings import Finding
+from streamt_datahub.review.lineage import Lineage, Node
+from streamt_datahub.review.rules.columns import with_cause
+from streamt_datahub.review.rules.names import faults_of_names
+from streamt_datahub.review.versions import Versions
 
 
-class Fault(NamedTuple):
-    """Why a job, an exposure, a test or a contract cannot work. The causes are public."""
-
-    cause: Refusal | Literal["undeclared-column", "broken-contract", "missing-key"]
-    job: Job
-    dataset: DatasetId
-    # None if the fault is of the whole statement.
-    path: str | None = None
-    # Of a contract: the type that is written, and the one that it does not fit.
-    types: tuple[str, str] | None = None
+def find_faults(lineage: Lineage) -> list[Finding]:
+    """What is wrong in one version, whatever was before."""
+    return _completed((each for find in rules.IN_ONE_VERSION for each in find(lineage)), lineage)
 
 
-class Mismatch(NamedTuple):
-    """A source that says something else than the topic's writer. With no column, of its owner."""
-
-    source: Dataset
-    written: Dataset
-    column: Column | None = None
-    written_type: str | None = None
-
-
-def find_faults(lineage: Lineage, job: Job, project: Pipeline) -> list[Fault]:
-    own = project.datasets
-    columns = columns_of(job)
-    named = {
-        each
-        for each in columns.named
-        if lineage.record(each.dataset).lacks(each.path)
-        and not _is_computed(each, own[each.dataset])
-    }
-    faults = [Fault("missing-column", job, *each) for each in _outermost(named)]
-    if columns.refusal == "missing-column":
-        tables = {key: declared_record(own[key]) for key in job.inputs}
-        undeclared = {
-            each
-            for each in columns.named - named
-            if tables[each.dataset].lacks(each.path) and each.path != _SYSTEM_COLUMN
-        }
-        faults += (Fault("undeclared-column", job, *each) for each in _outermost(undeclared))
-    if job.own_topic:
-        # A name that is missing from a subquery is that of no topic's column.
-        if columns.refusal and not (faults and columns.refusal == "missing-column"):
-            faults.append(Fault(columns.refusal, job, job.own_topic))
-        if job.contract == "enforced":
-            faults += _contract_faults(job, own[job.own_topic])
-        keys = own[job.own_topic].primary_key if job.kind == "flink" else ()
-        faults += (
-            Fault("missing-key", job, job.own_topic, key)
-            for key in keys
-            if columns.writes.lacks(key)
-        )
-    return faults
+def find_new_faults(versions: Versions) -> list[Finding]:
+    """What is wrong after a change and was not before, and what only a change can cause."""
+    found: list[Finding] = []
+    for find in *rules.IN_ONE_VERSION, _faults_of_names:
+        if now := _completed(find(versions.after), versions.after):
+            before = _completed(find(versions.before), versions.before)
+            new = only_new(versions, before, now)
+            found += (each for finding in new for each in with_cause(versions, finding))
+    found += (each for compare in rules.BETWEEN_VERSIONS for each in compare(versions))
+    return _completed((each for each in found if each.rule.in_diff), versions.after)
 
 
-def declared_record(dataset: Dataset) -> Record:
-    """The table that Flink has for a source: exactly its declared columns, if there are any."""
-    declared = dataset.declared if dataset.is_source else ()
-    columns = {each.name: each for column in declared for each in with_fields(column)}
-    return Record(columns, is_closed=bool(columns))
+def _faults_of_names(lineage: Lineage) -> Iterator[Finding]:
+    """A topic on another instance is left out: only a change to it may break its readers."""
+    found = faults_of_names(lineage.pipelines) if lineage.has_projects else ()
+    return (each for each in found if each.section == "warning")
 
 
-def _is_computed(column: ColumnRef, dataset: Dataset) -> bool:
-    """Whether Flink computes the column, so that it need not be in the topic."""
-    computed = (each.name for each in dataset.declared if each.is_proctime)
-    return column.path == _SYSTEM_COLUMN or column.path in computed
+def only_new(versions: Versions, old: list[Finding], new: list[Finding]) -> Iterator[Finding]:
+    """Each new finding, with only those of its columns whose id the old findings do not have.
+
+    A finding is compared under the names that its reader and its datasets had before the change.
+    """
+    # A fault that was only possible is news once it is certain.
+    known = {each: False for finding in old for ids in finding.column_ids for each in ids}
+    known |= {e: True for each in old if each.is_certain for ids in each.column_ids for e in ids}
+    for finding in new:
+        earlier = _as_it_was_named(versions, finding) if known else None
+        if earlier is None:
+            yield finding
+            continue
+        are_new = [
+            not all(each in known and known[each] >= finding.is_certain for each in ids)
+            for ids in earlier.column_ids
+        ]
+        if all(are_new):
+            yield finding
+        elif any(are_new):
+            pairs = zip(finding.columns or (), are_new, strict=True)
+            yield finding._replace(columns=tuple(name for name, is_new in pairs if is_new))
 
 
-def _outermost(columns: set[ColumnRef]) -> list[ColumnRef]:
-    return sorted(
-        each
-        for each in columns
-        if not any((each.dataset, holder) in columns for holder in holders(each.path))
+def _as_it_was_named(versions: Versions, finding: Finding) -> Finding | None:
+    """The finding with the earlier reader and datasets, or None if its reader is new."""
+    before, project = versions.before, finding.project
+    assert project is not None
+
+    def earlier(dataset: Dataset) -> Dataset:
+        if dataset.id not in project.datasets:
+            return dataset
+        return before.datasets.get(versions.earlier_dataset(dataset.id, project), dataset)
+
+    reader: Node | None
+    if isinstance(finding.reader, Job):
+        reader = versions.earlier_job(finding.reader)
+    else:
+        reader = versions.earlier_view(finding.reader.id, project)
+    return reader and finding._replace(
+        reader=reader,
+        project=before.declaring_project(reader),
+        dataset=earlier(finding.dataset),
+        other_datasets=tuple(map(earlier, finding.other_datasets)),
     )
 
 
-def _contract_faults(job: Job, topic: Dataset) -> Iterator[Fault]:
-    writes = columns_of(job).writes
-    for column in topic.declared:
-        written = writes.columns.get(column.name)
-        if writes.lacks(column.name):
-            yield Fault("broken-contract", job, topic.id, column.name)
-        elif written and fits(written.type, column.type) is False:
-            types = str(written.type), str(column.type)
-            yield Fault("broken-contract", job, topic.id, column.name, types)
+def _completed(findings: Iterable[Finding], lineage: Lineage) -> list[Finding]:
+    """Give each finding its project and its place, and sort them by dataset and reader."""
+    completed = [
+        each._replace(
+            project=each.project or lineage.declaring_project(each.reader), place=_place_of(each)
+        )
+        for each in findings
+    ]
+    return sorted(completed, key=lambda e: (urn_of(e.dataset.id), urn_of(e.reader.id)))
 
 
-def find_mismatches(lineage: Lineage, datasets: Iterable[Dataset]) -> Iterator[Mismatch]:
-    for source in datasets:
-        if not source.is_source or not lineage.has_known_record(source.id):
-            continue
-        written = lineage.datasets[source.id]
-        for column in source.declared:
-            kind = lineage.column(source.id, column.name).type
-            if not column.is_proctime and fits(kind, column.type) is False:
-                yield Mismatch(source, written, column, kind)
-        if source.owners and written.owners and lineage.is_written(source.id):
-            # Two labels may stand for one owner in the catalog.
-            ours, theirs = (
-                {n for e in d.owners for n in (e.text, e.name)} for d in (source, written)
-            )
-            if not ours & theirs - {""}:
-                yield Mismatch(source, written)
+def _place_of(finding: Finding) -> Place | None:
+    """Where the reader names the finding's first column, or else where it is declared."""
+    reader, first = finding.reader, next(iter(finding.columns or ()), None)
+    if finding.place or not reader.place or first is None:
+        return finding.place or reader.place
+    declared = (each.place for each in reader.declared if each.name == first)
+    return next(declared, None) or reader.place

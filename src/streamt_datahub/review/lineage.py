@@ -17,6 +17,7 @@ from streamt_datahub.model import (
     Pipeline,
     Record,
 )
+from streamt_datahub.workspace.policy import Forbidden
 
 Node = Dataset | Job
 NodeId = DatasetId | JobId
@@ -30,7 +31,9 @@ _NO_COLUMNS = JobColumns("unknown")
 class Lineage:
     """Nothing here depends on the order in which the Pipelines were given."""
 
-    def __init__(self, pipelines: Iterable[Pipeline]) -> None:
+    def __init__(self, pipelines: Iterable[Pipeline], forbidden: Iterable[Forbidden] = ()) -> None:
+        # Where streamt-review.yml says that classified data must not go.
+        self.forbidden = tuple(forbidden)
         self.pipelines = sorted(pipelines, key=lambda each: urn_of(each.id))
         self.has_projects = any(each.origin == "project" for each in self.pipelines)
         self.jobs: dict[JobId, Job] = {}
@@ -74,6 +77,24 @@ class Lineage:
     def nodes(self) -> list[Node]:
         nodes: list[Node] = [*self.datasets.values(), *self.jobs.values()]
         return sorted(nodes, key=in_file_order)
+
+    def all_readers(self) -> list[Job]:
+        """Every job, exposure and test."""
+        return [*self.jobs.values(), *self.tests.values()]
+
+    def sources(self) -> Iterator[Dataset]:
+        """Every source, as its own project declares it."""
+        return (e for each in self.pipelines for e in each.datasets.values() if e.is_source)
+
+    def test_named(self, name: str, project: Pipeline) -> Job:
+        return self.tests[JobId(project.id, f"test.{name}")]
+
+    def declaring_project(self, node: Node) -> Pipeline | None:
+        """The project of a job, or the one that sees a dataset in this way."""
+        if isinstance(node, Job):
+            return self.project_of.get(node.id)
+        mentions = self.mentions.get(node.id, ())
+        return next((project for dataset, project in mentions if dataset is node), None)
 
     def edges(self) -> list[Edge]:
         return sorted(edges_of(self.jobs.values()), key=edge_order)

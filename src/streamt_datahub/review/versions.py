@@ -12,11 +12,10 @@ from streamt_datahub.review.pairing import EntityId
 class Versions:
     """Both lineages hold the neighbours too, which are the same on either side."""
 
-    def __init__(
-        self, before: Sequence[Pipeline], after: Sequence[Pipeline], changes: Sequence[Difference]
-    ) -> None:
-        self.before, self.after = Lineage(before), Lineage(after)
+    def __init__(self, before: Lineage, after: Lineage, changes: Sequence[Difference]) -> None:
+        self.before, self.after = before, after
         self._earlier: dict[EntityId, EntityId] = {}
+        self._earlier_jobs: dict[JobId, Job | None] = {}
         # The old ID of what the old settings would have put there, even if it is gone.
         self._moved_from: dict[EntityId, EntityId] = {}
         for change in changes:
@@ -25,10 +24,10 @@ class Versions:
             self._moved_from |= {new: old for old, new in change.new_ids.items() if new != old}
             self._add_models_of_file(change.old, change.new)
         self._prefer_old_writers({change.old.id for change in changes})
-        self._old_projects = {each.id: each for each in before}
+        self._old_projects = {each.id: each for each in before.pipelines}
         self._old_names = {
             (each.id, dataset.name): key
-            for each in before
+            for each in before.pipelines
             if not is_build(each)
             for key, dataset in each.datasets.items()
             if dataset.name
@@ -52,12 +51,22 @@ class Versions:
 
     def earlier_job(self, job: Job) -> Job | None:
         """The same job before the change: by project and name, or else renamed or moved."""
+        if job.id not in self._earlier_jobs:
+            self._earlier_jobs[job.id] = self._find_earlier_job(job)
+        return self._earlier_jobs[job.id]
+
+    def _find_earlier_job(self, job: Job) -> Job | None:
         same = job.id._replace(project=self._earlier_project(job))
         for key in same, cast(JobId, self._earlier.get(job.id)):
             if found := self.before.jobs.get(key) or self.before.tests.get(key):
                 return found
         writers = self.before.writers.get(job.own_topic, ()) if job.own_topic else ()
         return next((each for each in writers if each.id not in self.after.jobs), None)
+
+    def has_same_sql(self, job: Job) -> bool:
+        """Whether the job ran the same SQL, or had the same configuration, before the change."""
+        earlier = self.earlier_job(job)
+        return earlier is not None and earlier.sql_digest == job.sql_digest
 
     def _earlier_project(self, job: Job) -> ProjectId:
         return cast(ProjectId, self._earlier.get(job.id.project, job.id.project))

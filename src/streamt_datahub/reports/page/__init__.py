@@ -11,7 +11,7 @@ from string import Template
 
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.model import ColumnRef
-from streamt_datahub.reports.diff import verdict
+from streamt_datahub.reports.diff import headline
 from streamt_datahub.reports.layout import Json
 from streamt_datahub.reports.page.cards import Deck, make_deck, page_data
 from streamt_datahub.reports.page.changes import marked_data
@@ -41,7 +41,7 @@ def diff_page(outcome: Outcome, review: Review) -> Outcome:
     """The outcome of `diff` with the page as its content, which opens on the changes."""
     data, answer = marked_data(review), outcome.data()
     data["notes"] += (f"Not known: {limit}." for limit in answer["limits"])
-    data["verdict"] = verdict(review, is_all_known=not answer["limits"])
+    data["verdict"] = headline(review, is_all_known=not answer["limits"])
     # Plain exports have no owners to tell.
     return _with_page(outcome, data | {"notify": answer.get("notify", [])})
 

@@ -2,36 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from typing import cast
 
 from streamt_datahub.base.text import listing
-from streamt_datahub.model import DatasetId, JobId, Pipeline, Record
-from streamt_datahub.reports.breaks import Sentences
-from streamt_datahub.reports.layout import Json, Names, in_quotes
+from streamt_datahub.model import JobId, Pipeline, Record
+from streamt_datahub.reports.diff import sentences_of
+from streamt_datahub.reports.layout import Json, in_quotes
 from streamt_datahub.reports.page.cards import Deck, make_deck, page_data
 from streamt_datahub.review.changes import Entity, JobEdge
 from streamt_datahub.review.diff import Review
-from streamt_datahub.review.lineage import Node, NodeId
+from streamt_datahub.review.findings import Section
+from streamt_datahub.review.lineage import NodeId
 
 # In the order in which a card shows them.
 _MARKS = ("breaks", "may break", "sensitive data", "added", "removed", "changed")
+_MARKS_OF_SECTIONS = {
+    "breaks": "breaks",
+    "not checked": "may break",
+    "may break": "may break",
+    "sensitive": "sensitive data",
+}
 # The fields of a Change that are about a job's or a dataset's columns.
 _OF_COLUMNS = ("schema", "output", "read", "columns")
-
-
-class _BareNames(Names):
-    def with_owners(self, node: Node, project: Pipeline | None) -> str:
-        return self.label(node)
-
-
-class _ShortSentences(Sentences):
-    """Without projects, owners and files, which the page shows on each card."""
-
-    def __init__(self, review: Review) -> None:
-        super().__init__(review, in_quotes)
-        self.names = _BareNames([*review.before.pipelines, *review.after.pipelines], in_quotes)
-
-    def at(self, node: Node) -> str:
-        return ""
 
 
 def marked_data(review: Review) -> Json:
@@ -74,24 +66,15 @@ def _with_removed(old: Deck, new: Deck, review: Review) -> Deck:
 
 def _findings(review: Review, deck: Deck) -> Iterator[Json]:
     """`at` is the card and the column that a finding is about."""
-    say, numbers = _ShortSentences(review), deck.numbers
-
-    def finding(mark: str, key: NodeId, dataset: DatasetId, path: str, text: str) -> Json:
-        card = numbers[key]
-        return {"mark": mark, "card": card, "at": (numbers.get(dataset, card), path), "text": text}
-
-    for each in review.breaks:
-        mark, path = "breaks" if each.is_certain else "may break", min(each.columns or [""])
-        text = ", and ".join(say.of_break(each))
+    say, numbers = sentences_of(review, in_quotes), deck.numbers
+    for each in review.findings:
         # A test has no card, and is shown on that of its topic.
-        reader = each.reader.id if each.reader.id in numbers else each.reader.inputs[0]
-        yield finding(mark, reader, each.dataset.id, path, text) | {"name": each.reader.name}
-    for flow in review.flows:
-        text = ", and ".join(say.of_flow(flow))
-        yield finding("sensitive data", flow.reader.id, flow.dataset.id, flow.path, text)
-    for lowered in review.lowered:
-        key = lowered.dataset.id
-        yield finding("sensitive data", key, key, lowered.path, say.of_lowered(lowered))
+        keys = each.reader.id, each.dataset.id, *getattr(each.reader, "inputs", ())
+        card = next((numbers[key] for key in keys if key in numbers), None)
+        if card is not None and (mark := _MARKS_OF_SECTIONS.get(each.section or "")):
+            at = numbers.get(each.dataset.id, card), min(each.columns or [""])
+            text, name = say.message(each), each.reader.name
+            yield {"mark": mark, "card": card, "at": at, "text": text, "name": name}
 
 
 def _changes(review: Review, deck: Deck, earlier: Mapping[NodeId, int]) -> Iterator[Json]:
@@ -115,7 +98,9 @@ def _changes(review: Review, deck: Deck, earlier: Mapping[NodeId, int]) -> Itera
                 removed.add(earlier[key])
         edited = {each.entity.id for each in difference.changed if each.field == "sql"}
         # The columns of these changed only since they are broken.
-        broken = {deck.numbers.get(e.reader.id) for e in review.breaks if e.reader.id not in edited}
+        broken = {
+            deck.numbers.get(e.reader.id) for e in review.findings if e.reader.id not in edited
+        }
         for entity, field, _, _, column in difference.changed:
             for number in (deck.numbers[key] for key in nodes([entity])):
                 if field not in _OF_COLUMNS or number not in broken:
@@ -174,8 +159,9 @@ def _marked_edges(
     added = between([e for each in review.differences for e in each.added_edges], deck.numbers)
     removed = between([e for each in review.differences for e in each.removed_edges], earlier)
     marks = dict.fromkeys(added - removed, "added") | dict.fromkeys(removed - added, "removed")
-    for each in sorted(review.breaks, key=lambda each: each.is_certain):
-        if each.dataset.id in each.reader.inputs and each.reader.id in deck.numbers:
-            ends = deck.numbers[each.dataset.id], deck.numbers[each.reader.id]
-            marks[ends] = "breaks" if each.is_certain else "may-break"
+    for name, mark in ("may break", "may-break"), ("breaks", "breaks"):
+        for each in review.section(cast(Section, name)):
+            inputs = getattr(each.reader, "inputs", ())
+            if each.dataset.id in inputs and each.reader.id in deck.numbers:
+                marks[deck.numbers[each.dataset.id], deck.numbers[each.reader.id]] = mark
     return sorted((start, end, mark) for (start, end), mark in marks.items())

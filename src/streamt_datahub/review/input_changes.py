@@ -1,0 +1,90 @@
+"""What a change does to each input of each reader, as the reader's own project sees the input."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from streamt_datahub.flink_types import fits
+from streamt_datahub.model import Dataset, DatasetId, Job, Pipeline, ProjectId, Record, holders
+from streamt_datahub.review.lineage import Lineage, columns_of
+from streamt_datahub.review.reads import declared_record, type_in
+from streamt_datahub.review.versions import Versions
+
+# (old, new), where None is "not known".
+Types = tuple[str | None, str | None]
+
+
+class InputChange(NamedTuple):
+    dataset: Dataset
+    earlier: DatasetId
+    old: Record
+    new: Record
+    # What the input had, and is no longer known to have.
+    dropped: set[str]
+    # The columns whose type is another than before, as they are written or declared.
+    retyped: dict[str, Types]
+    declared: Record
+    nullable: set[str]
+
+
+# Several rules ask about the same inputs.
+_COMPARED: WeakKeyDictionary[Versions, dict[tuple[ProjectId, DatasetId], InputChange]]
+_COMPARED = WeakKeyDictionary()
+
+
+def input_change(versions: Versions, reader: Job, key: DatasetId) -> InputChange:
+    compared = _COMPARED.setdefault(versions, {})
+    if (reader.id.project, key) not in compared:
+        project = versions.after.project_of[reader.id]
+        compared[reader.id.project, key] = _compare(versions, project, key)
+    return compared[reader.id.project, key]
+
+
+def input_changes(versions: Versions) -> Iterator[tuple[Job, InputChange]]:
+    """Each reader with each of its inputs, but for those that have lost their writer."""
+    for reader in versions.after.all_readers():
+        for key in reader.inputs:
+            change = input_change(versions, reader, key)
+            if not has_lost_writer(versions, change):
+                yield reader, change
+
+
+def has_lost_writer(versions: Versions, change: InputChange) -> bool:
+    was_written = versions.before.is_written(change.earlier)
+    return was_written and not versions.after.is_written(change.dataset.id)
+
+
+def _compare(versions: Versions, project: Pipeline, key: DatasetId) -> InputChange:
+    before, after = versions.before, versions.after
+    earlier, view = versions.earlier_dataset(key, project), versions.earlier_view(key, project)
+    declared = declared_record(project.datasets[key])
+    was_declared = declared_record(view) if view else Record()
+    if before.has_known_record(earlier):
+        old, new = before.record(earlier), after.record(key)
+    elif declared.columns and not after.has_known_record(key):
+        # Nothing else is known of the topic, so a column may have left it with its declaration.
+        old, new = Record(was_declared.columns), Record(declared.columns)
+    else:
+        old = new = Record()
+    gone = old.columns.keys() - new.columns.keys()
+    gone |= _omitted_by_a_writer(after, key, old) - _omitted_by_a_writer(before, earlier, old)
+    retyped, nullable = {}, set()
+    for path in {*old.columns, *declared.columns} - gone:
+        had, has = before.column(earlier, path), after.column(key, path)
+        wanted = type_in(declared, path)
+        seen = type_in(was_declared, path) or had.type, wanted or has.type
+        if had.type != has.type and wanted and not fits(has.type, wanted):
+            retyped[path] = had.type, has.type
+        elif seen[0] != seen[1]:
+            retyped[path] = seen
+        if had.nullable is False and has.nullable is not False:
+            nullable.add(path)
+    dropped = {path for path in gone if gone.isdisjoint(holders(path))}
+    return InputChange(after.datasets[key], earlier, old, new, dropped, retyped, declared, nullable)
+
+
+def _omitted_by_a_writer(lineage: Lineage, key: DatasetId, record: Record) -> set[str]:
+    """The columns of this record that one of a topic's several models certainly does not write."""
+    jobs = [job for job in lineage.writers.get(key, ()) if job.own_topic]
+    lacks = [columns_of(job).writes.lacks for job in jobs] if jobs[1:] else []
+    return {path for each in lacks for path in record.columns if each(path)}
