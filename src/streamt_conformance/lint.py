@@ -88,8 +88,8 @@ def case_problems(case: Case) -> Iterator[str]:
         yield from review_claim_problems(case)
     elif case.command is not Subcommand.OPENLINEAGE:
         yield from _claim_problems(case.claims)
-    if case.level is Level.BUILD and _needs_format_2(case):
-        yield "uses `with` or a claim of format 2, so it must cite a rule of level lineage"
+    if case.level is Level.BUILD and _needs_level_lineage(case):
+        yield "uses `with` or a claim of a later level, so it must cite a rule of level lineage"
     golden = case.command.golden_file
     for other in {command.golden_file for command in Subcommand} - {golden}:
         if (case.folder / other).exists():
@@ -98,11 +98,10 @@ def case_problems(case: Case) -> Iterator[str]:
         yield from (f"is at level contract, so {need}" for need in _plain_project_problems(case))
 
 
-def _needs_format_2(case: Case) -> bool:
+def _needs_level_lineage(case: Case) -> bool:
     claims = case.claims
     return (
         bool(case.neighbours)
-        or claims.get("flow", {}).get("format") == 2
         or not claims.keys().isdisjoint({"domain_cleared", "fields_cleared"})
         or any("assertion" in each for each in claims.get("removed", []))
         or any("only" in each for each in claims.get("emptied", []))

@@ -55,10 +55,6 @@ def test_each_neighbour_is_an_option_of_its_own(corpus):
         ({"options": {"with": ["projects"]}}, "must be project, or a path inside it"),
         ({"options": {"with": ["project/.."]}}, "must be a relative path"),
         (
-            {"claims": {"flow": {"id": "a", "fabric": "PROD", "name": "a", "format": 2}}},
-            "must cite a rule of level lineage",
-        ),
-        (
             {
                 "command": "openlineage",
                 "claims": dict.fromkeys(("project", "namespace", "kafka", "time"), "a"),
@@ -79,7 +75,7 @@ def test_level_build_holds_nothing_later(corpus, change, problem):
         ({"exposures": {"x": {"kind": "dashboard", "reads": [["a", "id"]]}}}, "not an input"),
     ],
 )
-def test_the_lint_follows_the_names_in_claims_of_format_2(corpus, claim, problem):
+def test_the_lint_follows_the_names_in_claims_of_level_lineage(corpus, claim, problem):
     case = add_build(corpus)
     amend(case.folder / "case.json", claims=case.claims | claim)
     [found] = lint_corpus(corpus)

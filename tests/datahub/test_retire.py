@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -61,9 +62,11 @@ def test_a_job_and_a_dashboard_are_removed_and_their_datasets_are_not(desk):
     assert effects(desk, old, built("shop", RAW)) == [
         (topic_urn("clean"), [REMOVE_DESCRIPTION, REMOVE_CONTRACT]),
         *emptied("clean"),
+        (table_urn("db.public.clean"), f"/tags/{FLOW}"),
         (job_urn("clean"), "removed"),
         (job_urn("store"), "removed"),
-        ("urn:li:dashboard:(streamt,shop.PROD.board)", "removed"),
+        (BOARD, NO_FIELDS),
+        (BOARD, "removed"),
     ]
     desk.run("retire", "old.json", "new.json", "--output-file", "retire.json")
     assert desk.run("check", "retire.json", "new.json", "--strict").status == 0
@@ -76,9 +79,9 @@ def test_only_the_property_that_is_gone_is_removed(desk):
     ]
 
 
-def test_a_topic_that_stays_only_as_a_destination_loses_its_slots(desk):
+def test_a_topic_that_stays_only_as_a_destination_loses_its_owners(desk):
     new = built("shop", RAW, sink("copy", "raw"), sinks={"copy": [topic_urn("other")]})
-    assert effects(desk, built("shop", RAW, source("other")), new) == emptied("other")
+    assert effects(desk, built("shop", RAW, source("other")), new) == emptied("other")[1:]
 
 
 def test_another_catalog_id_empties_the_old_flows_slots_and_needs_force(desk):
@@ -122,11 +125,16 @@ def test_a_build_needs_nothing_restored(desk):
     assert effects(desk, [], new) == []
 
 
-def test_a_deleted_project_is_retired_whole_but_for_its_tables(desk):
+def test_a_deleted_project_is_retired_whole_but_its_tables_stay(desk):
     old = built("shop", RAW, sink("store", "raw"))
     assert table_urn("db.public.raw") in {proposal["entityUrn"] for proposal in old}
     assert codes(retire(desk, old, [])["errors"]) == ["too-much-retired"]
-    expected = [(FLOW, "removed"), *emptied("raw"), (job_urn("store"), "removed")]
+    expected = [
+        (FLOW, "removed"),
+        *emptied("raw"),
+        (table_urn("db.public.raw"), f"/tags/{FLOW}"),
+        (job_urn("store"), "removed"),
+    ]
     assert effects(desk, old, [], "--force") == expected
 
 
@@ -147,8 +155,6 @@ def test_the_output_never_replaces_an_input(desk):
     assert json.loads((desk.folder / "old.json").read_bytes()) == old
 
 
-# Format 2
-
 BOARD = "urn:li:dashboard:(streamt,shop.PROD.board)"
 NO_DOMAIN, NO_FIELDS = {"domains": []}, {"fields": []}
 
@@ -158,41 +164,24 @@ def test_an_assertion_is_removed_as_a_job_is(desk):
         "tests",
         {"name": "t", "model": "clean", "assertions": [{"not_null": {"columns": ["id"]}}]},
     )
-    old, new = built("shop", RAW, CLEAN, test, format=2), built("shop", RAW, CLEAN, format=2)
+    old, new = built("shop", RAW, CLEAN, test), built("shop", RAW, CLEAN)
     [urn] = {each["entityUrn"] for each in old if each["entityType"] == "assertion"}
     assert effects(desk, old, new) == [(urn, "removed")]
     assert effects(desk, old, old) == []
 
 
-@pytest.mark.parametrize(("stays", "file_format"), [(False, 2), (True, 1)])
-def test_a_destination_loses_its_tag_slot_when_the_new_build_has_none(desk, stays, file_format):
-    old = built("shop", RAW, sink("store", "raw"), format=2)
-    new = built("shop", RAW, *[sink("store", "raw")] * stays, format=file_format)
-    gone = [] if stays else [(job_urn("store"), "removed")]
-    assert effects(desk, old, new) == [(table_urn("db.public.raw"), f"/tags/{FLOW}"), *gone]
-
-
 def test_a_domain_is_emptied_where_it_is_no_longer_set_also_on_a_removed_job(desk):
-    old = built("shop", RAW, *jobs(1), format=2, domain="urn:li:domain:a")
-    assert (
-        effects(desk, old, built("shop", RAW, *jobs(1), format=2, domain="urn:li:domain:b")) == []
-    )
-    assert effects(desk, old, built("shop", RAW, source("m0"), format=2)) == [
+    old = built("shop", RAW, *jobs(1), domain="urn:li:domain:a")
+    assert effects(desk, old, built("shop", RAW, *jobs(1), domain="urn:li:domain:b")) == []
+    assert effects(desk, old, built("shop", RAW, source("m0"))) == [
         (FLOW, NO_DOMAIN),
         (job_urn("m0"), NO_DOMAIN),
         (job_urn("m0"), "removed"),
     ]
 
 
-def test_a_move_back_to_format_1_empties_a_dashboards_fields(desk):
-    board = exposure("board", "raw", columns=[{"name": "id"}])
-    old, new = built("shop", RAW, board, format=2), built("shop", RAW, board)
-    assert effects(desk, old, new) == [(BOARD, NO_FIELDS)]
-    assert effects(desk, new, old) == []
-
-
 def test_an_aspect_that_somebody_added_to_a_file_of_format_1_is_not_retired(desk):
-    build = built("shop", RAW)
+    build = json.loads(Path(__file__).with_name("format_1.json").read_bytes())
     added = {
         **build[0],
         "aspectName": "domains",

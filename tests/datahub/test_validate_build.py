@@ -1,8 +1,6 @@
 """The closed validators of a build and of a retirement."""
 
 import json
-import tempfile
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -10,43 +8,17 @@ import pytest
 from streamt_datahub.datahub import build, patches
 from streamt_datahub.datahub.validate import validate_build, validate_retirement
 from tests.properties.test_validator import corruptions
-from tests.support import SHOP, build_refusal, built
+from tests.support import SHOP, build_refusal
 
-PROJECT = """
-project: {name: shop, description: Orders.}
-sources:
-  - name: raw
-    topic: orders
-    columns: [{name: a, type: INT, description: One., classification: sensitive}, {name: b}]
-  - {name: other, topic: others}
-models:
-  - name: clean
-    description: Clean.
-    materialized: flink
-    contract: {}
-    owner: pay
-    tags: [gold, pii]
-    sql: SELECT a + b AS x, o.c AS y FROM {{ source("raw") }}, {{ source("other") }} o
-  - {name: copy, sql: 'SELEC {{ ref("clean") }}'}
-  - {name: store, from: clean, sink: {connector: x}}
-exposures:
-  - {name: app, type: api, consumes: [{ref: clean}], produces: [{ref: clean}]}
-  - {name: board, type: dashboard, depends_on: [{ref: store}, {ref: clean}]}
-"""
+# A build of format 1, as release 0.2.0 wrote it. `clean` computes x from a and b of `orders`, and
+# takes y from `others`; `copy` does not parse; `store` writes TABLE; `app` and `board` read.
+STORED = Path(__file__).with_name("format_1.json")
 TABLE = "urn:li:dataset:(urn:li:dataPlatform:mysql,db.t,DEV)"
-SETTINGS = f"""
-kafka: {{instance: main}}
-owners: {{default: group}}
-sinks: {{store: ["{TABLE}"]}}
-schemas: all
-"""
 FLOW = "urn:li:dataFlow:(streamt,shop,PROD)"
 
 
-@cache
 def content():
-    with tempfile.TemporaryDirectory() as folder:
-        return built(Path(folder), PROJECT, SETTINGS).content
+    return STORED.read_bytes()
 
 
 def empty_slots(urn, flow_urn):

@@ -28,7 +28,6 @@ exposures:
   - {name: board, type: dashboard, consumes: [{ref: clean}], columns: [{name: a}]}
 """
 SETTINGS = f"""
-format: 2
 domain: urn:li:domain:sales
 kafka: {{instance: main}}
 sinks: {{store: ["{TABLE}"]}}

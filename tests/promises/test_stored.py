@@ -9,6 +9,9 @@ import pytest
 
 from oracle.standin.catalog import Catalog
 from oracle.standin.server import serving
+from streamt_conformance.corpus import load_cases
+from streamt_conformance.expected_failures import read_expected_failures, removed_case_ids
+from streamt_datahub import build
 from tests.promises.interface import PARCELS, PAYMENTS, STORED, run
 from tests.publish.support import NEVER_RETIRED, TOKEN, Team
 
@@ -29,8 +32,15 @@ def test_stored_cases_pass_so_their_projects_give_the_same_bytes(tmp_path):
     assert conformance("", tmp_path)["passed"] == len(CASES) >= 10
 
 
-def test_stored_settings_give_the_same_build_and_stored_builds_the_same_retirement(tmp_path):
-    assert conformance("--level build", tmp_path, "builds")["passed"] == 3
+def test_stored_builds_give_the_same_retirement_and_stored_settings_the_same_error(tmp_path):
+    assert conformance("--level build valid/retire invalid", tmp_path, "builds")["passed"] == 2
+
+
+def test_stored_settings_build_all_that_their_stored_build_of_format_1_has():
+    [case] = load_cases(STORED / "builds", ["valid/build-examples"])
+    rebuilt = build(case.folder / "project", env=case.options["env"]).proposals
+    keys = {(each["entityUrn"], each["aspectName"]) for each in rebuilt}
+    assert {(each["entityUrn"], each["aspectName"]) for each in json.loads(case.golden)} < keys
 
 
 def test_stored_settings_of_format_2_give_the_same_builds_and_events(tmp_path):
@@ -82,4 +92,11 @@ def test_no_case_or_rule_is_renamed():
     cases = {path.parent.relative_to(CORPUS).as_posix() for path in CORPUS.rglob("case.json")}
     rules = json.loads((CORPUS / "rules.json").read_bytes())
     released = set((STORED / "ids.txt").read_text(encoding="utf-8").split())
-    assert released - cases - rules.keys() == set()
+    assert released - cases - rules.keys() == set(removed_case_ids())
+
+
+def test_a_stored_list_of_expected_failures_may_name_a_removed_case(tmp_path):
+    path = tmp_path / "list.txt"
+    path.write_text("valid/lineage-fields/format-1\nvalid/*/own-where\nvalid/a/b\nvalid/a/typo\n")
+    listed = read_expected_failures(path, ["valid/a/b"])
+    assert (listed.cases, listed.stale_entries) == ({"valid/a/b"}, ("valid/a/typo",))

@@ -16,7 +16,7 @@ def record(name="R", **fields):
 
 def loaded(folder, schema=None, files=None):
     source = {"name": "a", "topic": "t", **({"schema": schema} if schema else {})}
-    settings = CONFIG + "format: 2\n" + ("avro_dir: avro\n" if files else "")
+    settings = CONFIG + "" + ("avro_dir: avro\n" if files else "")
     project = json.dumps({"project": {"name": "p"}, "sources": [source]})
     write(folder, project, {"datahub.yml": settings, **(files or {})})
     return load_project(str(folder), None)

@@ -23,7 +23,7 @@ models: [{name: copy, sql: 'SELECT * FROM {{ source("feed") }}'}]
 
 
 def settings(name, more=""):
-    return {"datahub.yml": f"format: 2\ncatalog_id: {name}\nfabric: PROD\n{more}"}
+    return {"datahub.yml": f"catalog_id: {name}\nfabric: PROD\n{more}"}
 
 
 @pytest.fixture
@@ -55,13 +55,6 @@ def test_a_neighbour_on_another_instance_is_not_passed_over_in_silence(reader, t
         "partial",
         ["sources/feed"],
     )
-
-
-def test_format_1_keeps_its_bytes_beside_neighbours(reader, tmp_path):
-    (reader / "datahub.yml").write_text("catalog_id: b\nfabric: PROD\n")
-    result = build(reader, neighbours=[tmp_path])
-    assert result.content == build(reader).content
-    assert [each.location for each in result.warnings] == ["with"]
 
 
 @pytest.mark.parametrize(

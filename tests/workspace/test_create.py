@@ -46,11 +46,10 @@ def refusal(folder, env=None):
 def test_a_small_project_gets_a_small_file_that_builds(tmp_path):
     text, environment = created(write(tmp_path, SHOP))
     assert (yaml.safe_load(text), environment) == (
-        {"format": 2, "catalog_id": "shop", "fabric": "PROD"},
+        {"catalog_id": "shop", "fabric": "PROD"},
         None,
     )
     assert list(uncommented(text)) == [
-        "format",
         "catalog_id",
         "fabric",
         "kafka",
@@ -65,13 +64,11 @@ def test_a_small_project_gets_a_small_file_that_builds(tmp_path):
 def test_the_comments_list_what_the_project_has(tmp_path):
     text, _ = created(write(tmp_path, PROJECT, ENVIRONMENTS), env="prod")
     assert yaml.safe_load(text) == {
-        "format": 2,
         "catalog_id": "shop",
         "fabric": "PROD",
         "environments": {"prod": {}},
     }
     assert uncommented(text) == {
-        "format": 2,
         "catalog_id": "shop",
         "fabric": "PROD",
         "kafka": {"instance": "", "clusters": {"no": "", "paris": ""}},
@@ -119,7 +116,6 @@ def test_any_text_reads_back_as_it_was(tmp_path, text):
     write(tmp_path, yaml.safe_dump(project))
     config, _ = created(tmp_path, Identity(text, "PROD", text, text, f"{text}2"), env=text)
     assert yaml.safe_load(config) == {
-        "format": 2,
         "catalog_id": text,
         "fabric": "PROD",
         "kafka": {"instance": text},

@@ -29,19 +29,12 @@ def test_a_doubtful_label_gets_a_warning(tmp_path, keys, config, expected):
 
 
 @pytest.mark.parametrize(
-    ("column", "config", "expected"),
-    [
-        ("emial", "schemas: all", ["models/a"]),
-        ("emial", "schemas: none", []),
-        ("emial", "schemas: all\ntags: {map: {sensitive: null}}", []),
-        ("email", "schemas: all", []),
-        ("now", "schemas: all", []),
-    ],
+    ("column", "expected"), [("emial", ["models/a"]), ("email", []), ("now", [])]
 )
-def test_a_classification_that_no_field_takes(tmp_path, column, config, expected):
-    columns = "columns: [{name: email}, {name: now, proctime: true}]"
-    keys = f"{columns}, security: {{classification: {{{column}: sensitive}}}}"
-    warnings = built(tmp_path, f"{HEADER}models: [{{name: a, {keys}}}]", config).warnings
+def test_a_classification_that_no_field_takes(tmp_path, column, expected):
+    keys = "columns: [{name: now, proctime: true}], sql: SELECT 1 AS email, materialized: flink"
+    keys += f", security: {{classification: {{{column}: sensitive}}}}"
+    warnings = built(tmp_path, f"{HEADER}models: [{{name: a, {keys}}}]").warnings
     assert [each.location for each in warnings] == expected
     assert all(each.message.startswith("a classification is left out") for each in warnings)
 

@@ -17,7 +17,7 @@ _SCALARS: list[Any] = [
     {"type": "long", "logicalType": "timestamp-millis"},
     {"type": "int", "logicalType": "date"},
 ]
-_SETTINGS = "format: 2\ncatalog_id: avro\nfabric: PROD\nschemas: all\navro_dir: schemas\n"
+_SETTINGS = "catalog_id: avro\nfabric: PROD\nschemas: all\navro_dir: schemas\n"
 
 
 class _Generator:
@@ -88,7 +88,7 @@ class _Generator:
 
 
 def answers() -> Iterator[dict[str, Any]]:
-    """Give each schema with the paths of the fields that a format 2 build writes for it."""
+    """Give each schema with the paths of the fields that a build writes for it."""
     chance = random.Random(_SEED)
     schemas = {f"t{number}": _Generator(chance).record(_DEPTH) for number in range(_SCHEMAS)}
     sources = [{"name": name, "topic": name, "schema": {"format": "avro"}} for name in schemas]

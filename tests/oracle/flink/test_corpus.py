@@ -78,7 +78,7 @@ def topics(projects, pipelines, models, sql):
     paths, types, times = {}, {}, {}
     for project, pipeline in zip(projects, pipelines, strict=True):
         for key, dataset in pipeline.datasets.items():
-            if dataset.kind == "destination":
+            if dataset.name not in project.homes or dataset.kind == "destination":
                 continue
             declared = project.details.declarations[dataset.name]
             columns = project.schemas.get(dataset.name, Record()).columns.values()

@@ -1,3 +1,2 @@
-format: 2
 catalog_id: shop
 fabric: PROD
