@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from streamt_datahub.base.errors import Place
-from streamt_datahub.model import Column, ExposureKind, StrayTest
+from streamt_datahub.model import Column, ExposureKind, StrayTest, TopicSettings
 
 
 class Placeholder(NamedTuple):
@@ -32,13 +32,17 @@ class Mask(NamedTuple):
 
 
 class Schema(NamedTuple):
-    """A source's Avro schema: inline, or else under its subject."""
+    """A source's schema: inline, or else under its subject."""
 
     subject: str | None
     definition: str | None
     # Whether the source says that it has one, so that a missing file deserves a warning.
     is_expected: bool
     place: Place
+    # In lower case. None if it is not stated, and then a schema is taken for Avro.
+    format: str | None = None
+    # Of the whole `schema`, if a fault in it was warned of.
+    faulty_digest: bytes | None = None
 
 
 class Declaration(NamedTuple):
@@ -60,13 +64,16 @@ class Declaration(NamedTuple):
     masks: tuple[Mask, ...] = ()
     # The column that Flink's table has as TIMESTAMP(3), whatever is declared.
     event_time: str | None = None
-    # None if the source names another format than Avro.
+    # None for a model.
     schema: Schema | None = None
     has_contract_columns: bool = False
     # The columns without which Flink refuses the table of a model's topic.
     primary_key: tuple[str, ...] = ()
     # Where each of `classifications` is declared.
     class_places: Mapping[str, Place] = {}
+
+    # None for a source and for a sink.
+    settings: TopicSettings | None = None
 
 
 class Sink(NamedTuple):

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from streamt_datahub.base.contents import Contents
 from streamt_datahub.base.errors import Diagnostic, Place
+from streamt_datahub.schema_types import Mark, SchemaTypes
 
 # From the lowest class to the highest.
 CLASSIFICATIONS = ("public", "internal", "confidential", "sensitive", "highly_sensitive")
@@ -110,6 +111,57 @@ class Record(NamedTuple):
         return holder.is_closed
 
 
+class TopicSchema(NamedTuple):
+    """What a source says of its topic's schema."""
+
+    # avro, json, protobuf or "another format". None if the source's `schema` is faulty.
+    format: str | None
+    place: Place
+    # Equal for two schemas with the same data, in every file that they use. None without a text.
+    digest: bytes | None = None
+    # What it lists, or else why it cannot be read, as a clause. Without a text it has neither.
+    record: Record | None = None
+    problem: str | None = None
+    marks: tuple[Mark, ...] = ()
+    avro: SchemaTypes | None = None
+
+
+class TopicSettings(NamedTuple):
+    """How a model's topic is set up. The defaults are streamt's and Kafka's."""
+
+    # Each of these four is None if its value cannot be read. A retention of -1 has no end.
+    partitions: int | None = 1
+    cleanup_policy: frozenset[str] | None = frozenset({"delete"})
+    retention_ms: int | None = 7 * 24 * 60 * 60 * 1000
+    retention_bytes: int | None = -1
+    # The model's `key`, which reaches no statement of Flink.
+    key: str | None = None
+    is_upsert: bool = False
+    # Whether streamt neither creates nor updates the topic.
+    is_external: bool = False
+    # By the last key of each setting that is given, such as `partitions` or `changelog_mode`.
+    places: Mapping[str, Place] = _EMPTY
+    # The digest of each value that cannot be read, by the same keys.
+    unreadable: Mapping[str, bytes] = _EMPTY
+
+
+class SinkRow(NamedTuple):
+    """What a sink hands to its connector for one input, whether or not its table is known."""
+
+    # After the transforms, and before the platform folds any name.
+    record: Record
+    # The input's column or field that each comes from, if there is one.
+    origins: Mapping[str, str]
+    # The columns for which the connector has no type.
+    nested: tuple[str, ...] = ()
+    # The setting without which the connector adds no column to its table, if that is off.
+    evolution_setting: str | None = None
+    # The setting that makes the topic's own key the table's, if one does.
+    key_setting: str | None = None
+    # The fields that it needs in that key, and that the writer's `primary_key` does not give.
+    missing_key_fields: tuple[str, ...] = ()
+
+
 class ColumnRef(NamedTuple):
     dataset: DatasetId
     path: str
@@ -199,7 +251,7 @@ class Dataset(NamedTuple):
     record: Record = Record()
     # By path. The path "" stands for the columns that the record does not list.
     classified: Mapping[str, Classified] = _EMPTY
-    # Whether the record is that of an Avro schema, and not only what is declared or read.
+    # Whether the record is that of a schema, and not only what is declared or read.
     has_schema: bool = False
     location: str = ""
     place: Place | None = None
@@ -209,6 +261,10 @@ class Dataset(NamedTuple):
     primary_key: tuple[str, ...] = ()
     # Where each of `classifications` is declared.
     class_places: Mapping[str, Place] = _EMPTY
+
+    schema: TopicSchema | None = None
+    # Of a model that has a topic of its own, in a project's folder.
+    settings: TopicSettings | None = None
 
 
 class Job(NamedTuple):
@@ -245,6 +301,8 @@ class Job(NamedTuple):
     # The masks that it declares, by column. `columns.masked` says which of them work.
     masks: Mapping[str, AppliedMask] = _EMPTY
     target: Target | None = None
+    # For each input of a sink whose transforms are understood.
+    rows: Mapping[DatasetId, SinkRow] = _EMPTY
 
     @property
     def is_exposure(self) -> bool:

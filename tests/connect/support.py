@@ -57,6 +57,7 @@ class Resolved(NamedTuple):
     destinations: tuple[Dataset, ...]
     routes: dict
     columns: JobColumns
+    rows: dict
     warnings: list
 
     @property

@@ -27,7 +27,7 @@ def inline(folder, schema):
 
 
 def types(project):
-    return {name: column.type for name, column in project.schemas["a"].columns.items()}
+    return {name: column.type for name, column in project.schemas["a"].record.columns.items()}
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,8 @@ def test_a_change_event_has_its_named_row_twice(tmp_path):
     row = record("Value", id="long", email=["null", "string"])
     row["fields"][0] |= {"doc": "The key.", "default": "not a number, as Debezium writes some"}
     envelope = record("Envelope", before=["null", row], after=["null", "Value"], op="string")
-    found = inline(tmp_path, {**envelope, "namespace": "shop-db.public.users"}).schemas["a"]
+    found = inline(tmp_path, {**envelope, "namespace": "shop-db.public.users"})
+    found = found.schemas["a"].record
     assert " ".join(found.columns) == "before before.id before.email after after.id after.email op"
     after_id, email = found.columns["after.id"], found.columns["after.email"]
     assert (after_id.description, after_id.nullable, after_id.parent) == (
@@ -82,7 +83,7 @@ def test_a_change_event_has_its_named_row_twice(tmp_path):
 def test_a_recursive_type_is_cut_where_it_repeats(tmp_path):
     project = inline(tmp_path, record("Node", id="int", next=["null", "Node"]))
     assert types(project) == {"id": "INT", "next": None}
-    assert not project.schemas["a"].lacks("next.id")
+    assert not project.schemas["a"].record.lacks("next.id")
 
 
 def test_a_union_of_records_lists_the_fields_of_each(tmp_path):
@@ -104,7 +105,7 @@ def test_a_union_of_records_lists_the_fields_of_each(tmp_path):
         ({"type": "record", "name": "R", "doc": "hunter2"}, "not a valid Avro schema"),
         ({"type": "record", "name": "R", "fields": [{"name": 7, "type": "int"}]}, "Avro schema"),
         ({"subject": "t-value", "schema": "hunter2"}, "the registry's whole answer"),
-        ('"string"', "its top level is not one record"),
+        ('"string"', "its top level is not a record"),
         ("[7]", "Avro schema"),
         (record(**{"a\n": "int"}), "a field's name is blank"),
     ],
@@ -112,7 +113,7 @@ def test_a_union_of_records_lists_the_fields_of_each(tmp_path):
 def test_an_unreadable_schema_gets_its_cause(tmp_path, definition, cause):
     project = inline(tmp_path, definition)
     [warning] = project.warnings
-    assert (project.schemas, warning.location) == ({}, "sources/a/schema")
+    assert (project.schemas["a"].record, warning.location) == (None, "sources/a/schema")
     assert cause in warning.message
     assert "hunter2" not in warning.message
 
@@ -127,7 +128,7 @@ def test_a_file_is_found_by_its_subject(tmp_path, encoding):
     assert types(loaded(tmp_path, {"subject": "other", "format": "AVRO"}, files)) == {
         "named": "INT"
     }
-    assert loaded(tmp_path, {"format": "json"}, files).schemas == {}
+    assert loaded(tmp_path, {"format": "json"}, files).schemas["a"].record is None
 
 
 def test_a_missing_file_matters_only_to_a_source_with_a_schema(tmp_path):
@@ -161,7 +162,7 @@ def test_the_deepest_schema_is_read(tmp_path):
         *((nested(levels), "64 levels") for levels in (65, 280, 2000)),
         (doubling(40), "100,000 fields"),
     ],
-    ids=["deep", "too deep for Avro's parser", "very deep", "doubling"],
+    ids=["deep", "deeper", "very deep", "doubling"],
 )
 def test_a_schema_over_a_limit_is_refused(tmp_path, schema, limit):
     with pytest.raises(ExportError, match=f"more than {limit} once expanded"):

@@ -1,5 +1,6 @@
 """Typed access to YAML mappings. Every fault becomes an error that says where and why."""
 
+import hashlib
 from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -273,6 +274,17 @@ def value_at(value: Any, *path: str) -> Any:
     for key in path:
         value = value[key].value if type(value) is dict and key in value else None
     return value
+
+
+def digest_of(node: Node) -> bytes:
+    """Equal for two values with the same data, so that they can be compared and not kept."""
+
+    def data(value: object) -> object:
+        if type(value) is dict:
+            return sorted((key, data(each.value)) for key, each in value.items())
+        return [data(each.value) for each in value] if type(value) is list else value
+
+    return hashlib.sha256(ascii(data(node.value)).encode()).digest()
 
 
 def find_nested(members: dict[str, Node], blocks: Set[str], wanted: Set[str]) -> list[Nested]:

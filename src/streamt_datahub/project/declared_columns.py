@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from streamt_datahub.base.errors import ExportError, deployment_warning, general_warning
 from streamt_datahub.base.text import FLAW_WORDING, description_flaw, escape, name_flaw, quote
 from streamt_datahub.details import Mask, Schema
-from streamt_datahub.documents.fields import Fields, value_at
+from streamt_datahub.documents.fields import Fields, digest_of, value_at
 from streamt_datahub.model import Column
 from streamt_datahub.project.classes import Classes, read_classes, refuse_slips_on_column
 
@@ -124,18 +124,18 @@ def read_primary_key(fields: Fields) -> tuple[str, ...]:
     return ()
 
 
-def read_schema(fields: Fields) -> Schema | None:
+def read_schema(fields: Fields) -> Schema:
     schema = fields.mapping("schema", None)
     if schema is None:
         return Schema(None, None, False, fields.place)
     with ignored_if_faulty(fields, "the schema"):
         refuse_misspellings(schema, ("subject", "format", "definition"))
-        if (schema.text("format") or "avro").strip().lower() == "avro":
-            definition = schema.get("definition", str, "JSON as text; put a | after the key")
-            is_expected = not schema.has("fields") or schema.has("subject")
-            place = schema.place_of("definition")
-            return Schema(optional_label(schema, "subject"), definition, is_expected, place)
-    return None
+        kind = (schema.text("format") or "").strip().lower() or None
+        definition = schema.get("definition", str, "JSON as text; put a | after the key")
+        is_expected = not schema.has("fields") or schema.has("subject")
+        place = schema.place_of("definition")
+        return Schema(optional_label(schema, "subject"), definition, is_expected, place, kind)
+    return Schema(None, None, True, schema.place, faulty_digest=digest_of(schema.node))
 
 
 def refuse_misspellings(fields: Fields, read: tuple[str, ...]) -> None:

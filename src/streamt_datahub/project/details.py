@@ -34,6 +34,7 @@ from streamt_datahub.project.folder import find_layout
 from streamt_datahub.project.keys import CONNECTOR, MODEL, SINK, SOURCE
 from streamt_datahub.project.reader import Project, read_project
 from streamt_datahub.project.sql import find_placeholders
+from streamt_datahub.project.topic_settings import read_topic_settings
 
 MOST_REPEATED = 500_000
 # Short lists cost no more than a fixed multiple of the text that repeats them.
@@ -81,7 +82,7 @@ def _read_details(folder: Path, project: Project, warnings: list[Diagnostic]) ->
         elif model.sql:
             queries[name] = Query(model.sql, find_placeholders(model.sql))
     declarations = {
-        name: _declaration(fields, name in sources, name in sinks)
+        name: _declaration(fields, name in sources, name in sinks, project.files[0])
         for name, fields in (sources | models).items()
     }
     details = Details(declarations, sinks, queries, read_exposures(exposures, declarations, sinks))
@@ -99,7 +100,7 @@ def _named(
             yield name, Fields(entry.members, entry.node, entry.file, location, location, warnings)
 
 
-def _declaration(fields: Fields, is_source: bool, is_sink: bool) -> Declaration:
+def _declaration(fields: Fields, is_source: bool, is_sink: bool, top: Fields) -> Declaration:
     refuse_slips_on_declaration(fields, _SOURCE_KEYS if is_source else MODEL.known)
     columns, listed, classes = (
         ((), (), read_sink_classes(fields)) if is_sink else read_columns(fields, is_source)
@@ -120,6 +121,7 @@ def _declaration(fields: Fields, is_source: bool, is_sink: bool) -> Declaration:
         bool(listed and value_at(fields.members, "contract", "columns")),
         read_primary_key(fields) if not is_source else (),
         class_places=classes.places,
+        settings=None if is_source or is_sink else read_topic_settings(fields, top),
     )
 
 

@@ -23,11 +23,11 @@ from streamt_datahub.datahub import ids, urns
 from streamt_datahub.datahub.identities import datasets_by_urn, jobs_by_urn, namespaces_by_name
 from streamt_datahub.details import Details
 from streamt_datahub.documents.fields import errors_without_folded_names
-from streamt_datahub.model import DatasetId, JobId, ProjectId, Record
+from streamt_datahub.model import DatasetId, JobId, ProjectId, TopicSchema
 from streamt_datahub.project import reader
 from streamt_datahub.project.details import details_of, environment_names
 from streamt_datahub.project.folder import PROJECT_FILES
-from streamt_datahub.workspace.avro import read_schemas
+from streamt_datahub.schemas import read_schemas
 from streamt_datahub.workspace.labels import Labels, resolve_labels
 from streamt_datahub.workspace.settings import (
     DEFAULT_GATEWAY,
@@ -78,7 +78,7 @@ class Project(NamedTuple):
     job_ids: dict[str, JobId]
     exposure_ids: dict[str, JobId]
     labels: Labels
-    schemas: dict[str, Record]
+    schemas: dict[str, TopicSchema]
     warnings: list[Diagnostic]
     # Only if it is loaded to be compared.
     contents: Contents | None = None
@@ -162,7 +162,7 @@ def _load(
             for job in jobs_by_urn(catalog.processes, settings.options).values()
         }
         exposure_ids = _exposure_ids(details, project_id, set(job_ids.values()))
-        schemas = read_schemas(catalog, details, settings.avro_dir, warnings)
+        schemas = read_schemas(catalog, details, Path(folder), settings.avro_dir, warnings)
     return Project(
         os.fspath(folder),
         project_id,

@@ -129,7 +129,7 @@ def _topics(project: Project) -> dict[str, Topic]:
             details.declarations[name],
             jobs.get(name),
             details.queries.get(name),
-            project.schemas.get(name),
+            project.schemas[name].record if name in project.schemas else None,
         )
         for name, home in project.homes.items()
     }
@@ -199,6 +199,7 @@ def _datasets(
     for name, _, topic, description, contract, location, place in project.catalog.datasets:
         key, instance, is_virtual = project.homes[name]
         declared = project.details.declarations[name]
+        schema = project.schemas.get(name)
         dataset = Dataset(
             key,
             "virtual topic" if is_virtual else "topic",
@@ -213,7 +214,9 @@ def _datasets(
             declared.listed if declared.has_contract_columns or not contract else (),
             declared.classifications,
             records.get(name, _NO_RECORD),
-            has_schema=name in project.schemas,
+            has_schema=bool(schema and schema.record),
+            schema=schema,
+            settings=None if is_virtual else declared.settings,
             location=location,
             place=place,
             primary_key=declared.primary_key or keys.get(key, ()),
@@ -247,7 +250,7 @@ def _model_jobs(
     for name, kind, description, input_names, location, place in project.catalog.processes:
         declared = project.details.declarations[name]
         if name in sinks:
-            destinations, routes, job_columns = sinks[name]
+            destinations, routes, job_columns, _ = sinks[name]
             outputs, contract = tuple(dict.fromkeys(each.id for each in destinations)), None
             owners, tags = _owners_and_tags(declared, project)
         else:
@@ -267,6 +270,7 @@ def _model_jobs(
             owners,
             tags,
             routes=routes,
+            rows=sinks[name].rows if name in sinks else {},
             classifications=declared.classifications if name in sinks else {},
             class_places=declared.class_places if name in sinks else {},
             masks={each.column: AppliedMask(each.method, each.place) for each in declared.masks},

@@ -11,8 +11,9 @@ from streamt_datahub.connect import deployed_config, tables_by_topic
 from streamt_datahub.connect.columns import Route, trace_columns
 from streamt_datahub.connect.config import Config, NotDerivedError
 from streamt_datahub.connect.connectors import PLATFORMS, connector_of
+from streamt_datahub.connect.rows import sink_rows
 from streamt_datahub.datahub import ids, urns
-from streamt_datahub.model import Column, Dataset, DatasetId, JobColumns, Origin, Record
+from streamt_datahub.model import Column, Dataset, DatasetId, JobColumns, Origin, Record, SinkRow
 from streamt_datahub.workspace.load import Project
 from streamt_datahub.workspace.settings_keys import Platform, SinkEntry
 
@@ -37,6 +38,7 @@ class Written(NamedTuple):
     destinations: tuple[Dataset, ...]
     routes: Mapping[DatasetId, tuple[DatasetId, ...]] | None = None
     columns: JobColumns | None = None
+    rows: Mapping[DatasetId, SinkRow] = {}
 
 
 class _Sink(NamedTuple):
@@ -71,7 +73,10 @@ def resolve_sinks(
         is_routed = bool(tables) or not destinations
         routes = {t.id: tuple(each.id for each in tables.get(t.id, ())) for t in sink.inputs}
         columns, rows = _columns(sink, routes, is_routed, project)
-        written[job.name] = Written(tuple(destinations), routes if tables else None, columns)
+        handed = sink_rows(sink.connector, config, sink.inputs) if origin == "project" else {}
+        written[job.name] = Written(
+            tuple(destinations), routes if tables else None, columns, handed
+        )
         for each in destinations:
             records.setdefault(each.id, []).extend(rows.get(each.id, [Record()]))
     merged = {key: _merged(each) for key, each in records.items()}
