@@ -2,11 +2,9 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
-from streamt_datahub.workspace.sides import open_sides
 from tests.review.folders import found, lay_out
 from tests.review.repositories import (
     BREAK,
@@ -86,8 +84,10 @@ def test_a_project_that_was_not_given_is_named(top):
     drop_mail(top / WRITER)
     write(top / "untracked", SHOP)
     write(top / ".cache/copy", SHOP)
-    with open_sides([str(top / WRITER)], "main", None) as sides:
-        assert [Path(each).name for each in sides.not_given] == [READER, "untracked"]
+    result = review(top, WRITER)
+    [limit] = result["data"]["limits"]
+    assert f"'{READER}' and 'untracked'" in limit
+    assert not result["data"]["text"].startswith("Nothing breaks")
 
 
 @pytest.mark.parametrize("words", [["streams/orders", READER], [READER, "streams"]])
@@ -293,7 +293,9 @@ def test_a_sparse_checkout_that_hides_a_project_is_refused_with_a_fix_that_works
     git(top, "sparse-checkout", "set", index, READER)
     for words in [], [WRITER, READER]:
         assert "git sparse-checkout add" in refusal(review(top, *words))
-    assert is_no_change(review(top, READER))
+    result = review(top, READER)
+    assert is_no_change(result)
+    assert WRITER in result["data"]["limits"][0]
 
 
 def test_a_sparse_checkout_that_hides_what_a_project_reads_is_refused(top):

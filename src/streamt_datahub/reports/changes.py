@@ -1,20 +1,36 @@
 """Words what a diff changes besides its breaks: in full for files, and briefly for projects."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 
+from streamt_datahub.base.contents import PartId
 from streamt_datahub.base.text import count, listing
 from streamt_datahub.datahub.ids import decode, urn_of
-from streamt_datahub.model import Dataset, Job, Pipeline
-from streamt_datahub.reports.layout import SUB_ITEM, Mark, Names, few_names, the_columns
-from streamt_datahub.review.changes import NO_TYPE, Change, Difference, Entity, JobEdge
+from streamt_datahub.model import Dataset, Job, JobId, Pipeline
+from streamt_datahub.reports.edits import key_clauses, part_line, unexplained_edits
+from streamt_datahub.reports.layout import (
+    SUB_ITEM,
+    Json,
+    Mark,
+    Names,
+    few_names,
+    node_data,
+    the_columns,
+)
+from streamt_datahub.review.changes import NO_TYPE, Change, Difference, Entity, JobEdge, part_of
 from streamt_datahub.review.diff import Review
+from streamt_datahub.review.downstream import Downstream, find_downstream
+from streamt_datahub.review.edits import Edit
+from streamt_datahub.review.leftovers import Leftovers
 from streamt_datahub.review.lineage import is_complete
 from streamt_datahub.review.pairing import Move
 
 _EXCERPT_LENGTH = 160
 _EXCERPT_LEAD = 40
+_NAMED_DOWNSTREAM = 10
+_VERBS = {"input": "reads", "output": "writes"}
+_KEYS_OF_A_SINK = ("sink", "connector", "advanced")
 _KEYS_OF_A_BUILD = {
     "catalog-id": "catalog_id",
     "fabric": "fabric",
@@ -59,18 +75,37 @@ def project_lines(review: Review, names: Names, not_compared: set[str]) -> Itera
     arrived: set[object] = {key for _, job in review.taken_over for key in (job.id, *job.outputs)}
     left: dict[object, Job] = {dataset.id: job for dataset, job in review.taken_over}
     broken: set[object] = {each.reader.id for each in review.section("breaks")}
+    reached = _downstream_of_changed_sql(review)
     for difference in review.differences:
         old, new = difference.old, difference.new
         if not new.id.catalog_id:
-            yield f"{names.label(old)} is gone{_removal(old, names)}"
+            running = _still_running(old, new, left)
+            yield f"{names.label(old)} is gone{running}{_removal(old, names)}"
         elif not old.id.catalog_id:
             if new.path not in not_compared:
                 yield f"{names.label(new)} is new, with {count(len(new.jobs), 'job')}"
         elif lines := [
             *_lines(difference, names, arrived, left),
-            *_changes_by_model(difference, names, broken),
+            *_edited_lines(difference, names, broken, reached),
         ]:
             yield from (names.label(new), *(SUB_ITEM + line for line in lines))
+
+
+def _still_running(old: Pipeline, new: Pipeline, left: dict[object, Job]) -> str:
+    leftovers = Leftovers(old, new)
+    jobs = [
+        e for e in old.jobs.values() if leftovers.goes_on_running(e) and e.own_topic not in left
+    ]
+    return f", but streamt leaves its {count(len(jobs), 'job')} running" if jobs else ""
+
+
+def _leftover(job: Entity, leftovers: Leftovers, mark: Mark, what: str) -> str:
+    """The warning that a job whose model is deleted or renamed does not stop."""
+    if not isinstance(job, Job) or not leftovers.goes_on_running(job):
+        return ""
+    if job.kind == "connect":
+        return f"; {what} goes on running until {mark('lifecycle.connector_removals')} names it"
+    return f"; {what} goes on running, since streamt does not stop it"
 
 
 def _removal(project: Pipeline, names: Names) -> str:
@@ -90,7 +125,8 @@ def _lines(
     if old.id != new.id and old.has_settings:
         yield f"its old ID stays behind{_removal(old, names)}"
     successors = {before.id: after for before, after, _ in difference.renames}
-    yield from _renames(difference, names)
+    leftovers = Leftovers(old, new)
+    yield from _renames(difference, names, leftovers)
     renamed = {*successors, *(each.id for each in successors.values())}
     for verb, entities, pipeline in (
         ("adds", difference.added, new),
@@ -105,10 +141,11 @@ def _lines(
                 project = left[entity.own_topic].id.project.catalog_id
                 yield f"{label(entity)} moves to {names.mark(project)}"
             else:
-                yield f"{verb} {_with_outputs(entity, pipeline, names)}"
+                warning = _leftover(entity, leftovers, names.mark, "it") if pipeline is old else ""
+                yield f"{verb} {_with_outputs(entity, pipeline, names)}{warning}"
 
 
-def _renames(difference: Difference, names: Names) -> Iterator[str]:
+def _renames(difference: Difference, names: Names, leftovers: Leftovers) -> Iterator[str]:
     """A model that takes its topic along is one line."""
     topics = {old.id: (old, new) for old, new, _ in difference.renames if isinstance(old, Dataset)}
     for old, new, _ in difference.renames:
@@ -118,7 +155,7 @@ def _renames(difference: Difference, names: Names) -> Iterator[str]:
                 topic := topics.pop(old.own_topic)[1], Dataset
             ):
                 line += f", and writes {names.mark(topic.physical_name)}"
-            yield line
+            yield line + _leftover(old, leftovers, names.mark, "the old job")
     yield from (f"{names.label(old)} is now {names.label(new)}" for old, new in topics.values())
 
 
@@ -130,52 +167,92 @@ def _with_outputs(entity: Entity, pipeline: Pipeline, names: Names) -> str:
     return f"{names.label(entity)}, which writes {names.label(pipeline.datasets[first])}{more}"
 
 
-def _changes_by_model(difference: Difference, names: Names, broken: set[object]) -> Iterator[str]:
-    """One line for each model, with what changed in its job, its topic and its edges."""
-    writers: dict[object, Job] = {e.own_topic: e for e in difference.new.jobs.values()}
+def _edited_lines(
+    difference: Difference, names: Names, broken: set[object], reached: Mapping[JobId, Downstream]
+) -> Iterator[str]:
+    """One line for each model, with its job, topic, edges and keys, and one for each other part."""
+    edits = unexplained_edits(difference)
+    for subject, clauses in _clauses_by_subject(difference, names, broken, edits):
+        if isinstance(subject, Job) and (found := reached.get(subject.id)):
+            clauses += _downstream_clause(found, names.mark)
+        if clauses:
+            yield f"{names.label(subject)}: {'; '.join(clauses)}"
+    yield from (part_line(each, names.mark) for each in edits.values())
+
+
+def _clauses_by_subject(
+    difference: Difference, names: Names, broken: set[object], edits: dict[PartId, list[Edit]]
+) -> Iterator[tuple[Entity, list[str]]]:
+    """What changed in each job or dataset. The edits that belong to one are taken from `edits`."""
+    new = difference.new
+    writers: dict[object, Job] = {each.own_topic: each for each in new.jobs.values()}
+    renamed = {each.id for _, each, _ in difference.renames}
     subjects: dict[object, Entity] = {}
     changes: dict[object, list[Change]] = {}
     edges: dict[object, list[str]] = {}
     for change in difference.changed:
         subject = writers.get(change.entity.id, change.entity)
-        if subject is change.entity or change.field not in _OF_BOTH:
+        is_the_rename = change.field == "name" and change.entity.id in renamed
+        if not is_the_rename and (subject is change.entity or change.field not in _OF_BOTH):
             subjects[subject.id] = subject
             changes.setdefault(subject.id, []).append(change)
-    for clause, job in _edge_clauses(difference, names):
-        subjects[job.id] = job
-        edges.setdefault(job.id, []).append(clause)
-    renamed = {new.id for _, new, _ in difference.renames}
+    for start, found in ("now", difference.gained_edges), ("no longer", difference.lost_edges):
+        for job, direction, dataset in found:
+            subjects[job.id] = job
+            clause = f"{start} {_VERBS[direction]} {names.label(dataset)}"
+            edges.setdefault(job.id, []).append(clause)
+    declared: list[Entity] = [*new.datasets.values(), *new.jobs.values()] if edits else []
+    entities = {part_of(each): each for each in declared if each.name}
+    with_keys = {entities[e].id: e for e in edits if e in entities and edits[e][0].path}
+    subjects |= {key: entities[part] for key, part in with_keys.items()}
     for key, subject in subjects.items():
         own = changes.get(key, [])
-        has_other_sql = any(each.field == "sql" for each in own)
-        if key in broken and not has_other_sql:  # Its columns changed only since it is broken.
+        keys = edits.pop(with_keys[subject.id]) if subject.id in with_keys else []
+        if key in broken and all(each.field != "sql" for each in own):
+            # Its columns changed only since it is broken.
             own = [each for each in own if each.field not in ("schema", "output", "columns")]
+        if any(each.path[0] in _KEYS_OF_A_SINK for each in keys):
+            own = [each for each in own if each.field != "configuration"]
         clauses = [*_clauses(subject, own, names.mark), *edges.get(key, ())]
-        if has_other_sql and isinstance(subject, Job) and renamed.isdisjoint(subject.inputs):
-            clauses = clauses or ["its SQL changed"]
-        if clauses:
-            yield f"{names.label(subject)}: {'; '.join(clauses)}"
+        yield subject, [*clauses, *key_clauses(keys, names.mark)]
 
 
-def _edge_clauses(difference: Difference, names: Names) -> Iterator[tuple[str, Job]]:
-    """The edges that a job gains or loses, but for those that a rename explains."""
-    successors = {**difference.kept, **{old.id: new.id for old, new, _ in difference.renames}}
-    jobs: dict[object, Job] = dict(difference.new.jobs.items())
-    stayed = {new for old, new in successors.items() if old in difference.old.jobs}
-    lost = {
-        (successors.get(job.id), direction, successors.get(dataset.id, dataset.id)): dataset
-        for job, direction, dataset in difference.removed_edges
-    }
-    verbs = {"input": "reads", "output": "writes"}
-    for job, direction, dataset in difference.added_edges:
-        if not lost.pop((job.id, direction, dataset.id), None) and job.id in stayed:
-            yield f"now {verbs[direction]} {names.label(dataset)}", job
-    for (key, direction, _), dataset in lost.items():
-        if key in jobs:
-            yield f"no longer {verbs[direction]} {names.label(dataset)}", jobs[key]
+def _downstream_of_changed_sql(review: Review) -> dict[JobId, Downstream]:
+    changes = (change for each in review.differences for change in each.changed)
+    jobs = [e.entity.id for e in changes if e.field == "sql" and isinstance(e.entity, Job)]
+    return find_downstream(review.after, jobs)
+
+
+def _downstream_clause(found: Downstream, mark: Mark) -> list[str]:
+    def some(noun: str, names: list[str], total: int) -> str:
+        more = [f"{total - _NAMED_DOWNSTREAM:,} more"] if total > _NAMED_DOWNSTREAM else []
+        listed = listing([*map(mark, names[:_NAMED_DOWNSTREAM]), *more])
+        return f"for {noun}{'s' if total > 1 else ''} {listed}" if total else ""
+
+    owners = some("owner", found.owners, found.owner_count)
+    exposures = some("exposure", [each.name for each in found.exposures], found.exposure_count)
+    whom = ", and ".join(filter(None, (owners, exposures)))
+    return [f"rows may change downstream {whom}"] if whom else []
+
+
+def changed_sql_data(review: Review) -> list[Json]:
+    """Each job whose SQL changed, with the owners and exposures downstream."""
+    after = review.after
+    return [
+        {
+            "job": node_data(after.jobs[key], after.project_of[key]),
+            "owners": found.owners,
+            "owner_count": found.owner_count,
+            "exposures": [node_data(each, after.project_of[each.id]) for each in found.exposures],
+            "exposure_count": found.exposure_count,
+        }
+        for key, found in _downstream_of_changed_sql(review).items()
+    ]
 
 
 def _clauses(subject: Entity, changes: list[Change], mark: Mark) -> Iterator[str]:
+    if any(each.field == "sql" for each in changes):
+        yield "its SQL changed"
     # A sink's outputs are told of its destinations.
     columns = [
         each
@@ -247,8 +324,7 @@ def _move(move: Move, difference: Difference, mark: Mark) -> str:
 
 
 def _edge(edge: JobEdge, names: Names) -> str:
-    verb = "reads" if edge.direction == "input" else "writes"
-    return f"{names.label(edge.job)} {verb} {names.label(edge.dataset)}"
+    return f"{names.label(edge.job)} {_VERBS[edge.direction]} {names.label(edge.dataset)}"
 
 
 def _change(change: Change, mark: Mark) -> str:

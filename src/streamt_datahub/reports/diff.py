@@ -15,8 +15,9 @@ from streamt_datahub.reports.acceptance import (
     ignored_lines,
     lines_to_paste,
 )
-from streamt_datahub.reports.changes import file_sections, project_lines
+from streamt_datahub.reports.changes import changed_sql_data, file_sections, project_lines
 from streamt_datahub.reports.checked import check_failure
+from streamt_datahub.reports.edits import edits_data
 from streamt_datahub.reports.findings import Sentences, finding_data
 from streamt_datahub.reports.github import diagnostic_annotations, diff_annotations
 from streamt_datahub.reports.layout import (
@@ -213,6 +214,8 @@ def _data(review: Review, sides: Sides, text: str) -> Json:
             for each in differences
             for entity, field, old, new, column in each.changed
         ],
+        "edits": edits_data(review),
+        "changed_sql": changed_sql_data(review),
         "added_edges": [_edge(edge) for each in differences for edge in each.added_edges],
         "removed_edges": [_edge(edge) for each in differences for edge in each.removed_edges],
         "renames": [

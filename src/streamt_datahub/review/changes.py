@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from streamt_datahub.base.contents import PartId
 from streamt_datahub.datahub.build import SUBTYPES
 from streamt_datahub.datahub.ids import urn_of
 from streamt_datahub.model import (
@@ -12,9 +13,11 @@ from streamt_datahub.model import (
     Dataset,
     DatasetId,
     Job,
+    JobId,
     Label,
     Pipeline,
 )
+from streamt_datahub.review.edits import Edit, find_edits, only_follows_renames
 from streamt_datahub.review.lineage import (
     Node,
     columns_of,
@@ -69,6 +72,13 @@ class Difference(NamedTuple):
     # (old, new, reason)
     renames: list[tuple[Entity, Entity, str]]
     downstream: list[Entity]
+    # Each key that differs, if both sides are projects.
+    edits: list[Edit]
+    # The new ID of each entity that stayed, moved or was renamed.
+    successors: dict[EntityId, EntityId]
+    # The edges that no rename explains, of jobs that both sides have. Each has its new job.
+    gained_edges: list[JobEdge]
+    lost_edges: list[JobEdge]
 
     @property
     def has_removal(self) -> bool:
@@ -77,7 +87,7 @@ class Difference(NamedTuple):
     @property
     def is_different(self) -> bool:
         return self.has_removal or bool(
-            self.added or self.changed or self.added_edges or self.renames
+            self.added or self.changed or self.added_edges or self.renames or self.edits
         )
 
 
@@ -85,6 +95,7 @@ class _Side(NamedTuple):
     pipeline: Pipeline
     # Each dataset's assertions, in words.
     tests: Mapping[EntityId, str]
+    # In a project, a renamed dataset is here as it is named now, so that no column changes with it.
     datasets: Mapping[DatasetId, Dataset]
 
 
@@ -104,12 +115,20 @@ def difference(old: Pipeline, new: Pipeline) -> Difference:
     had, has = _written(before), _written(after)
     staying = {key for key in had if kept.get(key) in has}
     renames = [(before[a], after[b], reason) for a, b, reason in find_renames(old, new, kept)]
-    # In a project, a column that comes from a renamed topic comes from where it did.
+    are_projects = old.origin == new.origin == "project"
+    pairs = [(before[origins[key]], e) for key, e in after.items() if origins.get(key) in staying]
+    if are_projects:
+        pairs += [(earlier, each) for earlier, each, _ in renames]
     renamed = {
         a.id: b
         for a, b, _ in renames
-        if isinstance(a, Dataset) and isinstance(b, Dataset) and a.place
+        if isinstance(a, Dataset) and isinstance(b, Dataset) and old.origin == "project"
     }
+    new_names = _new_names(pairs, old, new)
+    successors = kept | {earlier.id: each.id for earlier, each, _ in renames}
+    added_edges = _edges_missing_from(old, new, origins)
+    removed_edges = _edges_missing_from(new, old, kept)
+    gained_edges, lost_edges = _without_renames(added_edges, removed_edges, successors, new)
     sides = (
         _Side(old, _tests(old), {**old.datasets, **renamed}),
         _Side(new, _tests(new), new.datasets),
@@ -127,17 +146,57 @@ def difference(old: Pipeline, new: Pipeline) -> Difference:
         removed=[each for key, each in before.items() if key in had and key not in staying],
         changed=[
             change
-            for key, each in after.items()
-            if origins.get(key) in staying
-            for change in _changes(before[origins[key]], each, *sides)
+            for earlier, each in pairs
+            for change in _changes(earlier, each, *sides)
+            if change.field != "sql" or not _has_same_sql(earlier, each, old, new, new_names)
         ],
-        added_edges=_edges_missing_from(old, new, origins),
-        removed_edges=_edges_missing_from(new, old, kept),
+        added_edges=added_edges,
+        removed_edges=removed_edges,
         renames=renames,
         downstream=[],
+        edits=find_edits(old.contents, new.contents, new_names)
+        if old.contents and new.contents
+        else [],
+        successors=successors,
+        gained_edges=gained_edges,
+        lost_edges=lost_edges,
     )
     affected = _downstream(result)
     return result._replace(downstream=[each for key, each in after.items() if key in affected])
+
+
+def part_of(entity: Entity) -> PartId:
+    """The declaration that a project's job or dataset comes from."""
+    if isinstance(entity, Pipeline):
+        return "project", ""
+    if isinstance(entity, Job):
+        return "exposure" if entity.is_exposure else "model", entity.name
+    return "source" if entity.is_source else "model", entity.name or ""
+
+
+def _new_names(
+    pairs: list[tuple[Entity, Entity]], old: Pipeline, new: Pipeline
+) -> dict[PartId, str]:
+    """The new name of each declaration whose old name is gone."""
+    if not old.contents or not new.contents:
+        return {}
+    earlier = {
+        now: was
+        for was, now in (map(part_of, pair) for pair in pairs)
+        if was[0] == now[0] and was not in new.contents and now not in old.contents
+        if was in old.contents and now in new.contents
+    }
+    return {was: now[1] for now, was in earlier.items()}
+
+
+def _has_same_sql(
+    before: Entity, after: Entity, old: Pipeline, new: Pipeline, new_names: Mapping[PartId, str]
+) -> bool:
+    """Whether SQL whose digest changed only follows the renaming of its inputs."""
+    if not new_names or not old.contents or not new.contents:
+        return False
+    parts = old.contents[part_of(before)], new.contents[part_of(after)]
+    return only_follows_renames(*parts, new_names)
 
 
 def _entities(pipeline: Pipeline) -> dict[EntityId, Entity]:
@@ -169,6 +228,28 @@ def _edges_missing_from(
             if (twin, twins.get(key)) not in others:
                 missing.append(JobEdge(job, "output", ours.datasets[key]))
     return missing
+
+
+def _without_renames(
+    added: list[JobEdge],
+    removed: list[JobEdge],
+    successors: Mapping[EntityId, EntityId],
+    new: Pipeline,
+) -> tuple[list[JobEdge], list[JobEdge]]:
+    """The edges that jobs of both sides gain and lose. One that only follows a rename stays."""
+    stayed = set(successors.values())
+    lost = {
+        (twin, direction, successors.get(dataset.id, dataset.id)): dataset
+        for job, direction, dataset in removed
+        if isinstance(twin := successors.get(job.id), JobId)
+    }
+    gained = [
+        edge
+        for edge in added
+        if not lost.pop((edge.job.id, edge.direction, edge.dataset.id), None)
+        and edge.job.id in stayed
+    ]
+    return gained, [JobEdge(new.jobs[key], way, each) for (key, way, _), each in lost.items()]
 
 
 def _downstream(found: Difference) -> set[EntityId | None]:
@@ -213,7 +294,9 @@ def _changes(before: Entity, after: Entity, had: _Side, has: _Side) -> Iterator[
         first, second = columns_of(before), columns_of(after)
         is_same = (first.edges, first.reads) == (second.edges, second.reads)
         if not is_same and "unknown" not in (first.state, second.state):
-            olds, news = _column_facts(before, had.datasets), _column_facts(after, has.datasets)
+            has_several = max(len(before.outputs), len(after.outputs)) > 1
+            olds = _column_facts(before, had.datasets, has_several)
+            news = _column_facts(after, has.datasets, has_several)
             for field in "output", "read":
                 yield from _by_column(after, field, olds[field], news[field])
     if (
@@ -264,17 +347,20 @@ def _tests(pipeline: Pipeline) -> dict[EntityId, str]:
     return {key: "; ".join(sorted(texts)) for key, texts in tests.items()}
 
 
-def _column_facts(job: Job, datasets: Mapping[DatasetId, Dataset]) -> dict[str, dict[str, str]]:
+def _column_facts(
+    job: Job, datasets: Mapping[DatasetId, Dataset], has_several_outputs: bool
+) -> dict[str, dict[str, str]]:
     """A job's outputs and reads. A column goes by its topic, which stays when its ID moves."""
     columns, ends = columns_of(job), {key: datasets[key] for key in job.inputs}
     uses = Counter(each.physical_name for each in ends.values())
     topics = {k: e.physical_name if uses[e.physical_name] == 1 else k.name for k, e in ends.items()}
 
     def name(column: ColumnRef) -> str:
-        return f"{topics.get(column.dataset, column.dataset.name)}.{column.path}"
+        key = datasets[column.dataset].id if column.dataset in datasets else column.dataset
+        return f"{topics.get(column.dataset, key.name)}.{column.path}"
 
     def output(column: ColumnRef) -> str:
-        return name(column) if len(job.outputs) > 1 else column.path
+        return name(column) if has_several_outputs else column.path
 
     return {
         "output": {

@@ -50,9 +50,8 @@ def read_contents(
 
     declared, others = _declarations_and_other_keys(documents)
     for (kind, name), entries in declared.items():
-        parts[kind, name] = _declaration(
-            entries, queries.get(name) if kind == "model" else None, redactor
-        )
+        query = queries.get(name) if kind == "model" else None
+        parts[kind, name] = _declaration(entries, query, redactor)
     parts["project", ""] = Part(_other_keys(others, redactor), Place(documents[0][0]))
     if environment := project.environment:
         data = redactor.members(environment.members, is_private=True)
