@@ -3,7 +3,7 @@
 import difflib
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from streamt_conformance.corpus import Case, Subcommand
@@ -57,11 +57,18 @@ def _claim_problems(case: Case, outcome: Outcome) -> Iterator[Problem]:
     if verdict != claimed:
         yield Problem.of(f"the verdict should be {claimed!r}, not {verdict!r}")
     for section, found in answer.items():
-        wanted, given = Counter(case.claims.get(section, [])), Counter(found)
+        wanted = Counter(case.claims.get(section, []))
+        given = Counter(_as_claimed(entry, wanted) for entry in found)
         for what, entries in ("is missing", wanted - given), ("is not claimed", given - wanted):
             for entry in sorted(entries.elements()):
                 kind = entry.partition("/")[0]
                 yield Problem(f"{section}: {kind} {what}", f"{section}: {entry} {what}")
+
+
+def _as_claimed(entry: str, claimed: Collection[str]) -> str:
+    """A finding about a file or a whole project names no reader, and its code may stand for it."""
+    code, *parts = entry.split("/")
+    return code if len(parts) < 3 and code in claimed else entry
 
 
 def _answer(command: Subcommand, envelope: Mapping[str, Any], status: int) -> dict[str, Any]:
