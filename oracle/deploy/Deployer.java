@@ -52,6 +52,7 @@ public class Deployer {
   private final Map<String, String> created = new HashMap<>();
   private final List<String> functions = new ArrayList<>();
   private String stage;
+  private int databases;
 
   public static void main(String[] arguments) throws Exception {
     var answers = System.out;
@@ -111,10 +112,15 @@ public class Deployer {
     }
   }
 
-  /** Runs the statements as one job. Each is resolved against its own tables as it is added. */
+  /** Runs the statements as one job, which takes far less time than a job for each. */
   private void run(JsonNode requests) throws Exception {
     var statements = flink.createStatementSet();
     for (JsonNode request : requests) {
+      // The optimizer takes tables of one name for one table, so each job has its own database.
+      String database = "job" + databases++;
+      flink.executeSql("CREATE DATABASE " + database);
+      flink.useDatabase(database);
+      created.clear();
       define(request);
       stage = "insert";
       statements.addInsertSql(request.get("insert").asText());
