@@ -23,7 +23,10 @@ def test_a_sound_export_has_no_finding(desk):
         "data": {
             "files": [
                 {"file": "catalog.json", "valid": True, "datasets": 10, "jobs": 7, "against": None}
-            ]
+            ],
+            "accepted": [],
+            "ignored": [],
+            "unused": [],
         },
         "errors": [],
         "warnings": [],
@@ -180,7 +183,7 @@ def test_a_dataset_is_safe_when_files_agree_or_one_only_points_at_it(desk):
 def test_topics_that_differ_in_case_across_files(desk):
     result = check_both(desk, proposals(source("Orders")), proposals(source("orders"), catalog="x"))
     [warning] = result["warnings"]
-    assert "'orders' and 'Orders' of a.json differ only in case" in warning["message"]
+    assert "'orders' and 'Orders' of 'a.json' differ only in case" in warning["message"]
 
 
 def test_a_broken_file_does_not_hide_the_next_ones_findings(desk):

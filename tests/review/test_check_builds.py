@@ -83,7 +83,7 @@ def test_two_writers_of_one_topic(desk, make):
     [warning] = warnings(desk, built("a", RAW, CLEAN), make("b", RAW, twin))
     assert (warning["code"], warning["message"]) == (
         "shared-writer",
-        "the job 'twin' writes 'clean', and so does the job 'clean' of a.json",
+        "the job 'twin' writes 'clean', and so does the job 'clean' of 'a.json'",
     )
 
 
@@ -106,7 +106,7 @@ def test_a_topic_that_is_written_under_another_instance(desk, reader, fix, is_re
     files = [built("a", RAW, CLEAN, kafka={"instance": "eu"}), reader()]
     [warning] = warnings(desk, *(files[::-1] if is_reader_first else files))
     assert (warning["code"], warning["file"]) == ("unlinked-topic", "ba"[is_reader_first] + ".json")
-    assert "writes it with the instance 'eu'" in warning["message"]
+    assert "here and 'eu' in '" in warning["message"]
     assert fix in warning["mend"]
 
 

@@ -76,7 +76,7 @@ def test_a_contract_is_not_held_to_columns_beside_it(desk):
 
 def test_a_source_that_differs_from_its_writer(desk):
     result = check(desk, {"a": WRITER, "b": [source("clean", "id STRING", owner="risk")]})
-    assert (result["exit"], codes(result["warnings"])) == (0, ["type-mismatch", "owner-mismatch"])
+    assert (result["exit"], codes(result["warnings"])) == (0, ["owner-mismatch", "type-mismatch"])
 
 
 @pytest.mark.parametrize(

@@ -43,9 +43,12 @@ def test_order_is_no_change(desk):
     assert (result["exit"], result["data"]) == (
         0,
         {
+            "verdict": "no change",
             "different": False,
             **{key: [] for key in LISTS},
-            "may_break": [],
+            **{
+                key: [] for key in ("may_break", "unchecked", "new_warnings", "accepted", "ignored")
+            },
             "limits": [limit],
             "text": "DataHub changes of 'shop' in PROD\n\nNo change: both files mean the same.\n\n"
             f"Not known from these files:\n  {limit}\n",

@@ -37,6 +37,10 @@ def test_a_break_names_the_reader_and_its_owner_and_comes_first(desk):
             "columns": ["mail"],
             "cause": "missing-column",
             "reader": reader,
+            "id": "missing-column/b/out/clean/mail",
+            "message": "column 'mail' of topic 'clean' is no longer written, and flink job 'out' "
+            "reads it",
+            "fix": "keep the column until its readers have stopped using it",
         }
     ]
     assert result["exit"] == 1

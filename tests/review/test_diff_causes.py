@@ -199,7 +199,7 @@ def avro(*names):
                 "May break: unknown columns of topic 'clean' may no longer be written, "
                 "and dashboard 'e' may read them",
             )
-            for before, after in (("id, mail, (", "id, ("), ("*", "id"))
+            for before, after in (("*", "id"),)
         ),
     ],
 )
@@ -223,7 +223,8 @@ def test_only_the_same_star_keeps_an_open_topic_s_columns(said, old, new, may_dr
 
 def test_a_second_writer_vouches_for_no_column_of_the_first(said):
     assert said(writer("id"), writer("id, km"), reader("mail"), writer()) == []
-    assert said(writer("id, ("), writer("km, ("), reader("mail"), writer()) == [
+    old, new = ([source("x"), source("y"), model("clean", f"SELECT * FROM <{e}>")] for e in "xy")
+    assert said(old, new, reader("mail"), writer()) == [
         "dropped-column",
         f"{PERHAPS_GONE}, {OUT_READS}",
     ]

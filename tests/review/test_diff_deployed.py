@@ -30,7 +30,8 @@ def test_a_job_needs_its_source_s_event_time_without_naming_it(desk, columns):
 def test_an_event_time_must_be_declared(desk):
     old, new = ({"b": timed_reader(columns)} for columns in ("id INT, at TIMESTAMP(3)", "id INT"))
     assert found(diff(desk, old, new)) == ([("out", "undeclared-column", ["at"])], [])
-    [warning] = desk.envelope("check", "new")["warnings"]
+    warning, undeclared = desk.envelope("check", "new")["warnings"]
+    assert undeclared["id"] == "undeclared-column/b/out/clean/at"
     assert "event_time names none of the source's columns" in warning["message"]
 
 

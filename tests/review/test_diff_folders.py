@@ -178,13 +178,14 @@ def test_a_dropped_declaration_breaks_the_model_that_names_it(desk):
 
 
 def test_declined_sql_is_never_passed_in_silence(desk):
+    def unchecked(old, new):
+        result = diff(desk, {"a": old, "b": reader("mail")}, {"a": new, "b": reader("mail")})
+        assert found(result) == NOTHING
+        return result["exit"], [each["reader"]["name"] for each in result["data"]["unchecked"]]
+
     old, new = writer("id, mail, ("), writer("id, (")
-    assert change(desk, old, new, reader("mail")) == ([], [("out", "dropped-column", ["mail"])])
-    possible = [("clean", "declined-sql", None), ("out", "dropped-column", ["mail"])]
-    assert change(desk, writer(), new, reader("mail")) == ([], possible)
-    assert change(desk, old, old, reader("mail")) == NOTHING
-    result = diff(desk, {"a": old}, {"a": new})
-    assert result["data"]["text"].startswith("No break is found in 1 project, but not everything")
+    assert unchecked(old, new) == unchecked(writer(), new) == (1, ["clean"])
+    assert unchecked(old, old) == (0, [])
 
 
 def test_a_star_over_an_unknown_topic_vouches_for_no_column(desk):
@@ -229,7 +230,9 @@ def test_a_changed_type(desk, kind, neighbour, is_certain):
     old = writer("km", contract={"columns": declared("km INT")})
     new = writer(f"CAST(km AS {kind}) AS km", contract={"columns": declared(f"km {kind}")})
     entry = [("out", "changed-type", ["km"])]
-    assert change(desk, old, new, neighbour) == ((entry, []) if is_certain else ([], entry))
+    promise = [("clean", "changed-contract", ["km"])]
+    expected = (entry, promise) if is_certain else ([], promise + entry)
+    assert change(desk, old, new, neighbour) == expected
     files = (builds.built("a", *each, schemas="models") for each in (old, new))
     assert found(desk.diff(*files, desk.save(builds.built("b", *neighbour)))) == ([], entry)
 
@@ -434,7 +437,10 @@ def test_a_field_leaves_an_avro_schema(desk, columns):
 def test_a_column_leaves_the_contract_of_a_model_without_sql(desk):
     old, new = ([model("clean", contract={"columns": declared(c)})] for c in ("id, mail", "id"))
     breaks, possible = change(desk, old, new, reader("mail"))
-    assert [(name, columns) for name, _, columns in breaks + possible] == [("out", ["mail"])]
+    assert [(name, columns) for name, _, columns in breaks + possible] == [
+        ("clean", ["mail"]),
+        ("out", ["mail"]),
+    ]
 
 
 @pytest.mark.parametrize("target", ["clean", "store"])

@@ -193,7 +193,7 @@ def diff(
 
     Exit status: 0 passed; 1 as --fail-on says; 2 a path is unreadable or invalid.
     """
-    from streamt_datahub.reports.diff import diff_outcome, unreviewed_outcome
+    from streamt_datahub.reports.diff import Form, diff_outcome, unreviewed_outcome
     from streamt_datahub.reports.page import diff_page, unreviewed_page
     from streamt_datahub.review.diff import review
     from streamt_datahub.review.rules import CAN_BE_IGNORED

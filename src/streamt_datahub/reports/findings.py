@@ -76,8 +76,8 @@ class Sentences:
             return fact if isinstance(fact, OwnWords) else self.names.mark(fact)
         if isinstance(fact, int):
             return f"{fact:,}"
-        if type(fact) is tuple:
-            return few_names(fact, self.names.mark)
+        if type(fact) is tuple:  # A Dataset and a Job are subclasses of tuple.
+            return few_names(cast(tuple[str, ...], fact), self.names.mark)
         return self.names.label(cast(Node, fact))
 
     def _writer(self, dataset: Dataset) -> Node:

@@ -79,15 +79,16 @@ DROPPED_COLUMN = Rule(
 
 def missing_columns(lineage: Lineage) -> Iterator[Finding]:
     for reader in lineage.all_readers():
-        missing = _missing(lineage, reader)
-        found = list(_by_datasets(MISSING_COLUMN, reader, missing, lineage.datasets))
-        if columns_of(reader).refusal == "missing-column":
-            own = lineage.project_of[reader.id].datasets
-            found += _by_datasets(UNDECLARED_COLUMN, reader, _undeclared(reader, missing, own), own)
-            if not found and reader.own_topic:
-                topic = lineage.datasets[reader.own_topic]
-                found.append(Finding(MISSING_COLUMN, topic, reader, None, variant="subquery"))
-        yield from found
+        missing, undeclared = _missing(lineage, reader), set[ColumnRef]()
+        own = lineage.project_of[reader.id].datasets
+        is_refused = columns_of(reader).refusal == "missing-column"
+        if is_refused:
+            missing, undeclared = _missing_or_undeclared(lineage, reader, missing, own)
+        yield from _by_datasets(MISSING_COLUMN, reader, missing, lineage.datasets)
+        yield from _by_datasets(UNDECLARED_COLUMN, reader, undeclared, own)
+        if is_refused and reader.own_topic and not missing and not undeclared:
+            topic = lineage.datasets[reader.own_topic]
+            yield Finding(MISSING_COLUMN, topic, reader, None, variant="subquery")
 
 
 def _missing(lineage: Lineage, reader: Job) -> set[ColumnRef]:
@@ -119,16 +120,20 @@ def _missing(lineage: Lineage, reader: Job) -> set[ColumnRef]:
     }
 
 
-def _undeclared(
-    job: Job, missing: set[ColumnRef], own: Mapping[DatasetId, Dataset]
-) -> set[ColumnRef]:
+def _missing_or_undeclared(
+    lineage: Lineage, job: Job, missing: set[ColumnRef], own: Mapping[DatasetId, Dataset]
+) -> tuple[set[ColumnRef], set[ColumnRef]]:
+    """Give each name one cause. It is undeclared if a topic has it, or if none is known not to."""
     tables = {key: declared_record(own[key]) for key in job.inputs}
-    reported = {_SYSTEM_COLUMN, *paths_of(missing)}
-    return {
+    undeclared = {
         each
-        for each in columns_of(job).named
-        if tables[each.dataset].lacks(each.path) and each.path not in reported
+        for each in columns_of(job).named - missing
+        if tables[each.dataset].lacks(each.path) and each.path != _SYSTEM_COLUMN
     }
+    in_a_topic = {e.path for e in undeclared if e.path in lineage.record(e.dataset).columns}
+    missing = {each for each in missing if each.path not in in_a_topic}
+    reported = paths_of(missing)
+    return missing, {each for each in undeclared if each.path not in reported}
 
 
 def _by_datasets(
