@@ -35,9 +35,19 @@ TARGETS = {
     ),
     "breaks": Target(
         tuple(
-            f"review/{name}.py" for name in ("breaks", "faults", "sensitive", "versions", "diff")
+            f"review/{name}.py"
+            for name in (
+                "rules/*",
+                "acceptance",
+                "causes",
+                "faults",
+                "sensitive",
+                "versions",
+                "diff",
+            )
         ),
-        ("review/test_diff*.py", "review/test_check_folders.py", "review/test_monorepo.py"),
+        ("test_corpus.py", "review/test_diff*.py", "review/test_monorepo.py"),
+        "review",
     ),
     "build": Target(
         ("datahub/build.py", "datahub/ids.py", "datahub/patches.py"), (_CASES,), "not valid/sizes"
