@@ -65,10 +65,10 @@ def test_what_is_only_no_longer_known_is_not_said_to_be_lost(desk):
 
     assert changes("id, mail").count("loses column 'km'") == 2
     assert changes("id, mail, km + 1").count("is no longer known to have column 'km'") == 2
-    assert "job 'clean': its columns are now not known\n" in changes("id, (")
+    assert "its SQL changed; its columns are now not known\n" in changes("id, (")
     assert "'postgres': none of its columns is known any more" in changes("id, (")
     assert "is now known to have 'id, km'" in changes("id, km", before="id, (")
-    assert "'clean': its columns are in another order" in changes("km, id, mail")
+    assert "its columns are in another order" in changes("km, id, mail")
     assert "no type is known any more for column 'km'" in changes("id, mail, f(km) AS km")
 
 

@@ -22,8 +22,9 @@ _INTRODUCTION = """\
 
 Each thing that [`check` and `diff`](review.md) can find has a rule, and a report names the rule
 beside each finding. This page says what each rule means, shows a small case with the part of the
-report that tells of it, and says how to fix it. The cases come from [the corpus](../conformance.md), which runs
-them as tests. Where a case is a change, `-` marks a line that it removes and `+` one that it adds.
+report that tells of it, and says how to fix it. The cases come from
+[the corpus](../conformance.md), which runs them as tests. Where a case is a change, `-` marks a
+line that it removes, and `+` one that it adds.
 
 In `check`, an error gives exit status 1, and a warning does so only with `--strict`. In `diff`, a
 rule belongs to one section of the report, and `--fail-on` chooses the sections that fail. A break
