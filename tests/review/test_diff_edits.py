@@ -125,6 +125,14 @@ def test_aliases_that_nest_deeper_than_python_recurses_are_compared(tmp_path):
     assert result["data"]["different"]
 
 
+def test_deleting_a_project_that_did_not_build_is_a_change(tmp_path):
+    for side in "old", "new":
+        write(tmp_path / side / "shop", SHOP)
+    write(tmp_path / "old/faulty", "project: [")
+    result = Desk(tmp_path).envelope("diff", "old", "new")
+    assert (result["exit"], result["data"]["verdict"]) == (1, "changed")
+
+
 def test_jobs_in_a_circle_reach_each_others_exposures(tmp_path):
     text = HEADER + (
         "sources: [{name: raw, topic: orders}]\n"

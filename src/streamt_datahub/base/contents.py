@@ -16,6 +16,12 @@ Data = Union[Text, None, tuple["Data", ...], Mapping[Text, "Data"], "NamedList"]
 PartKind = Literal[
     "source", "model", "exposure", "test", "project", "environment", "settings", "macro", "file"
 ]
+KIND_OF_SECTION: dict[str, PartKind] = {
+    "sources": "source",
+    "models": "model",
+    "exposures": "exposure",
+    "tests": "test",
+}
 
 
 class NamedList(NamedTuple):
@@ -38,6 +44,8 @@ class Part(NamedTuple):
     data: Data
     place: Place
     sql: SqlText | None = None
+    # For each key that is nearly a known one, that one and the place.
+    misspelt: tuple[tuple[str, Place], ...] = ()
 
 
 # A declaration goes by its name, and a macro or an unreadable file by its path. The others have "".

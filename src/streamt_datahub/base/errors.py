@@ -33,6 +33,8 @@ class Diagnostic:
     _is_error: bool = field(default=False, compare=False, repr=False)
     # It warns of a name that took in the next line, so no error may quote that name.
     _is_folded_name: bool = field(default=False, compare=False, repr=False)
+    # It warns that this was passed over for a fault, as in "an assertion".
+    _ignored: str | None = field(default=None, compare=False, repr=False)
 
 
 def general_warning(location: str, message: str, place: Place) -> Diagnostic:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
+from streamt_datahub.base.contents import fingerprint
 from streamt_datahub.base.errors import Diagnostic, ExportError, Place, error_at, general_warning
 from streamt_datahub.base.text import (
     FLAW_WORDING,
@@ -276,15 +277,26 @@ def value_at(value: Any, *path: str) -> Any:
     return value
 
 
-def digest_of(node: Node) -> bytes:
-    """Equal for two values with the same data, so that they can be compared and not kept."""
+def digest_of(value: object) -> bytes:
+    """Equal for two values with the same data, so that they can be compared and not kept.
 
-    def data(value: object) -> object:
-        if type(value) is dict:
-            return sorted((key, data(each.value)) for key, each in value.items())
-        return [data(each.value) for each in value] if type(value) is list else value
-
-    return hashlib.sha256(ascii(data(node.value)).encode()).digest()
+    It does not recurse, since aliases can nest a value to any depth.
+    """
+    digest = hashlib.sha256()
+    pending: list[Any] = [value]
+    while pending:
+        each = pending.pop()
+        if isinstance(each, Node):
+            pending.append(each.value)
+        elif type(each) is dict:
+            digest.update(b"mapping of %d;" % len(each))
+            pending += (part for key in sorted(each) for part in (key, each[key]))
+        elif isinstance(each, (list, tuple)):
+            digest.update(b"%s of %d;" % (type(each).__name__.encode(), len(each)))
+            pending += each
+        else:
+            digest.update(b"null;" if each is None else b"text " + fingerprint(each))
+    return digest.digest()
 
 
 def find_nested(members: dict[str, Node], blocks: Set[str], wanted: Set[str]) -> list[Nested]:

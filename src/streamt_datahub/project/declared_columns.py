@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from streamt_datahub.base.errors import ExportError, deployment_warning, general_warning
 from streamt_datahub.base.text import FLAW_WORDING, description_flaw, escape, name_flaw, quote
@@ -32,9 +33,8 @@ def ignored_if_faulty(fields: Fields, what: str) -> Iterator[None]:
         yield
     except ExportError as error:
         message = f"{what} is ignored: {error.message}"
-        fields.warnings.append(
-            general_warning(escape(fields.declaration), message, error._places[0])
-        )
+        warning = general_warning(escape(fields.declaration), message, error._places[0])
+        fields.warnings.append(replace(warning, _ignored=what))
 
 
 def optional_label(fields: Fields, key: str) -> str | None:

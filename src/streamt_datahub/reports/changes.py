@@ -29,6 +29,7 @@ from streamt_datahub.review.pairing import Move
 _EXCERPT_LENGTH = 160
 _EXCERPT_LEAD = 40
 _NAMED_DOWNSTREAM = 10
+_ONLY_SPACES = "differs only in spaces or line breaks"
 _VERBS = {"input": "reads", "output": "writes"}
 _KEYS_OF_A_SINK = ("sink", "connector", "advanced")
 _KEYS_OF_A_BUILD = {
@@ -187,13 +188,15 @@ def _clauses_by_subject(
     new = difference.new
     writers: dict[object, Job] = {each.own_topic: each for each in new.jobs.values()}
     renamed = {each.id for _, each, _ in difference.renames}
+    has_test_edits = any(e.kind == "test" or "freshness" in e.path for e in difference.edits)
     subjects: dict[object, Entity] = {}
     changes: dict[object, list[Change]] = {}
     edges: dict[object, list[str]] = {}
     for change in difference.changed:
         subject = writers.get(change.entity.id, change.entity)
-        is_the_rename = change.field == "name" and change.entity.id in renamed
-        if not is_the_rename and (subject is change.entity or change.field not in _OF_BOTH):
+        if change.entity.id in renamed and _comes_with_a_rename(change, has_test_edits):
+            continue
+        if subject is change.entity or change.field not in _OF_BOTH:
             subjects[subject.id] = subject
             changes.setdefault(subject.id, []).append(change)
     for start, found in ("now", difference.gained_edges), ("no longer", difference.lost_edges):
@@ -215,6 +218,13 @@ def _clauses_by_subject(
             own = [each for each in own if each.field != "configuration"]
         clauses = [*_clauses(subject, own, names.mark), *edges.get(key, ())]
         yield subject, [*clauses, *key_clauses(keys, names.mark)]
+
+
+def _comes_with_a_rename(change: Change, has_test_edits: bool) -> bool:
+    """Whether the line of the rename shows it, or a test merely stayed behind."""
+    if isinstance(change.entity, Dataset) and change.field in ("kind", "tests"):
+        return change.field == "kind" or not has_test_edits
+    return change.field == "name"
 
 
 def _downstream_of_changed_sql(review: Review) -> dict[JobId, Downstream]:
@@ -281,13 +291,18 @@ def _clauses(subject: Entity, changes: list[Change], mark: Mark) -> Iterator[str
         elif change.column or change.field == "sql":
             continue
         elif change.field != "schema":
-            yield _change(change, mark)
+            yield _went_from(change, mark)
         elif change.old and change.new:
             yield "its columns are in another order"
         elif change.new:
             yield f"is now known to have {mark(_excerpt(change.new, 0))}"
         elif not any(each.field == "columns" for each in changes):
             yield "none of its columns is known any more"
+
+
+def _went_from(change: Change, mark: Mark) -> str:
+    shown = _from_to(change.old, change.new, mark)
+    return f"{change.field} {shown if shown == _ONLY_SPACES else f'went from {shown}'}"
 
 
 def _lists_all_columns(entity: Entity) -> bool:
@@ -346,7 +361,7 @@ def _from_to(old: str | None, new: str | None, mark: Mark) -> str:
     """A text of several lines is shown as one, and a long one from just before it differs."""
     before, after = (" ".join((text or "").split()) for text in (old, new))
     if before == after:
-        return "differs only in spaces or line breaks"
+        return _ONLY_SPACES
     same = next((n for n, (a, b) in enumerate(zip_longest(before, after)) if a != b))
     return " to ".join(mark(_excerpt(text, same)) if text else "none" for text in (before, after))
 

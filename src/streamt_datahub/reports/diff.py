@@ -73,6 +73,7 @@ _CLASSES_IN_FILES = (
 
 
 def diff_outcome(review: Review, sides: Sides, form: Form, fail_on: Collection[str]) -> Outcome:
+    review = review._replace(has_old_failure=bool(sides.old.failures))
     failing = failing_findings(review, fail_on)
     text = render(partial(diff_report, review, sides, failing), form == "markdown")
     if form == "github":

@@ -14,6 +14,7 @@ _Path = tuple[Step, ...]
 
 _HIDDEN_KEY = "?"
 _VALUES_ON_A_LINE = 10
+_SCHEMA = ("schema", "definition")
 _TOPIC_KEYS: list[_Path] = [
     ("topic", "name"),
     ("advanced", "topic", "name"),
@@ -98,6 +99,10 @@ def _tests_with_other_columns(changes: Iterable[Change]) -> Iterator[str]:
 
 def key_clauses(edits: list[Edit], mark: Mark) -> Iterator[str]:
     """What happened to the keys of one declaration or file."""
+    # The digest of a schema stands here, even if the schema is a file.
+    if any(each.path == _SCHEMA for each in edits):
+        yield "its schema changed"
+        edits = [each for each in edits if each.path != _SCHEMA]
     with_values = [each for each in edits if _has_values(each)][:_VALUES_ON_A_LINE]
     for edit in with_values:
         key = mark(path_text(edit.path))
@@ -129,7 +134,9 @@ def part_line(edits: list[Edit], mark: Mark) -> str:
     label = f"file {mark(place.file)}" if is_file else f"{kind} {mark(name)}"
     if path:
         return f"{label}: {'; '.join(key_clauses(edits, mark))}"
-    return {"added": f"adds {label}", "removed": f"removes {label}"}.get(action, f"{label} changed")
+    if action == "changed" or kind == "file":  # Such a file comes when it stops being readable.
+        return f"{label} changed"
+    return f"{'adds' if action == 'added' else 'removes'} {label}"
 
 
 def path_text(path: _Path) -> str:

@@ -64,6 +64,7 @@ def _limits_of_projects(review: Review, mark: Mark) -> Iterator[str]:
 def _new_warnings(review: Review, mark: Mark) -> Iterator[str]:
     """What is newly ignored, or is not deployed as it is written, cannot be compared."""
     broken = {(e.project and e.project.id, e.reader.location) for e in review.section("breaks")}
+    unchecked = {(e.project and e.project.id, e.place) for e in review.section("not checked")}
     for old, new, *_ in review.differences:
         if old.origin != "project" and old.id.catalog_id:
             continue
@@ -73,8 +74,10 @@ def _new_warnings(review: Review, mark: Mark) -> Iterator[str]:
         for each in sorted(new.warnings, key=lambda e: (e.location not in places, e)):
             message = without_position(each.message)
             had[message] -= 1
-            if had[message] < 0 and each.code in _DOUBTS and (new.id, each.location) not in broken:
-                at = mark(path_and_line(new.path, next(iter(each._places), None)))
+            place = next(iter(each._places), None)
+            is_reported = (new.id, each.location) in broken or (new.id, place) in unchecked
+            if had[message] < 0 and each.code in _DOUBTS and not is_reported:
+                at = mark(path_and_line(new.path, place))
                 yield f"the effect of a new warning, at {at}: {as_text(message, mark)}"
 
 

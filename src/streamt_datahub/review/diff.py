@@ -34,6 +34,8 @@ class Review(NamedTuple):
     # What one project wrote and only another writes now, with that one's job.
     taken_over: list[tuple[Dataset, Job]]
     left_behind: list[Entity]
+    # Whether a project of OLD does not build. NEW has none such, so the two differ.
+    has_old_failure: bool = False
 
     def section(self, name: Section) -> list[Finding]:
         return [each for each in self.findings if each.section == name]
@@ -47,7 +49,9 @@ class Review(NamedTuple):
     @property
     def is_different(self) -> bool:
         is_found = self.findings or self.accepted or self.ignored or self.has_other_policy
-        return bool(is_found) or any(each.is_different for each in self.differences)
+        return bool(is_found or self.has_old_failure) or any(
+            each.is_different for each in self.differences
+        )
 
 
 def review(

@@ -74,24 +74,25 @@ def only_follows_renames(old: Part, new: Part, renames: Mapping[PartId, str]) ->
 
 
 def _differences(
-    old: Any, new: Any, path: tuple[Step, ...], names: _Names
+    old: Any, new: Any, path: tuple[Step, ...], names: _Names, is_column: bool = False
 ) -> Iterator[tuple[tuple[Step, ...], Action, str | None, str | None]]:
     if old == new:
         return
+    are_columns = False
     if isinstance(old, NamedList) and isinstance(new, NamedList):
         stayed = [name for name in old.order if name in new.entries]
         if stayed != [name for name in new.order if name in old.entries]:
             yield path, "reordered", None, None
-        old, new = old.entries, new.entries
-    elif old is _ABSENT and _is_block(new):
-        old = {}
-    elif new is _ABSENT and _is_block(old):
+        old, new, are_columns = old.entries, new.entries, True
+    elif old is _ABSENT and type(new) is dict and new and not is_column:
+        old = {}  # The keys of a block that comes or goes say more than its own name.
+    elif new is _ABSENT and type(old) is dict and old and not is_column:
         new = {}
     if type(old) is type(new) is dict:
         for key in sorted(old.keys() | new.keys(), key=lambda each: (type(each) is bytes, each)):
             step = key if type(key) is str else None
             pair = old.get(key, _ABSENT), new.get(key, _ABSENT)
-            yield from _differences(*pair, (*path, step), names)
+            yield from _differences(*pair, (*path, step), names, are_columns)
     elif type(old) is type(new) is tuple and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from _differences(*pair, (*path, index), names)
@@ -102,11 +103,6 @@ def _differences(
             yield path, "added" if old is _ABSENT else "removed", before, after
         elif not (is_reference and before and after and names.renamed.get(before) == after):
             yield path, "changed", before, after
-
-
-def _is_block(value: object) -> bool:
-    """Whether it is a mapping whose keys say more than its own name does, as a column's do not."""
-    return type(value) is dict and bool(value) and "name" not in value
 
 
 def _shown(value: object, names: Mapping[Text, str]) -> str | None:

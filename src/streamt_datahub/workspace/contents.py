@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from streamt_datahub.base.contents import (
+    KIND_OF_SECTION,
     Contents,
     Data,
     Part,
     PartId,
-    PartKind,
     SqlText,
     Text,
     fingerprint,
@@ -19,24 +19,20 @@ from streamt_datahub.base.contents import (
 from streamt_datahub.base.errors import ExportError, Place
 from streamt_datahub.details import Query
 from streamt_datahub.documents.content import Budget, read_utf8
-from streamt_datahub.documents.fields import value_at
+from streamt_datahub.documents.fields import digest_of, value_at
 from streamt_datahub.documents.yaml_reader import Node, read_yaml
+from streamt_datahub.model import TopicSchema
 from streamt_datahub.project.folder import find_test_files
+from streamt_datahub.project.misspellings import misspelt_keys
 from streamt_datahub.project.reader import Project
-from streamt_datahub.workspace.redaction import Redactor, deep_fingerprint, shown_key
+from streamt_datahub.workspace.redaction import Redactor, shown_key
 from streamt_datahub.workspace.settings import FILE_NAMES
 
-_KINDS: dict[str, PartKind] = {
-    "sources": "source",
-    "models": "model",
-    "exposures": "exposure",
-    "tests": "test",
-}
 _Members = dict[str, Node]
 
 
 def read_contents(
-    folder: Path, project: Project, queries: Mapping[str, Query], schemas: Mapping[str, object]
+    folder: Path, project: Project, queries: Mapping[str, Query], schemas: Mapping[str, TopicSchema]
 ) -> Contents:
     """`queries` and `schemas` go by the names of their models and sources."""
     redactor = Redactor(_sql_digest)
@@ -46,13 +42,18 @@ def read_contents(
         if type(root := _read_again(folder, file)) is dict:
             documents.append((file, root))
         elif root is not None:
-            parts["file", file] = Part(deep_fingerprint(root), Place(file))
+            parts["file", file] = Part(digest_of(root), Place(file))
 
     declared, others = _declarations_and_other_keys(documents)
     for (kind, name), entries in declared.items():
         query = queries.get(name) if kind == "model" else None
-        parts[kind, name] = _declaration(entries, query, redactor)
-    parts["project", ""] = Part(_other_keys(others, redactor), Place(documents[0][0]))
+        part = _declaration(entries, query, redactor)
+        if kind == "source" and name in schemas:
+            part = _with_schema(part, schemas[name])
+        mappings = [(file, e.value) for file, e in entries if type(e.value) is dict]
+        parts[kind, name] = part._replace(misspelt=_misspelt(kind, mappings))
+    top, misspelt = Place(documents[0][0]), _misspelt("project", documents[:1])
+    parts["project", ""] = Part(_other_keys(others, redactor), top, misspelt=misspelt)
     if environment := project.environment:
         data = redactor.members(environment.members, is_private=True)
         parts["environment", ""] = Part(data, Place(environment.file))
@@ -89,10 +90,14 @@ def _declarations_and_other_keys(
     for file, members in documents:
         folder = file.rpartition("/")[0]
         for key, node in members.items():
-            if key in _KINDS and folder in ("", key) and isinstance(node.value, (list, type(None))):
+            if (
+                key in KIND_OF_SECTION
+                and folder in ("", key)
+                and isinstance(node.value, (list, type(None)))
+            ):
                 for entry in node.value or ():
                     name = value_at(entry.value, "name")
-                    part = _KINDS[key], name if type(name) is str else ""
+                    part = KIND_OF_SECTION[key], name if type(name) is str else ""
                     declared.setdefault(part, []).append((file, entry))
             else:
                 means_the_same_anywhere = key == "apiVersion" or key.startswith("x-")
@@ -103,11 +108,29 @@ def _declarations_and_other_keys(
 def _declaration(entries: list[tuple[str, Node]], query: Query | None, redactor: Redactor) -> Part:
     file, node = entries[0]
     if len(entries) > 1 or type(node.value) is not dict:  # Only tests may be so faulty.
-        found = sorted(deep_fingerprint(entry) for _, entry in entries)
+        found = sorted(digest_of(entry) for _, entry in entries)
         return Part(b"".join(found), node.place(file))
     # A job's digest stands for its SQL.
     members = {key: each for key, each in node.value.items() if key != "sql" or not query}
     return Part(redactor.members(members), node.place(file), query and _sql_text(query))
+
+
+def _with_schema(source: Part, schema: TopicSchema) -> Part:
+    """Put the schema's digest in place of its text, whether that is inline or in files."""
+    if not schema.digest or not isinstance(source.data, dict):
+        return source
+    block = source.data.get("schema") or {}
+    if not isinstance(block, dict):
+        return source
+    return source._replace(data={**source.data, "schema": {**block, "definition": schema.digest}})
+
+
+def _misspelt(kind: str, mappings: list[tuple[str, _Members]]) -> tuple[tuple[str, Place], ...]:
+    return tuple(
+        (meant, node.place(file))
+        for file, members in mappings
+        for meant, node in misspelt_keys(kind, members)
+    )
 
 
 def _sql_digest(text: str) -> bytes:
@@ -129,7 +152,7 @@ def _other_keys(others: Mapping[tuple[str, str], list[Node]], redactor: Redactor
     by_folder: dict[Text, dict[Text, Data]] = {}
     for (folder, key), nodes in others.items():
         holder = by_folder.setdefault(f"{folder}/*", {}) if folder else data
-        if len(nodes) > 1 and len(distinct := set(map(deep_fingerprint, nodes))) > 1:
+        if len(nodes) > 1 and len(distinct := set(map(digest_of, nodes))) > 1:
             holder[shown_key(key)] = b"".join(sorted(distinct))
         else:
             holder |= redactor.members({key: nodes[0]})

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from hashlib import blake2b
 from typing import Any
 
 from streamt_datahub.base.contents import Data, NamedList, Text, fingerprint
+from streamt_datahub.documents.fields import digest_of
 from streamt_datahub.documents.yaml_reader import Node, Unreadable
 from streamt_datahub.model import CLASSIFICATIONS
 from streamt_datahub.project.keys import EXECUTORS, MATERIALIZATIONS
@@ -68,7 +68,7 @@ class Redactor:
 
     def _container(self, value: Any, key: str, is_private: bool, depth: int) -> Data:
         if depth > _DEPTH or type(value) is Unreadable:
-            return deep_fingerprint(value)
+            return digest_of(value)
         if type(value) is dict:
             return self.members(value, is_private, depth)
         entries = tuple([self.data(node.value, key, is_private, depth) for node in value])
@@ -101,21 +101,3 @@ def _column_names(entries: list[Node]) -> tuple[Text, ...] | None:
             return None
         names.append(shown_key(name.value))
     return tuple(names) if len(set(names)) == len(names) else None
-
-
-def deep_fingerprint(value: Any) -> bytes:
-    """The fingerprint of any YAML value, whatever its depth and the order of its keys."""
-    digest, pending = blake2b(digest_size=16), [value]
-    while pending:
-        each = pending.pop()
-        if isinstance(each, Node):
-            pending.append(each.value)
-        elif type(each) is dict:
-            digest.update(b"mapping of %d;" % len(each))
-            pending += (part for key in sorted(each) for part in (key, each[key]))
-        elif isinstance(each, (list, tuple)):
-            digest.update(b"%s of %d;" % (type(each).__name__.encode(), len(each)))
-            pending += each
-        else:
-            digest.update(b"null;" if each is None else b"text " + fingerprint(each))
-    return digest.digest()

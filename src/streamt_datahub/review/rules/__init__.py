@@ -10,7 +10,17 @@ from collections.abc import Callable, Iterable
 
 from streamt_datahub.review.findings import Finding, Rule
 from streamt_datahub.review.lineage import Lineage
-from streamt_datahub.review.rules import columns, contracts, data, files, names, sql, types, writers
+from streamt_datahub.review.rules import (
+    columns,
+    contracts,
+    data,
+    files,
+    keys,
+    names,
+    sql,
+    types,
+    writers,
+)
 from streamt_datahub.review.versions import Versions
 
 # In the order of the manual.
@@ -21,6 +31,7 @@ SUBJECTS = (
     contracts,
     sql,
     data,
+    keys,
     names,
     files,
 )
