@@ -303,6 +303,8 @@ class Job(NamedTuple):
     target: Target | None = None
     # For each input of a sink whose transforms are understood.
     rows: Mapping[DatasetId, SinkRow] = _EMPTY
+    # The sources and models that a project's job names as its inputs. Two may be one dataset.
+    input_names: tuple[str, ...] = ()
 
     @property
     def is_exposure(self) -> bool:
@@ -359,6 +361,27 @@ class Pipeline(NamedTuple):
     error_jobs: Mapping[JobId, Job] = _EMPTY
     # Every key of its files. Only a project that `diff` compares has them.
     contents: Contents | None = None
+    # By name, each source and model that shares its topic with another, as it is declared. Their
+    # one entry in `datasets` has the owners, the tags and the highest classes of them all.
+    views: Mapping[str, Dataset] = _EMPTY
+
+    def declarations(self) -> Iterator[Dataset]:
+        """Every dataset, and in place of one that has several views, each of those."""
+        shared = {each.id for each in self.views.values()}
+        yield from (each for each in self.datasets.values() if each.id not in shared)
+        yield from self.views.values()
+
+    def as_declared(self, dataset: Dataset) -> Dataset:
+        """The model or source whose name a dataset has, without what other views add to it."""
+        return self.views.get(dataset.name or "", dataset)
+
+    def views_read(self, job: Job, key: DatasetId) -> list[Dataset]:
+        """The sources and models through which a job reads one of its inputs."""
+        dataset = self.datasets[key]
+        if dataset.name not in self.views:
+            return [dataset]
+        named = (self.views[name] for name in job.input_names if name in self.views)
+        return [each for each in named if each.id == key] or [dataset]
 
     def with_error_jobs(self) -> "Pipeline":
         """The same, with `error_jobs` among `jobs`, for whatever follows data."""

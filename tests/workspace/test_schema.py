@@ -10,6 +10,7 @@ from jsonschema import Draft202012Validator
 from streamt_datahub import ExportError
 from streamt_datahub.connect.connectors import PLATFORMS
 from streamt_datahub.datahub.urns import FABRICS
+from streamt_datahub.workspace.problems import Problems
 from streamt_datahub.workspace.settings import read_settings
 from streamt_datahub.workspace.settings_keys import READERS
 from tests.support import CORPUS, api_cases
@@ -54,7 +55,9 @@ def reads(folder, config):
     (folder / "datahub.yml").write_text(json.dumps(config))
     has_dev = type(config) is dict and "environments" in config
     try:
-        read_settings(folder, None, "dev" if has_dev else None, False)
+        read_settings(
+            folder, None, "dev" if has_dev else None, False, False, Problems(for_catalog=True)
+        )
     except ExportError:
         return False
     return True

@@ -74,7 +74,7 @@ def _as_it_was_named(versions: Versions, finding: Finding) -> Finding | None:
     if isinstance(finding.reader, Job):
         reader = versions.earlier_job(finding.reader)
     else:
-        reader = versions.earlier_view(finding.reader.id, project)
+        reader = versions.earlier_view(finding.reader.id, project, finding.reader.name)
     return reader and finding._replace(
         reader=reader,
         project=before.declaring_project(reader),

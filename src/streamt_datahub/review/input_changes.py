@@ -1,11 +1,11 @@
 """What a change does to each input of each reader, as the reader's own project sees the input."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from streamt_datahub.flink_types import fits
-from streamt_datahub.model import Dataset, DatasetId, Job, Pipeline, ProjectId, Record, holders
+from streamt_datahub.model import Dataset, DatasetId, Job, Pipeline, Record, holders
 from streamt_datahub.review.lineage import Lineage, columns_of
 from streamt_datahub.review.reads import declared_record, type_in
 from streamt_datahub.review.versions import Versions
@@ -24,20 +24,23 @@ class InputChange(NamedTuple):
     # The columns whose type is another than before, as they are written or declared.
     retyped: dict[str, Types]
     declared: Record
+    was_declared: Record
     nullable: set[str]
 
 
 # Several rules ask about the same inputs.
-_COMPARED: WeakKeyDictionary[Versions, dict[tuple[ProjectId, DatasetId], InputChange]]
+_COMPARED: WeakKeyDictionary[Versions, dict[Hashable, InputChange]]
 _COMPARED = WeakKeyDictionary()
 
 
 def input_change(versions: Versions, reader: Job, key: DatasetId) -> InputChange:
     compared = _COMPARED.setdefault(versions, {})
-    if (reader.id.project, key) not in compared:
-        project = versions.after.project_of[reader.id]
-        compared[reader.id.project, key] = _compare(versions, project, key)
-    return compared[reader.id.project, key]
+    project = versions.after.project_of[reader.id]
+    views = project.views_read(reader, key)
+    which = project.id, key, *(each.name for each in views)
+    if which not in compared:
+        compared[which] = _compare(versions, project, views)
+    return compared[which]
 
 
 def input_changes(versions: Versions) -> Iterator[tuple[Job, InputChange]]:
@@ -54,11 +57,13 @@ def has_lost_writer(versions: Versions, change: InputChange) -> bool:
     return was_written and not versions.after.is_written(change.dataset.id)
 
 
-def _compare(versions: Versions, project: Pipeline, key: DatasetId) -> InputChange:
+def _compare(versions: Versions, project: Pipeline, views: list[Dataset]) -> InputChange:
     before, after = versions.before, versions.after
-    earlier, view = versions.earlier_dataset(key, project), versions.earlier_view(key, project)
-    declared = declared_record(project.datasets[key])
-    was_declared = declared_record(view) if view else Record()
+    key = views[0].id
+    earlier = versions.earlier_dataset(key, project, views[0].name)
+    declared = declared_record(*views)
+    earlier_views = (versions.earlier_view(key, project, each.name) for each in views)
+    was_declared = declared_record(*filter(None, earlier_views))
     if before.has_known_record(earlier):
         old, new = before.record(earlier), after.record(key)
     elif declared.columns and not after.has_known_record(key):
@@ -80,7 +85,9 @@ def _compare(versions: Versions, project: Pipeline, key: DatasetId) -> InputChan
         if had.nullable is False and has.nullable is not False:
             nullable.add(path)
     dropped = {path for path in gone if gone.isdisjoint(holders(path))}
-    return InputChange(after.datasets[key], earlier, old, new, dropped, retyped, declared, nullable)
+    return InputChange(
+        after.datasets[key], earlier, old, new, dropped, retyped, declared, was_declared, nullable
+    )
 
 
 def _omitted_by_a_writer(lineage: Lineage, key: DatasetId, record: Record) -> set[str]:

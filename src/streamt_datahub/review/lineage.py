@@ -84,7 +84,7 @@ class Lineage:
 
     def sources(self) -> Iterator[Dataset]:
         """Every source, as its own project declares it."""
-        return (e for each in self.pipelines for e in each.datasets.values() if e.is_source)
+        return (e for each in self.pipelines for e in each.declarations() if e.is_source)
 
     def test_named(self, name: str, project: Pipeline) -> Job:
         return self.tests[JobId(project.id, f"test.{name}")]
@@ -94,7 +94,8 @@ class Lineage:
         if isinstance(node, Job):
             return self.project_of.get(node.id)
         mentions = self.mentions.get(node.id, ())
-        return next((project for dataset, project in mentions if dataset is node), None)
+        name = node.name or ""
+        return next((p for each, p in mentions if node is each or node is p.views.get(name)), None)
 
     def edges(self) -> list[Edge]:
         return sorted(edges_of(self.jobs.values()), key=edge_order)

@@ -27,11 +27,15 @@ def has_unknown_columns(job: Job | None) -> bool:
     return job is not None and job.columns is not None and job.columns.state == "unknown"
 
 
-def declared_record(dataset: Dataset) -> Record:
-    """The table that Flink has for a source: exactly its declared columns, if there are any."""
-    declared = dataset.declared if dataset.is_source else ()
+def declared_record(*views: Dataset) -> Record:
+    """The table that Flink has for a source: exactly its declared columns, if there are any.
+
+    A job that reads one topic under several names may take a column from any of their tables.
+    """
+    lists = [each.declared if each.is_source else () for each in views]
+    declared = (column for listed in lists for column in listed)
     columns = {each.name: each for column in declared for each in with_fields(column)}
-    return Record(columns, is_closed=bool(columns))
+    return Record(columns, is_closed=bool(columns) and all(lists))
 
 
 def type_in(record: Record, path: str) -> str | None:

@@ -26,10 +26,10 @@ class Versions:
         self._prefer_old_writers({change.old.id for change in changes})
         self._old_projects = {each.id: each for each in before.pipelines}
         self._old_names = {
-            (each.id, dataset.name): key
+            (each.id, dataset.name): dataset
             for each in before.pipelines
             if not is_build(each)
-            for key, dataset in each.datasets.items()
+            for dataset in each.declarations()
             if dataset.name
         }
 
@@ -71,29 +71,39 @@ class Versions:
     def _earlier_project(self, job: Job) -> ProjectId:
         return cast(ProjectId, self._earlier.get(job.id.project, job.id.project))
 
-    def earlier_dataset(self, key: DatasetId, pipeline: Pipeline) -> DatasetId:
-        """What a project knew before the change as it now knows this one, however IDs moved."""
+    def earlier_dataset(
+        self, key: DatasetId, pipeline: Pipeline, name: str | None = None
+    ) -> DatasetId:
+        """What a project knew before the change as it now knows this one, however IDs moved.
+
+        `name` chooses among the sources and the model that share the topic.
+        """
         candidates = [
-            each for each in self._candidates(key, pipeline) if each in self.before.datasets
+            each for each in self._candidates(key, pipeline, name) if each in self.before.datasets
         ]
         return next(filter(self.before.is_written, candidates), next(iter(candidates), key))
 
-    def earlier_named(self, name: str, pipeline: Pipeline) -> DatasetId | None:
-        """The topic of the source or model that had this name in the project."""
+    def earlier_named(self, name: str, pipeline: Pipeline) -> Dataset | None:
+        """The source or model that had this name in the project."""
         project = cast(ProjectId, self._earlier.get(pipeline.id, pipeline.id))
         return self._old_names.get((project, name))
 
-    def _candidates(self, key: DatasetId, pipeline: Pipeline) -> Iterator[DatasetId]:
-        if same_name := self.earlier_named(pipeline.datasets[key].name or "", pipeline):
-            yield same_name
+    def _candidates(
+        self, key: DatasetId, pipeline: Pipeline, name: str | None
+    ) -> Iterator[DatasetId]:
+        if same_name := self.earlier_named(name or pipeline.datasets[key].name or "", pipeline):
+            yield same_name.id
         yield key
         for earlier in self._earlier, self._moved_from:
             yield cast(DatasetId, earlier.get(key, key))
 
-    def earlier_view(self, key: DatasetId, pipeline: Pipeline) -> Dataset | None:
-        """The dataset as the same project declared it before the change."""
+    def earlier_view(
+        self, key: DatasetId, pipeline: Pipeline, name: str | None = None
+    ) -> Dataset | None:
+        """The dataset as the same project declared it before the change, under `name` if it can."""
+        if same_name := self.earlier_named(name or "", pipeline):
+            return same_name
         old = self._old_projects.get(cast(ProjectId, self._earlier.get(pipeline.id, pipeline.id)))
         known = old.datasets if old else {}
-        return next(
-            (known[each] for each in self._candidates(key, pipeline) if each in known), None
-        )
+        candidates = self._candidates(key, pipeline, name)
+        return next((known[each] for each in candidates if each in known), None)

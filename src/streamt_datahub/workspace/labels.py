@@ -12,6 +12,7 @@ from streamt_datahub.base.errors import (
 from streamt_datahub.datahub import ids, urns
 from streamt_datahub.details import Details
 from streamt_datahub.model import CLASSIFICATIONS, Label
+from streamt_datahub.workspace.problems import Problems
 from streamt_datahub.workspace.settings_keys import LabelRules, Settings
 
 OWNER_OMITTED = "W118_DATAHUB_OWNER_OMITTED"
@@ -36,7 +37,7 @@ class _Use(NamedTuple):
     place: Place
 
 
-def resolve_labels(details: Details, settings: Settings, warnings: list[Diagnostic]) -> Labels:
+def resolve_labels(details: Details, settings: Settings, problems: Problems) -> Labels:
     declarations = details.declarations.values()
     owners = [_Use(f"{d.location}/owner", d.owner, d.place) for d in declarations if d.owner]
     owners += [
@@ -47,13 +48,16 @@ def resolve_labels(details: Details, settings: Settings, warnings: list[Diagnost
     tags = [_Use(f"{d.location}/tags", text, d.place) for d in declarations for text in d.tags]
     if settings.owners.default is None:
         omitted = {use.location: use for use in owners if use.text not in settings.owners.mapped}
-        warnings += (
+        problems.warnings += (
             Diagnostic(location, OWNER_OMITTED, _NO_OWNER_RULE, (use.place,))
             for location, use in omitted.items()
         )
-    warnings += [*_padded(owners, settings.owners), *_padded(tags, settings.tags)]
+    problems.warnings += [*_padded(owners, settings.owners), *_padded(tags, settings.tags)]
     tags += [_Use("", level, Place("")) for level in CLASSIFICATIONS]
-    return Labels(_labels(owners, settings.owners, "owner"), _labels(tags, settings.tags, "tag"))
+    return Labels(
+        _labels(owners, settings.owners, "owner", problems),
+        _labels(tags, settings.tags, "tag", problems),
+    )
 
 
 def _padded(uses: list[_Use], rules: LabelRules) -> list[Diagnostic]:
@@ -64,7 +68,7 @@ def _padded(uses: list[_Use], rules: LabelRules) -> list[Diagnostic]:
     )
 
 
-def _labels(uses: list[_Use], rules: LabelRules, noun: str) -> dict[str, Label]:
+def _labels(uses: list[_Use], rules: LabelRules, noun: str, problems: Problems) -> dict[str, Label]:
     labels = {
         text: ids.parse_label(urn)._replace(text=text) if urn else Label(text, None, "")
         for text, urn in rules.mapped.items()
@@ -79,10 +83,14 @@ def _labels(uses: list[_Use], rules: LabelRules, noun: str) -> dict[str, Label]:
             name = ids.label_name(rules.default, text) if rules.default else ""
         except urns.UrnError as error:
             problem = "starts with 'urn:'" if error.reason == "urn-prefix" else str(error)
-            raise ExportError(location, f"the {noun}'s label {problem}; {fix}", (place,)) from None
+            problems.stop_build(
+                ExportError(location, f"the {noun}'s label {problem}; {fix}", (place,))
+            )
+            labels[text] = Label(text, None, "")
+            continue
         if name and name in encoded:
             problem = f"DataHub encodes this {noun}'s label like another one; {fix}"
-            raise ExportError(location, problem, (place,))
+            problems.stop_build(ExportError(location, problem, (place,)))
         encoded.add(name)
         labels[text] = Label(text, rules.default, name)
     return labels

@@ -30,8 +30,10 @@ from streamt_datahub.model import (
     ProjectId,
     Record,
 )
-from streamt_datahub.workspace.load import Home, Project
+from streamt_datahub.workspace.homes import Home
+from streamt_datahub.workspace.load import Project
 from streamt_datahub.workspace.sinks import Written, resolve_sinks
+from streamt_datahub.workspace.views import joined_topics, shared_views
 from streamt_datahub.workspace.ways_out import (
     error_jobs,
     sink_target,
@@ -61,9 +63,8 @@ def resolve(
 ) -> list[Pipeline]:
     """A Pipeline for each project. `files` are neighbours that were read from DataHub files."""
     projects = with_undeclared_topics(projects, files)
-    if len(projects) + len(files) > 1:
-        writers = _writers_by_topic(projects, files)
-        projects = [_linked(project, writers, origin) for project in projects]
+    writers = _writers_by_topic(projects, files)
+    projects = [_linked(project, writers, origin) for project in projects]
     written = [
         (job.own_topic, job.columns.writes if job.columns else _NO_RECORD)
         for file in files
@@ -96,19 +97,23 @@ def _writers_by_topic(
 def _linked(
     project: Project, writers: Mapping[str, list[tuple[ProjectId, Home]]], origin: Origin
 ) -> Project:
-    """Move each source to the neighbour's topic that it must be, where no setting decides."""
+    """Move each source to the written topic that it must be, where no setting decides."""
     homes, warnings = dict(project.homes), list(project.warnings)
-    taken = {home.id for home in homes.values()}
     for name, _, topic, *_ in project.catalog.datasets:
         source = project.details.declarations[name]
-        others = {home: writer for writer, home in writers.get(topic, ()) if writer != project.id}
-        if not source.is_source or not others or any(homes[name].id == h.id for h in others):
+        if not source.is_source or topic not in writers:
+            continue
+        others = {
+            home: writer
+            for writer, home in writers[topic]
+            if writer != project.id or (home.is_virtual and not _feeds(project, name, home))
+        }
+        if not others or any(homes[name].id == home.id for _, home in writers[topic]):
             continue
         candidates = [home for home in others if not home.is_virtual] or list(others)
         home = candidates[0]
         is_reviewed_virtual = home.is_virtual and origin == "project"
-        is_only_one = len(candidates) == 1 and home.id not in taken
-        if is_only_one and (is_reviewed_virtual or not project.has_settings):
+        if len(candidates) == 1 and (is_reviewed_virtual or not project.has_settings):
             homes[name] = home
         neighbour = quote(others[home].catalog_id)
         if project.has_settings and home.is_virtual and not project.homes[name].is_virtual:
@@ -119,6 +124,17 @@ def _linked(
             message = _OTHER_HOME.format(neighbour)
             warnings.append(general_warning(source.location, message, source.place))
     return project._replace(homes=homes, warnings=warnings)
+
+
+def _feeds(project: Project, source: str, home: Home) -> bool:
+    """Whether a source is upstream of its own project's model in this home."""
+    inputs = {job.name: job.inputs for job in project.catalog.processes}
+    reached, pending = set[str](), [name for name in inputs if project.homes.get(name) == home]
+    while pending:
+        found = set(inputs.get(pending.pop(), ())) - reached
+        reached |= found
+        pending += found
+    return source in reached
 
 
 def _topics(project: Project) -> dict[str, Topic]:
@@ -159,7 +175,9 @@ def _primary_keys(projects: Sequence[Project]) -> _Keys:
 def _pipeline(project: Project, traced: Traced, keys: _Keys, origin: Origin) -> Pipeline:
     catalog, settings = project.catalog, project.settings
     warnings = [*project.warnings, *traced.warnings]
-    topics = dict(_datasets(project, traced.records, keys))
+    declared = dict(_datasets(project, traced.records, keys))
+    views = shared_views(declared)
+    topics = joined_topics(declared, views)
     errors = error_jobs(project, topics, traced.jobs)
     topics = with_error_columns(topics, errors)
     sinks = resolve_sinks(project, topics, origin, warnings)
@@ -173,7 +191,7 @@ def _pipeline(project: Project, traced: Traced, keys: _Keys, origin: Origin) -> 
             for job in jobs
             if job.columns and job.columns.cause and job.columns.state == "unknown"
         )
-    warnings += _lost_classifications(project, topics)
+    warnings += _lost_classifications(project, topics | views)
     datasets = {each.id: each for sink in sinks.values() for each in sink.destinations}
     return Pipeline(
         project.id,
@@ -189,6 +207,7 @@ def _pipeline(project: Project, traced: Traced, keys: _Keys, origin: Origin) -> 
         project.has_settings,
         tuple(warnings),
         project.details.stray_tests,
+        views=views,
         error_jobs={job.id: job for job in errors},
     )
 
@@ -252,23 +271,22 @@ def _model_jobs(
         if name in sinks:
             destinations, routes, job_columns, _ = sinks[name]
             outputs, contract = tuple(dict.fromkeys(each.id for each in destinations)), None
-            owners, tags = _owners_and_tags(declared, project)
         else:
             topic, routes, job_columns = topics[name], None, columns.get(name)
             if job_columns and kind == "flink" and origin == "project":
                 job_columns = _with_watermarks(job_columns, input_names, project)
-            outputs, contract, owners, tags = (topic.id,), topic.contract, topic.owners, topic.tags
+            outputs, contract = (topic.id,), topic.contract
         yield Job(
             project.job_ids[name],
             name,
             kind,
             description,
-            tuple([topics[each].id for each in input_names]),
+            tuple({topics[each].id: None for each in input_names}),
             outputs,
             job_columns,
             contract,
-            owners,
-            tags,
+            *_owners_and_tags(declared, project),
+            input_names=input_names,
             routes=routes,
             rows=sinks[name].rows if name in sinks else {},
             classifications=declared.classifications if name in sinks else {},
@@ -327,6 +345,7 @@ def _exposure(exposure: Exposure, project: Project, sinks: Mapping[str, Written]
         location=exposure.location,
         place=exposure.place,
         declared=exposure.columns,
+        input_names=exposure.inputs,
     )
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from streamt_datahub.base.errors import (
-    Diagnostic,
     ExportError,
     error_at,
     general_warning,
@@ -17,10 +16,11 @@ from streamt_datahub.base.system import as_typed
 from streamt_datahub.base.text import quote, some_names
 from streamt_datahub.datahub import urns
 from streamt_datahub.datahub.build import Choices, Coverage
-from streamt_datahub.datahub.identities import Label, Labels, check_options
+from streamt_datahub.datahub.identities import Label, Labels, check_options, reported_at
 from streamt_datahub.documents.content import Budget, read_utf8
 from streamt_datahub.documents.fields import Fields, root_fields, shape_problem
 from streamt_datahub.documents.yaml_reader import Node, read_yaml
+from streamt_datahub.workspace.problems import Problems
 from streamt_datahub.workspace.settings_keys import (
     READERS,
     LabelRules,
@@ -34,6 +34,9 @@ FILE_NAMES = ("datahub.yml", "datahub.yaml")
 DEFAULT_GATEWAY = urns.namespace("gateway", None)
 
 _DEFAULT_COVERAGES: dict[str, Coverage] = {"descriptions": "models", "schemas": "none"}
+_DEFAULT_FABRIC = "PROD"
+# Stands for a missing catalog ID until the project's name is known.
+_UNNAMED = "unnamed"
 _VARIABLE = (
     "a value in datahub.yml holds ${...}, which is never expanded and becomes part of a URN; "
     "write the value itself, under environments if it varies"
@@ -52,13 +55,21 @@ def has_settings(folder: Path) -> bool:
     return not set(FILE_NAMES).isdisjoint(os.listdir(folder))
 
 
-def default_settings(project_name: str) -> Settings:
-    """What review assumes of a project that has no datahub.yml."""
-    labels = _LABELS._replace(catalog_id=Label("project/name", "the project's name"))
-    options = check_options(project_name, "PROD", None, None, None, labels)
+def with_default_id(settings: Settings, project_name: str) -> Settings:
+    """Give settings that have no catalog ID the project's name for one."""
+    if settings.catalog_id:
+        return settings
+    with reported_at(Label("project/name", "the project's name")):
+        flow_urn = urns.flow_urn(project_name, settings.options.fabric)
+    options = settings.options._replace(flow_urn=flow_urn)
+    return settings._replace(catalog_id=project_name, options=options)
+
+
+def default_settings() -> Settings:
+    """What a review assumes of a project that has no datahub.yml."""
     return Settings(
-        catalog_id=project_name,
-        options=options,
+        catalog_id="",
+        options=check_options(_UNNAMED, _DEFAULT_FABRIC, None, None, None, _LABELS),
         clusters=None,
         gateway_sources={},
         owners=LabelRules(None, {}),
@@ -86,9 +97,10 @@ def read_settings(
     config: str | os.PathLike[str] | None,
     env: str | None,
     project_has_environments: bool,
-    among_others: bool = False,
-) -> tuple[Settings, str | None, list[Diagnostic]]:
-    """The settings, the environment that they are for, and warnings."""
+    among_others: bool,
+    problems: Problems,
+) -> tuple[Settings, str | None]:
+    """The settings, and the environment that the project is read in."""
     path = _find_config(folder) if config is None else Path(config)
     top = _read_top(path, config is None)
     values = {key: read(top, key) for key, read in READERS.items()}
@@ -98,16 +110,26 @@ def read_settings(
     ]
     if among_others and not environments and not project_has_environments:
         env = None
-    selected = _select(sorted(environments), env, project_has_environments)
+    try:
+        env = selected = _select(sorted(environments), env, project_has_environments)
+    except ExportError as error:
+        problems.stop_build(error)
+        selected = None  # A review goes on with the top-level keys.
     if selected is not None:
         values |= environments[selected]
     fabric, kafka, gateway, avro_dir = map(values.pop, ("fabric", "kafka", "gateway", "avro_dir"))
-    options = check_options(
-        values["catalog_id"], fabric, kafka.instance, gateway.platform, gateway.instance, _LABELS
-    )
+    catalog_id = values.pop("catalog_id")
+    gateway_ids = gateway.platform, gateway.instance
+    try:
+        options = check_options(catalog_id, fabric, kafka.instance, *gateway_ids, _LABELS)
+    except ExportError as error:
+        problems.stop_build(error)
+        identity = catalog_id or _UNNAMED, fabric or _DEFAULT_FABRIC
+        options = check_options(*identity, kafka.instance, *gateway_ids, _LABELS)
     _check_format(top)
     coverages = {key: value for key in _DEFAULT_COVERAGES if (value := values.pop(key))}
     settings = Settings(
+        catalog_id=catalog_id or "",
         options=options,
         clusters=kafka.clusters,
         gateway_sources=gateway.sources,
@@ -124,8 +146,10 @@ def read_settings(
         problem = "avro_dir names no folder; its path starts at the folder of datahub.yml"
         raise top.error("avro_dir", problem)
     variables = _variables(top.members.values())
-    warnings = [general_warning("config", _VARIABLE, node.place(top.file)) for node in variables]
-    return settings, selected, merge_repeats(warnings)
+    problems.warnings += merge_repeats(
+        general_warning("config", _VARIABLE, node.place(top.file)) for node in variables
+    )
+    return settings, env
 
 
 def _check_format(top: Fields) -> None:

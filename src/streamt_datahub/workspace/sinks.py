@@ -60,7 +60,8 @@ def resolve_sinks(
     for job in sorted(job for job in project.catalog.processes if job.kind == "connect"):
         declared = project.details.sinks[job.name]
         config = deployed_config(declared, project.details.declarations[job.name].masks, variables)
-        sink = _Sink(job, declared.connector, config, [topics[name] for name in job.inputs])
+        inputs = {topics[name].id: topics[name] for name in job.inputs}
+        sink = _Sink(job, declared.connector, config, list(inputs.values()))
         warnings += _mask_warnings(sink, project)
         if entry := entries.get(job.name):
             given = [_destination(urn, project) for urn in entry.urns]

@@ -31,7 +31,8 @@ from streamt_datahub.model import (
     Record,
     Target,
 )
-from streamt_datahub.workspace.load import Home, Project
+from streamt_datahub.workspace.homes import Home
+from streamt_datahub.workspace.load import Project
 
 FAILURE_TOPIC = "_streamt_test_failures"
 
@@ -265,7 +266,7 @@ def _test(
     for each in assertions:
         topic = topics[each.target]
         if each.kind in _COPYING:
-            names = each.columns or _first_column(project, topic, columns.get(each.target))
+            names = each.columns or _first_column(project, each.target, topic, columns)
             copied.update(ColumnRef(topic.id, name) for name in names)
             is_known &= bool(names)
     edges = {ColumnRef(failures.id, each.name): frozenset[ColumnRef]() for each in _FAILURE_COLUMNS}
@@ -285,9 +286,12 @@ def _test(
     )
 
 
-def _first_column(project: Project, topic: Dataset, job: JobColumns | None) -> tuple[str, ...]:
+def _first_column(
+    project: Project, name: str, topic: Dataset, columns: Mapping[str, JobColumns]
+) -> tuple[str, ...]:
     """The column that custom_sql copies by default, or nothing if it is not known."""
-    if topic.is_source:
-        return tuple(each.name for each in project.details.declarations[str(topic.name)].listed[:1])
+    declared, job = project.details.declarations[name], columns.get(name)
+    if declared.is_source:
+        return tuple(each.name for each in declared.listed[:1])
     is_known = job and job.writes.is_closed and topic.kind == "topic"
     return tuple(job.writes.columns)[:1] if job and is_known else ()

@@ -40,6 +40,8 @@ GUESSES = {
 }
 # Columns that a case leaves undeclared on purpose, and that cannot be guessed.
 ADDED = {
+    "valid/columns-subqueries/inner-or-outer-undeclared": ("fines.v1", {"paid": "BOOLEAN"}),
+    "valid/schemas/ambiguous-model-shows-certain-names": ("docks.v1", {"city": "STRING"}),
     "valid/lineage-fields/ambiguous-name": ("scores", {"score": "INT"}),
     # UNNEST takes a ROW of one field for that field.
     "valid/lineage-fields/unnest": ("carts", {"xs": "ARRAY<ROW<k STRING, other INT>>"}),

@@ -80,11 +80,12 @@ DROPPED_COLUMN = Rule(
 def missing_columns(lineage: Lineage) -> Iterator[Finding]:
     for reader in lineage.all_readers():
         missing, undeclared = _missing(lineage, reader), set[ColumnRef]()
-        own = lineage.project_of[reader.id].datasets
         is_refused = columns_of(reader).refusal == "missing-column"
         if is_refused:
-            missing, undeclared = _missing_or_undeclared(lineage, reader, missing, own)
+            missing, undeclared = _missing_or_undeclared(lineage, reader, missing)
         yield from _by_datasets(MISSING_COLUMN, reader, missing, lineage.datasets)
+        project = lineage.project_of[reader.id]
+        own = {each.dataset: project.views_read(reader, each.dataset)[0] for each in undeclared}
         yield from _by_datasets(UNDECLARED_COLUMN, reader, undeclared, own)
         if is_refused and reader.own_topic and not missing and not undeclared:
             topic = lineage.datasets[reader.own_topic]
@@ -92,7 +93,7 @@ def missing_columns(lineage: Lineage) -> Iterator[Finding]:
 
 
 def _missing(lineage: Lineage, reader: Job) -> set[ColumnRef]:
-    own = lineage.project_of[reader.id].datasets
+    project = lineage.project_of[reader.id]
     missing = {
         each
         for each in columns_of(reader).named
@@ -104,7 +105,8 @@ def _missing(lineage: Lineage, reader: Job) -> set[ColumnRef]:
     missing -= {
         ColumnRef(key, each.name)
         for key in reader.inputs
-        for each in own[key].declared
+        for view in project.views_read(reader, key)
+        for each in view.declared
         if each.is_proctime
     }
     if not reader.is_exposure:
@@ -121,10 +123,11 @@ def _missing(lineage: Lineage, reader: Job) -> set[ColumnRef]:
 
 
 def _missing_or_undeclared(
-    lineage: Lineage, job: Job, missing: set[ColumnRef], own: Mapping[DatasetId, Dataset]
+    lineage: Lineage, job: Job, missing: set[ColumnRef]
 ) -> tuple[set[ColumnRef], set[ColumnRef]]:
     """Give each name one cause. It is undeclared if a topic has it, or if none is known not to."""
-    tables = {key: declared_record(own[key]) for key in job.inputs}
+    project = lineage.project_of[job.id]
+    tables = {key: declared_record(*project.views_read(job, key)) for key in job.inputs}
     undeclared = {
         each
         for each in columns_of(job).named - missing
@@ -175,9 +178,8 @@ def with_cause(versions: Versions, finding: Finding) -> Iterator[Finding]:
 
 
 def _earlier_paths(versions: Versions, reader: Job, key: DatasetId) -> set[str]:
-    view = versions.earlier_view(key, versions.after.project_of[reader.id])
-    declared = declared_record(view).columns if view else ()
-    return {*input_change(versions, reader, key).old.columns, *declared}
+    change = input_change(versions, reader, key)
+    return {*change.old.columns, *change.was_declared.columns}
 
 
 def _shows_more_now(versions: Versions, change: InputChange) -> bool:

@@ -39,7 +39,7 @@ UNLINKED_TOPIC = Rule(
     meaning="A source has the name of a topic that a project writes, but another instance or "
     "fabric, or it is a virtual topic that `gateway.sources` does not list. If that topic "
     "changes, the source's readers may break.",
-    fix="if they are one topic, correct the instance or the fabric in the datahub.yml that has it "
+    fix="if they are one topic, correct kafka.instance or fabric in the datahub.yml that has it "
     "wrong; if only this source is on that cluster, give it a `cluster` in kafka.clusters",
     wording=Wording(_APART, "reads the first"),
     in_check="warning",
@@ -191,10 +191,8 @@ def _unlinked(reader: Job, ours: Dataset, theirs: Dataset) -> Finding:
 def lost_test_targets(versions: Versions) -> Iterator[Finding]:
     for project in versions.after.pipelines:
         for name, target in sorted({(each.test, each.target) for each in project.stray_tests}):
-            if key := versions.earlier_named(target, project):
+            if old := versions.earlier_named(target, project):
                 test = versions.after.test_named(name, project)
-                # The dataset as its own project had it, since others give it other names.
-                old = next(e for e, _ in versions.before.mentions[key] if e.name == target)
                 owners = test.owners or (versions.earlier_job(test) or old).owners
                 yield Finding(NO_MODEL, old, test._replace(owners=owners))
 
