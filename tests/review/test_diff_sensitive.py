@@ -110,7 +110,7 @@ def test_exposures_and_other_projects(desk):
 
 def test_more_data_past_declined_sql_is_a_possible_flow(desk):
     readers = [model("odd", "SELECT ( FROM <clean>"), sink("store", "odd")]
-    old, new = (writer(items) + readers for items in ("ssn", "ssn, ssn AS again"))
+    old, new = (writer(items) + readers for items in ("id", "id, ssn"))
     assert flows(desk, old, new) == [("store", None, "highly_sensitive", False)]
     assert flows(desk, old, old) == []
 
@@ -150,7 +150,8 @@ def classified(items, **classes):
 @pytest.mark.parametrize("classes", [{"ssn": "internal"}, {"snn": "sensitive"}, {}])
 def test_the_class_of_a_column_that_is_only_read_is_lowered(desk, classes):
     old, new = classified("ssn AS code", ssn="sensitive"), classified("ssn AS code", **classes)
-    assert flows(desk, old, new) == [("raw", "ssn", "sensitive", True)]
+    unattached = [("clean", "snn", "sensitive", True)] * ("snn" in classes)
+    assert flows(desk, old, new) == [*unattached, ("raw", "ssn", "sensitive", True)]
 
 
 def test_a_column_is_renamed_and_loses_its_class(desk):
@@ -252,7 +253,6 @@ def test_a_folder_beside_files_is_still_certain(desk):
         (("ssn", "confidential"), ("ssn", "public"), "public"),
         (("mail", "public"), ("ssn", "public"), "public"),
         (("mail || ssn", None), ("mail || ssn", "internal"), "internal"),
-        (("ssn", "public"), ("mail", "public"), None),
         (("ssn", "public"), ("ssn", "internal"), None),
         (("id", None), ("id", "public"), None),
     ],

@@ -134,7 +134,7 @@ def test_a_sink_keeps_its_topics_apart(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "arguments", [(), ("--classified", "--of", "users"), ("--classified", "--upstream")]
+    "arguments", [(), ("--of", "users", "--format", "csv"), ("--classified", "--upstream")]
 )
 def test_one_question_is_asked_at_a_time(stream, arguments):
     assert streamt(stream, "datahub", "impact", *arguments).status == 2
@@ -250,4 +250,4 @@ def test_another_projects_source_cannot_lower_a_class(tmp_path, declared):
 def test_the_text_shows_the_way(tmp_path):
     project(tmp_path, model("aa", "ssn AS x", "people"), sink("s", "aa"), sources=[PEOPLE])
     line = "column 'x' (highly_sensitive), from 'people.ssn' by way of 'aa.x'"
-    assert line in answer(tmp_path, "--classified")["text"]
+    assert line in answer(tmp_path, "--classified", "--column", "ssn")["text"]

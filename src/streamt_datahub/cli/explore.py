@@ -16,7 +16,7 @@ from streamt_datahub.cli.options import (
     VerboseOption,
     merge_global_options,
 )
-from streamt_datahub.cli.review import PathsArgument, ReportFormat, ReportFormatOption
+from streamt_datahub.cli.review import PathsArgument
 
 commands = typer.Typer()
 
@@ -29,6 +29,12 @@ ColumnOption = Annotated[
         help="Follow only this column, or this field: after.email.",
     ),
 ]
+
+
+class ImpactFormat(str, Enum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+    CSV = "csv"
 
 
 class GraphFormat(str, Enum):
@@ -56,10 +62,16 @@ def impact(
     classified: Annotated[
         bool,
         typer.Option(
-            "--classified", help="In place of --of: follow all data that is confidential or above."
+            "--classified",
+            help="Follow data that is confidential or above: all, or that of --of and --column.",
         ),
     ] = False,
-    report_format: ReportFormatOption = ReportFormat.TEXT,
+    report_format: Annotated[
+        ImpactFormat,
+        typer.Option(
+            "--format", help="markdown suits a pull request's comment; csv needs --classified."
+        ),
+    ] = ImpactFormat.TEXT,
     env: EnvOption = None,
     output: OutputOption = None,
     quiet: QuietOption = False,
@@ -70,30 +82,40 @@ def impact(
     \b
     Example:
       streamt-datahub impact --of order_changes --column after.email
-      streamt-datahub impact --classified
+      streamt-datahub impact --classified --format csv > personal-data.csv
 
     Exit status: 0 done; 2 a project or a file is unreadable or invalid, or none holds the name.
     """
     from streamt_datahub.reports import impact as report
-    from streamt_datahub.review.impact import impact, protected_data
+    from streamt_datahub.reports.classified import Question, classified_outcome
+    from streamt_datahub.review.data.places import map_data
+    from streamt_datahub.review.impact import datasets_of, impact
     from streamt_datahub.review.lineage import Lineage
     from streamt_datahub.workspace.inputs import load_inputs
 
-    if classified == (of is not None):
-        context.fail("Give exactly one of --of and --classified.")
-    if classified and (upstream or column is not None):
-        context.fail(f"{'--upstream' if upstream else '--column'} needs --of.")
+    if of is None and not classified:
+        context.fail("Give --of, --classified or both.")
+    if of is None and upstream:
+        context.fail("--upstream needs --of.")
+    if report_format is ImpactFormat.CSV and not classified:
+        context.fail("--format csv needs --classified.")
 
     def run() -> Outcome:
-        lineage = Lineage(load_inputs(paths or [], env))
-        as_markdown = report_format is ReportFormat.MARKDOWN
-        if of is None:
-            return report.classified_outcome(protected_data(lineage), lineage, as_markdown)
-        starts = report.named_nodes(lineage, of, "of")
-        columns, warnings = report.named_columns(lineage, starts, column)
-        answer = impact(lineage, starts, columns, upstream)
-        outcome = report.impact_outcome(answer, lineage, of, column, upstream, as_markdown)
-        return outcome._replace(warnings=warnings)
+        lineage = Lineage(each.with_error_jobs() for each in load_inputs(paths or [], env))
+        starts = None if of is None else report.named_nodes(lineage, of, "of")
+        if not classified and of is not None and starts:
+            columns, warnings = report.named_columns(lineage, starts, column)
+            answer = impact(lineage, starts, columns, upstream)
+            as_markdown = report_format is ImpactFormat.MARKDOWN
+            outcome = report.impact_outcome(answer, lineage, of, column, upstream, as_markdown)
+        else:
+            # An exposure has no columns of its own, and any of its inputs' may be asked about.
+            has_columns = starts is None or datasets_of(lineage, starts)
+            warnings = report.column_warnings(lineage, starts, column) if has_columns else []
+            found = map_data(lineage, starts, column, upstream)
+            question = Question(of, starts, column, upstream)
+            outcome = classified_outcome(found, lineage, question, report_format.value)
+        return outcome._replace(warnings=[*warnings, *outcome.warnings])
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub impact", run, settings, REVIEW_CODES)
@@ -150,7 +172,7 @@ def graph(
         context.fail("--depth does not apply to html: the page holds everything.")
 
     def run() -> Outcome:
-        lineage = Lineage(load_inputs(paths or [], env))
+        lineage = Lineage(each.with_error_jobs() for each in load_inputs(paths or [], env))
         focused = set() if focus is None else named_nodes(lineage, focus, "focus")
         columns, warnings = named_columns(lineage, focused, column)
         picture = choose(lineage, focused, columns, depth)

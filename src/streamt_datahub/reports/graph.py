@@ -42,6 +42,8 @@ _LOOKS = {
     "flink": _Look("Flink job", "#dafbe1", "#1a7f37", "([{}])", "ellipse"),
     "gateway": _Look("Gateway job", "#fbefff", "#8250df", "{{{{{}}}}}", "hexagon"),
     "connect": _Look("Connect job", "#fff8c5", "#9a6700", "[/{}/]", "parallelogram"),
+    "dead_letters": _Look("Dead letters", "#ffebe9", "#cf222e", "([{}])", "ellipse"),
+    "continuous_test": _Look("Continuous test", "#ffebe9", "#cf222e", "([{}])", "ellipse"),
     "kafka_streams": _Look("Kafka Streams job", "#dafbe1", "#1a7f37", "([{}])", "ellipse"),
     "destination": _Look("", "#eaeef2", "#57606a", "[({})]", "cylinder"),
     "exposure": _Look("", "#ffeff7", "#bf3989", "[[{}]]", "component"),

@@ -1,8 +1,8 @@
 """Words the answer of `impact`, and what is wrong with a name or a column that is asked about."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from streamt_datahub.base.errors import Diagnostic
+from streamt_datahub.base.errors import Diagnostic, merge_repeats, without_position
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.system import ReviewError
 from streamt_datahub.base.text import did_you_mean, quote
@@ -20,11 +20,11 @@ from streamt_datahub.reports.layout import (
     render,
     the_columns,
 )
-from streamt_datahub.review.impact import Impact, Reached, find_column, find_nodes
+from streamt_datahub.review.impact import Impact, find_column, find_nodes
 from streamt_datahub.review.lineage import Lineage, Node, NodeId, columns_of, is_build, name_of
+from streamt_datahub.workspace.inputs import path_and_line
 
-_LISTED_STEPS = 6
-_HEADINGS = "Declared", "Reaches, unmasked", "May reach, unmasked", "Masked"
+_IGNORED, _OWNER_OMITTED = "W000_WARNING", "W118_DATAHUB_OWNER_OMITTED"
 _REASONS = {
     "open-columns": "its columns are not fully known",
     "rows": "it uses the column only to filter, join or group, which may change every row",
@@ -69,6 +69,24 @@ def named_columns(
     return match.columns, [Diagnostic("column", "unknown-column", message)]
 
 
+def column_warnings(
+    lineage: Lineage, found: set[NodeId] | None, column: str | None
+) -> list[Diagnostic]:
+    """Refuse or doubt a column that these nodes, or else all datasets, are not known to have."""
+    if found is not None or column is None:
+        return named_columns(lineage, found or set(), column)[1]
+    known = {
+        name
+        for project in lineage.pipelines
+        for dataset in project.datasets.values()
+        for name in (*dataset.record.columns, *dataset.classifications)
+    }
+    if any(f".{name}".endswith(f".{column}") for name in known):
+        return []
+    message = f"no dataset is known to have a column {quote(column)}{did_you_mean(column, known)}"
+    raise ReviewError("unknown-focus", "column", message)
+
+
 def impact_outcome(
     impact: Impact,
     lineage: Lineage,
@@ -99,14 +117,14 @@ def impact_outcome(
             f"Possibly {way}": list(map(line, possible)),
         }
         subject = mark(name) if column is None else f"the column {mark(column)} of {mark(name)}"
-        limits = list(_limits(lineage, "writers" if is_upstream else "readers", mark))
+        limits = list(common_limits(lineage, "writers" if is_upstream else "readers", mark))
         if not is_upstream:
             limits += _downstream_limits(subjects + certain + possible, column is not None, mark)
         title = f"{'Origins' if is_upstream else 'Impact'} of {subject}"
         return Report(
             title,
             sections,
-            f"{_these(lineage)} show nothing {way}.",
+            f"{these(lineage)} show nothing {way}.",
             limits,
             (),
             lineage.has_projects,
@@ -130,104 +148,37 @@ def impact_outcome(
         }
 
     text = render(write, as_markdown)
-    return Outcome(text.encode(), data)
+    return Outcome(
+        text.encode(), data, warnings_about(lineage, subjects + certain + possible, False)
+    )
 
 
-def classified_outcome(found: list[Reached], lineage: Lineage, as_markdown: bool) -> Outcome:
-    nodes: dict[NodeId, list[Reached]] = {}
-    for each in found:
-        nodes.setdefault(each.node.id, []).append(each)
+def warnings_about(lineage: Lineage, nodes: Iterable[Node], every_doubt: bool) -> list[Diagnostic]:
+    """The projects' warnings that bear on an answer about these nodes, each at its file and line.
 
-    def write(mark: Mark) -> Report:
-        names = Names(lineage.pipelines, mark)
-        sections: dict[str, list[str]] = {heading: [] for heading in _HEADINGS}
-        for each in (each for group in nodes.values() for each in group):
-            label = names.with_owners(each.node, lineage.project_of.get(each.node.id))
-            sections[_heading(each)].append(f"{label}: {_with_route(each, lineage, mark)}")
-        limits = [*_limits(lineage, "readers", mark), "data that nobody has classified"]
-        if files := [each.id.catalog_id for each in lineage.pipelines if is_build(each)]:
-            limits.append(
-                f"masks, and classes outside a schema, in the build of {few_names(files, mark)}"
-            )
-        nothing = f"{_these(lineage)} show no data of class confidential or above."
-        return Report(
-            "Where classified data ends up", sections, nothing, limits, (), lineage.has_projects
-        )
-
-    def listed(is_certain: bool) -> list[Json]:
-        return [
-            _classified_data(group, lineage)
-            for group in nodes.values()
-            if any(each.classified.is_certain for each in group) == is_certain
-        ]
-
-    def data() -> Json:
-        declaring = (each.node.id for each in found if _heading(each) == _HEADINGS[0])
-        return {
-            "of": list(dict.fromkeys(map(urn_of, declaring))),
-            "column": None,
-            "certain": listed(True),
-            "possible": listed(False),
-            "limits": write(in_quotes).limits,
-            "text": text,
-        }
-
-    text = render(write, as_markdown)
-    return Outcome(text.encode(), data)
+    With `every_doubt`, that is also whatever is ignored anywhere, since it may be a class.
+    """
+    keys, found = {node.id for node in nodes}, []
+    for project in lineage.pipelines:
+        own: list[Node] = [*project.datasets.values(), *project.jobs.values()]
+        locations = {each.location for each in own if each.id in keys}
+        for warning in merge_repeats(project.warnings):
+            declaration = "/".join(warning.location.split("/")[:2])
+            is_about = not locations.isdisjoint((warning.location, declaration))
+            if warning.code != _OWNER_OMITTED and (
+                is_about or (every_doubt and warning.code == _IGNORED)
+            ):
+                where = path_and_line(project.path, next(iter(warning._places), None))
+                message = f"{warning.location}: {without_position(warning.message)}"
+                found.append(Diagnostic(where, warning.code, message))
+    return found
 
 
-def _heading(reached: Reached) -> str:
-    declared, unmasked, possible, masked = _HEADINGS
-    if reached.classified.is_masked:
-        return masked
-    if not reached.classified.is_certain:
-        return possible
-    return declared if len(reached.route) == 1 and isinstance(reached.node, Dataset) else unmasked
-
-
-def _with_route(reached: Reached, lineage: Lineage, mark: Mark) -> str:
-    """As in: column 'email' (sensitive), from 'users.after.email' by way of 'clean.email'."""
-    *earlier, last = reached.route
-    steps = [
-        mark(".".join(filter(None, [name_of(lineage.datasets[key]), path])))
-        for key, path in (reached.route if isinstance(reached.node, Job) else earlier)
-    ]
-    if len(steps) > _LISTED_STEPS:
-        steps[2:-2] = [f"{len(steps) - 4:,} more"]
-    what = f"column {mark(last.path)}" if last.path else "any column"
-    origin = f", from {steps[0]}" if steps else ""
-    way = f" by way of {', '.join(steps[1:])}" if steps[1:] else ""
-    return f"{what} ({reached.classified.level}){origin}{way}"
-
-
-def _classified_data(group: list[Reached], lineage: Lineage) -> Json:
-    node = group[0].node
-    is_certain = any(each.classified.is_certain for each in group)
-    # Beside certain columns, a possible one shows in `doubt` and in `classifications` alone.
-    listed = [each for each in group if each.classified.is_certain == is_certain]
-    paths = {(each.route[-1].path, each.classified.is_masked) for each in listed}
-    return {
-        **node_data(node, lineage.project_of.get(node.id)),
-        "columns": sorted(path for path, is_masked in paths if path and not is_masked),
-        "masked": sorted(path for path, is_masked in paths if path and is_masked),
-        "doubt": None if all(each.classified.is_certain for each in group) else "open-columns",
-        "classifications": [
-            {
-                "column": route[-1].path or None,
-                "classification": classified.level,
-                "masked": classified.is_masked,
-                "certain": classified.is_certain,
-            }
-            for _, classified, route in group
-        ],
-    }
-
-
-def _these(lineage: Lineage) -> str:
+def these(lineage: Lineage) -> str:
     return "These projects" if lineage.has_projects else "These files"
 
 
-def _limits(lineage: Lineage, others: str, mark: Mark) -> Iterator[str]:
+def common_limits(lineage: Lineage, others: str, mark: Mark) -> Iterator[str]:
     given = [each.id.catalog_id for each in lineage.pipelines]
     yield f"{others} outside {few_names(given, mark)}"
     if plain := [each.id.catalog_id for each in lineage.pipelines if each.origin == "plain export"]:

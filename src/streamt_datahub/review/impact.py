@@ -4,12 +4,9 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from streamt_datahub.classifications import classify, received
 from streamt_datahub.datahub.ids import decode, urn_of
 from streamt_datahub.model import (
     MOST_PATH_LENGTH,
-    PROTECTED,
-    Classified,
     ColumnRef,
     Dataset,
     DatasetId,
@@ -68,15 +65,6 @@ class ColumnMatch(NamedTuple):
     has_datasets: bool
 
 
-class Reached(NamedTuple):
-    """Protected data in a dataset, or in what a sink or an exposure reads."""
-
-    node: Node
-    classified: Classified
-    # From the column that declares the class to this one.
-    route: list[ColumnRef]
-
-
 class _Step(NamedTuple):
     """A column edge, in the direction of a walk."""
 
@@ -106,7 +94,7 @@ def impact(
 
 
 def column_downstream(lineage: Lineage, starts: Collection[ColumnRef]) -> Trace:
-    """A field is followed through what holds it, and through what it holds."""
+    """Where the values of these columns go, with those of their holders and their fields."""
     reached, edges = _walk(lineage.jobs.values(), starts, is_upstream=False)
     columns = _by_dataset(reached)
     around = _with_holders(reached)
@@ -123,6 +111,8 @@ def column_downstream(lineage: Lineage, starts: Collection[ColumnRef]) -> Trace:
             offered = (ColumnRef(key, path) for key in job.inputs for path in columns.get(key, ()))
             if not all(_is_within(column, job_columns.withheld) for column in offered):
                 uncertain[job.id] = "open-columns"
+        elif read and job_columns.is_misnamed:
+            uncertain[job.id] = "open-columns"
         elif job.outputs and read.difference(*job_columns.edges.values()):
             uncertain[job.id] = "rows"
     possible = reachable(lineage.edges(), uncertain) - certain
@@ -142,31 +132,11 @@ def column_upstream(lineage: Lineage, starts: Collection[ColumnRef]) -> Trace:
                 edges.add((job.id, key))
             traced = {output for output, origins in outputs.items() if origins}
             asked = (ColumnRef(key, path) for path in columns[key])
-            if not is_complete(job) and not all(_is_within(column, traced) for column in asked):
+            is_open = not is_complete(job) and not all(_is_within(each, traced) for each in asked)
+            if is_open or columns_of(job).is_misnamed:
                 uncertain[job.id] = "open-columns"
     possible = reachable(_directed(lineage.edges(), True), uncertain) - certain
     return Trace(certain, possible, columns, uncertain, frozenset(edges))
-
-
-def protected_data(lineage: Lineage) -> list[Reached]:
-    """Where data of class `confidential` or above is, the nearest to its origin first."""
-    held = classify(lineage.pipelines)
-
-    def route(column: ColumnRef | None) -> list[ColumnRef]:
-        steps: dict[ColumnRef, None] = {}
-        while column and column not in steps:
-            steps[column] = None
-            column = held[column.dataset][column.path].origin
-        return list(reversed(steps))
-
-    found: list[Reached] = []
-    for node in lineage.nodes():
-        if isinstance(node, Dataset):
-            data = [(ColumnRef(node.id, p), each) for p, each in held.get(node.id, {}).items()]
-        else:  # What another job passes on shows in the datasets that it writes.
-            data = list(received(node, held)) if node.is_exposure or not node.outputs else []
-        found += (Reached(node, c, route(column)) for column, c in data if c.level in PROTECTED)
-    return sorted(found, key=lambda each: len(each.route) + isinstance(each.node, Job))
 
 
 def find_nodes(lineage: Lineage, name: str) -> set[NodeId]:
@@ -205,7 +175,7 @@ def find_nodes(lineage: Lineage, name: str) -> set[NodeId]:
 
 def find_column(lineage: Lineage, found: set[NodeId], path: str) -> ColumnMatch:
     """The column in each of these datasets, and in the outputs of these jobs."""
-    known = {key: _known_paths(lineage, key) for key in sorted(_datasets_of(lineage, found))}
+    known = {key: _known_paths(lineage, key) for key in sorted(datasets_of(lineage, found))}
     columns, is_known = [], False
     for key, paths in known.items():
         enclosing = {holder for each in paths for holder in holders(each)}
@@ -235,7 +205,7 @@ def _trace_nodes(lineage: Lineage, starts: set[NodeId], is_upstream: bool) -> Tr
             unrouted.add(job.id)
     certain = reachable(sure, starts)
     jobs = [job for key, job in lineage.jobs.items() if key in certain]
-    first = _datasets_of(lineage, starts)
+    first = datasets_of(lineage, starts)
     own = {
         column
         for job in jobs
@@ -313,7 +283,7 @@ def _datasets(keys: Iterable[NodeId]) -> list[DatasetId]:
     return [key for key in keys if isinstance(key, DatasetId)]
 
 
-def _datasets_of(lineage: Lineage, keys: Collection[NodeId]) -> set[DatasetId]:
+def datasets_of(lineage: Lineage, keys: Collection[NodeId]) -> set[DatasetId]:
     """These datasets, and those that these jobs write."""
     jobs = (lineage.jobs[key] for key in keys if isinstance(key, JobId))
     return {*_datasets(keys), *(each for job in jobs for each in job.outputs)}
