@@ -40,10 +40,9 @@ def test_its_workflow_fails_on_a_break_and_still_writes_the_summary(tmp_path):
     ):
         assert call("git", *author, *command.split()) == 0
     workflow = yaml.safe_load((SHOP / ".github/workflows/lineage.yml").read_bytes())
-    step = workflow["jobs"]["review"]["steps"][-1]
-    # How GitHub runs a step that says `shell: bash`.
-    shell = step["shell"], "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]
-    assert call(*shell) == 0
+    # How GitHub runs a step.
+    gate, summarize = (("bash", "-ec", e["run"]) for e in workflow["jobs"]["review"]["steps"][-2:])
+    assert call(*gate) == 0
     shutil.copytree(changed_shop(tmp_path / "new"), clone, dirs_exist_ok=True)
-    assert call(*shell) == 1
+    assert call(*gate) == call(*summarize) == 1
     assert "`customer_value`" in summary.read_text(encoding="utf-8")

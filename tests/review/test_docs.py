@@ -1,12 +1,9 @@
-import re
+import json
 import shutil
 from typing import get_args
 
 from streamt_datahub.base.system import ReviewCode
 from streamt_datahub.cli.deliver import REVIEW_CODES
-from streamt_datahub.datahub import read
-from streamt_datahub.datahub.validate.engine import FIXES
-from streamt_datahub.reports.check import ERROR_FIXES, WARNING_FIXES
 from tests.support import CORPUS, streamt
 
 
@@ -20,18 +17,42 @@ def first_column(heading):
     return {word for row in table.splitlines()[2:] for word in row.split("|")[1].split("`")[1::2]}
 
 
-def test_the_reference_lists_exactly_the_codes():
-    assert first_column("Error") == {*FIXES, *read.FIXES, *ERROR_FIXES}
-    assert first_column("Warning") == set(WARNING_FIXES)
+def test_the_reference_lists_exactly_the_codes_that_stop_a_command():
     assert first_column("Code") == {*get_args(ReviewCode), *REVIEW_CODES[1:]}
 
 
-def test_the_reference_shows_a_real_report(desk):
+def changed_example(desk):
     for name in "old", "new":
         shutil.copytree(CORPUS.parent / "examples/shop", desk.folder / name)
     project = desk.folder / "new/checkout/stream_project.yml"
-    text = project.read_text().replace("email, country, total_cents\n", "email, country\n")
+    text = project.read_text().replace("CAST(total_cents AS BIGINT) AS total_cents,", "")
     project.write_text(text.replace("exclude: card_last4", "exclude: email"))
-    report = streamt(desk.folder / "new", "datahub", "diff", "../old", ".").stdout.decode()
-    shown = page("reference/review.md").partition("--fail-on breaking\n")[2].partition("```")[0]
-    assert re.sub(r"yml:\d+", "", report) == re.sub(r"yml:\d+", "", shown)
+
+
+def review(desk, *options):
+    gate = "--fail-on", "breaking", "--fail-on", "sensitive"
+    return streamt(desk.folder / "new", "datahub", "diff", "../old", ".", *gate, *options)
+
+
+def test_the_reference_shows_a_real_report(desk):
+    changed_example(desk)
+    shown = page("reference/review.md").partition("--fail-on sensitive\n")[2].partition("```")[0]
+    assert review(desk).stdout.decode() == shown
+
+
+def test_the_reference_lists_every_key_of_the_json(desk):
+    changed_example(desk)
+    data = json.loads(review(desk, "--output", "json").stdout)["data"]
+    assert first_column("Key of `data`") == set(data)
+    shown = json.loads(page("reference/review.md").partition("```json")[2].partition("```")[0])
+    [real] = (each for each in data["breaks"] if each["id"] == shown["id"])
+    abridged = {"reader": None, "message": None}
+    assert real | abridged == shown | abridged
+
+
+def test_the_sample_review_file_accepts_its_finding(desk):
+    changed_example(desk)
+    sample = page("reference/review-file.md").partition("```yaml\n")[2].partition("```")[0]
+    (desk.folder / "new/streamt-review.yml").write_text(sample)
+    [accepted] = json.loads(review(desk, "--output", "json").stdout)["data"]["accepted"]
+    assert accepted["id"] in page("how-to/pull-request-gate.md")

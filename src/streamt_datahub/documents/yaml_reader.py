@@ -365,7 +365,7 @@ def _common_mistake(above: str, line: str, column: int) -> str | None:
         return (
             "a no-break space or a wide colon follows a key, here or on the line above; type ': '"
         )
-    if line.startswith(_CONFLICT_MARKERS):
+    if line.startswith(_CONFLICT_MARKERS) or above.startswith(_CONFLICT_MARKERS):
         return "a merge conflict is still marked here; resolve it"
     if line.startswith("```"):
         return "a Markdown fence was pasted with the YAML; remove it"

@@ -199,7 +199,7 @@ def _shared(files: Sequence[MetadataFile]) -> Iterator[tuple[MetadataFile, Diagn
     for file, key, first in shared_ids(files):
         message = (
             f"{escape(as_typed(first.path))} also has the catalog ID {quote(key.catalog_id)} in "
-            f"{escape(key.fabric)}, so the two files overwrite each other's DataFlow and any "
+            f"{escape(key.fabric)}, so the two overwrite each other's DataFlow and any "
             "job of the same name"
         )
         of_file = None if file.pipeline.origin == "project" else file

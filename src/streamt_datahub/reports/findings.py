@@ -94,7 +94,7 @@ class Sentences:
         return f", at {self.names.mark(path_and_line(finding.project.path, finding.place))}"
 
     def _suggestion(self, finding: Finding) -> str:
-        columns, is_wanted = finding.columns or (), finding.rule.suggests_column
+        columns, is_wanted = finding.columns or (), finding.wording.suggests_column
         if not (is_wanted and self._lineage and len(columns) == 1 and self._suggestions_left):
             return ""
         self._suggestions_left -= 1

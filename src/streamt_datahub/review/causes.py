@@ -2,33 +2,36 @@
 
 from collections.abc import Collection, Iterable
 
-from streamt_datahub.model import DatasetId, Job, JobId
+from streamt_datahub.model import Job, JobId
 from streamt_datahub.review.findings import Finding
-from streamt_datahub.review.lineage import Lineage, columns_of, edges_of, is_complete, reachable
+from streamt_datahub.review.lineage import Lineage, NodeId, columns_of, is_complete
 from streamt_datahub.review.rules.sql import UNCHECKED_DATA
 
 
 def without_consequences(
     findings: list[Finding], lineage: Lineage, ignored: Collection[str]
 ) -> list[Finding]:
-    """Drop what is only in doubt because of another finding. An ignored rule explains nothing."""
+    """Drop what is only in doubt because of another finding."""
+    failing = [each for each in findings if each.section in ("breaks", "not checked")]
+    in_doubt = _first_causes(lineage, _jobs(failing).values()).keys()
+    # A job may run in spite of an ignored finding, so that hides no flow of classified data.
     causes = [each for each in findings if each.rule.code not in ignored]
     broken = _jobs(each for each in causes if each.section == "breaks")
     unchecked = _jobs(each for each in causes if each.section == "not checked")
     unchecked = {key: job for key, job in unchecked.items() if key not in broken}
-    in_doubt = _in_doubt(lineage, [*broken.values(), *unchecked.values()])
-    past_unchecked = {key: _in_doubt(lineage, [job]) for key, job in unchecked.items()}
+    causes_of_doubt = _first_causes(lineage, unchecked.values())
     # A job that Flink refuses passes nothing on, although its columns are not known.
     refused = [job for job in lineage.jobs.values() if columns_of(job).refusal]
-    stopped = _in_doubt(lineage, refused)
+    refused = [job for job in refused if job.id in broken or not ignored]
+    stopped = {key for job in refused for key in (job.id, *job.outputs)}
     warned = {(each.dataset.id, each.columns) for each in causes if each.section != "warning"}
     kept, hidden_flows = [], dict[JobId, list[Finding]]()
     for each in findings:
         ends = each.reader.id, each.dataset.id
         if each.section == "sensitive" and not each.is_certain:
-            behind = [key for key, past in past_unchecked.items() if not past.isdisjoint(ends)]
-            for key in behind:
-                hidden_flows.setdefault(key, []).append(each)
+            behind = causes_of_doubt.get(ends[0]) or causes_of_doubt.get(ends[1])
+            if behind:
+                hidden_flows.setdefault(behind, []).append(each)
             is_kept = not behind and stopped.isdisjoint(ends)
         elif each.section == "may break":
             is_kept = in_doubt.isdisjoint(ends)
@@ -47,14 +50,17 @@ def _jobs(findings: Iterable[Finding]) -> dict[JobId, Job]:
     return {each.id: each for each in readers if isinstance(each, Job) and each.place}
 
 
-def _in_doubt(lineage: Lineage, jobs: list[Job]) -> set[JobId | DatasetId]:
-    """These jobs, and the datasets whose columns are not known because theirs are not."""
-    starts = [job.id for job in jobs if job.own_topic and not is_complete(job)]
-    if not starts:
-        return {job.id for job in jobs}
-    incomplete = (job for job in lineage.jobs.values() if job.outputs and not is_complete(job))
-    past = reachable(edges_of(incomplete), starts)
-    return {job.id for job in jobs} | {each for each in past if isinstance(each, DatasetId)}
+def _first_causes(lineage: Lineage, jobs: Iterable[Job]) -> dict[NodeId, JobId]:
+    """These jobs, and each dataset whose columns are not known because one job's are not."""
+    pending = [(job, job.id) for job in jobs]
+    causes: dict[NodeId, JobId] = {job.id: job.id for job, _ in pending}
+    while pending:
+        job, cause = pending.pop()
+        for key in () if job.is_exposure or is_complete(job) else job.outputs:
+            if key not in causes:
+                causes[key] = cause
+                pending += ((reader, cause) for reader in lineage.readers.get(key, ()))
+    return causes
 
 
 def _unchecked_data(job: Job, flows: list[Finding], lineage: Lineage) -> Finding:

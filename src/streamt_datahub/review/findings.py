@@ -35,6 +35,8 @@ class Wording(NamedTuple):
     who: str = ""
     # In place of the rule's own.
     fix: str = ""
+    # Whether the message offers the dataset's column whose name is nearest to the finding's.
+    suggests_column: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +55,6 @@ class Rule:
     variants: Mapping[str, Wording] = field(default_factory=dict)
     # Whether Flink refuses a Flink job that certainly has it.
     refused_by_flink: bool = False
-    # Whether the message offers the dataset's column whose name is nearest to the finding's.
-    suggests_column: bool = False
     # Whether only a metadata file or a dump can have it, and no folder of projects.
     is_of_files: bool = False
 

@@ -17,9 +17,14 @@ jobs:
       - run: pipx install "$PACKAGE"
         env:
           PACKAGE: ${{ vars.STREAMT_DATAHUB_PACKAGE }}
-      # With `shell: bash`, the step fails when the command does, after tee has written the report.
-      - name: Say what this pull request breaks
-        shell: bash
-        run: |
-          streamt-datahub diff --base origin/main --fail-on breaking --format markdown |
-            tee -a "$GITHUB_STEP_SUMMARY"
+      # To accept a finding, paste the lines at the end of this report into streamt-review.yml.
+      - name: Say what this pull request breaks, and where personal data now flows
+        run: >-
+          streamt-datahub diff --base origin/main --fail-on breaking --fail-on sensitive
+          --format github
+      - name: Put the report in the job's summary
+        if: ${{ !cancelled() }}
+        continue-on-error: true # The step above has failed the job already.
+        run: >-
+          streamt-datahub diff --base origin/main --fail-on breaking --fail-on sensitive
+          --format markdown >> "$GITHUB_STEP_SUMMARY"

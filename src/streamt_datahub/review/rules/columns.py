@@ -26,7 +26,7 @@ MISSING_COLUMN = Rule(
     meaning="A job, an exposure or a test reads a column or a field that the topic's writer or "
     "schema certainly does not have. An exposure's column may be in any of its inputs.",
     fix="correct the name, or have the topic's writer add the column",
-    wording=Wording("{dataset} has no {columns}{at_writer}", "reads {them}"),
+    wording=Wording("{dataset} has no {columns}{at_writer}", "reads {them}", suggests_column=True),
     in_check="error",
     in_diff="breaks",
     variants={
@@ -40,25 +40,27 @@ MISSING_COLUMN = Rule(
             "read {them} in OLD, and has SQL that is no longer understood",
             _KEEP_THE_COLUMN,
         ),
-        "no input": Wording("none of {datasets} has the {columns}", "reads {them}"),
+        "no input": Wording(
+            "none of {datasets} has the {columns}", "reads {them}", suggests_column=True
+        ),
         "subquery": Wording(
             "a column is in none of a query's inputs",
             "names it",
             "correct the name, or add the column to the subquery",
         ),
     },
-    suggests_column=True,
 )
 UNDECLARED_COLUMN = Rule(
     "undeclared-column",
     meaning="A model names a column that is not in its source's list of columns. Flink's table "
     "has exactly that list, whatever the topic holds.",
     fix="add the column to the source's columns, or correct the name",
-    wording=Wording("source {name} does not declare {columns}{at_dataset}", "names {them}"),
+    wording=Wording(
+        "source {name} does not declare {columns}{at_dataset}", "names {them}", suggests_column=True
+    ),
     in_check="warning",
     in_diff="breaks",
     refused_by_flink=True,
-    suggests_column=True,
 )
 DROPPED_COLUMN = Rule(
     "dropped-column",
