@@ -49,6 +49,8 @@ def test_order_is_no_change(desk):
             **{
                 key: [] for key in ("may_break", "unchecked", "new_warnings", "accepted", "ignored")
             },
+            "edits": [],
+            "changed_sql": [],
             "limits": [limit],
             "text": "DataHub changes of 'shop' in PROD\n\nNo change: both files mean the same.\n\n"
             f"Not known from these files:\n  {limit}\n",

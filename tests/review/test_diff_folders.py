@@ -95,12 +95,12 @@ def test_a_second_writer_is_no_change_of_the_first(desk):
 
 
 def test_a_new_warning_is_not_called_harmless(desk):
-    faulty = {"security": {"policies": [{"mask": {"column": "id", "method": "sha"}}]}}
+    faulty = {"remark": "A key that streamt does not know."}
     old, new = {"a": writer()}, {"a": writer(**faulty)}
     data = diff(desk, old, new)["data"]
     assert data["text"].startswith("No break is found in 1 project, but not everything is known")
     [limit] = data["limits"]
     assert limit.startswith("the effect of a new warning, at 'new/a/stream_project.yml:")
-    assert data["text"].count("a mask is ignored") == 1
+    assert data["text"].count("an unknown key is ignored") == 1
     moved = {"a": [source("first"), *writer(name="tidy", **faulty)]}
     assert diff(desk, new, moved)["data"]["limits"] == []

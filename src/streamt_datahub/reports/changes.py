@@ -75,7 +75,8 @@ def project_lines(review: Review, names: Names, not_compared: set[str]) -> Itera
     """Each project's changes, with one line for a model and its topic, however much changed."""
     arrived: set[object] = {key for _, job in review.taken_over for key in (job.id, *job.outputs)}
     left: dict[object, Job] = {dataset.id: job for dataset, job in review.taken_over}
-    broken: set[object] = {each.reader.id for each in review.section("breaks")}
+    findings = [*review.findings, *review.ignored, *(each for each, _ in review.accepted)]
+    broken: set[object] = {each.reader.id for each in findings if each.section == "breaks"}
     reached = _downstream_of_changed_sql(review)
     for difference in review.differences:
         old, new = difference.old, difference.new
@@ -276,9 +277,13 @@ def _clauses(subject: Entity, changes: list[Change], mark: Mark) -> Iterator[str
         yield f"{verb} {the_columns(lost, mark)}"
     if untyped := [str(each.column) for each in columns if _only_lost_its_type(each)]:
         yield f"no type is known any more for {the_columns(untyped, mark)}"
-    for change in columns:
-        _, field, old, new, column = change
-        if old is not None and new is not None and not _only_lost_its_type(change):
+    told = {*gained, *lost, *untyped}
+    for _, field, old, new, column in columns:
+        if old is None or new is None or (field == "schema" and column in told):
+            continue
+        if field == "schema" and old == NO_TYPE:
+            yield f"column {mark(column or '')} is now known to be {mark(_excerpt(new, 0))}"
+        else:
             what = "column" if field == "schema" else "the origins of"
             yield f"{what} {mark(column or '')} went from {_from_to(old, new, mark)}"
     for change in changes:

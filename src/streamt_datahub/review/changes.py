@@ -119,6 +119,7 @@ def difference(old: Pipeline, new: Pipeline) -> Difference:
     pairs = [(before[origins[key]], e) for key, e in after.items() if origins.get(key) in staying]
     if are_projects:
         pairs += [(earlier, each) for earlier, each, _ in renames]
+        pairs = [_as_one_declaration(*pair, old, new) for pair in pairs]
     renamed = {
         a.id: b
         for a, b, _ in renames
@@ -172,6 +173,18 @@ def part_of(entity: Entity) -> PartId:
     if isinstance(entity, Job):
         return "exposure" if entity.is_exposure else "model", entity.name
     return "source" if entity.is_source else "model", entity.name or ""
+
+
+def _as_one_declaration(
+    before: Entity, after: Entity, old: Pipeline, new: Pipeline
+) -> tuple[Entity, Entity]:
+    """A topic's first declaration may come or go. One that both sides have is then compared."""
+    if isinstance(before, Dataset) and isinstance(after, Dataset) and before.name != after.name:
+        if (earlier := old.views.get(after.name or "")) and earlier.id == before.id:
+            return earlier._replace(record=before.record), new.as_declared(after)
+        if (later := new.views.get(before.name or "")) and later.id == after.id:
+            return old.as_declared(before), later._replace(record=after.record)
+    return before, after
 
 
 def _new_names(
