@@ -85,10 +85,12 @@ UNATTACHED_CLASS = Rule(
     meaning="A class is given to a column that neither the topic nor an input has, so it "
     "classifies nothing. The name is misspelt, or the column was renamed without its class.",
     fix="give the class to the column's present name, or remove it if the column is gone",
-    wording=Wording("the class {level} is given to {columns}, which {dataset} does not have"),
+    wording=Wording(
+        "the class {level} is given to {columns}, which {dataset} does not have",
+        suggests_column=True,
+    ),
     in_check="warning",
     in_diff="sensitive",
-    suggests_column=True,
 )
 UNKNOWN_TOPICS = Rule(
     "unknown-topics",
