@@ -43,9 +43,8 @@ class SchemaType(NamedTuple):
     symbols: frozenset[str] = frozenset()
     # Whether an enum has a symbol that stands for those which it lacks.
     has_default: bool = False
-    # A fixed's size in bytes, and a decimal's precision and scale.
+    # A fixed's size in bytes.
     size: int = 0
-    digits: tuple[int, int] | None = None
     # Whether a record may hold other fields too.
     is_open: bool = False
     marks: tuple[Mark, ...] = ()

@@ -107,6 +107,8 @@ def test_a_union_of_records_lists_the_fields_of_each(tmp_path):
         ({"subject": "t-value", "schema": "hunter2"}, "the registry's whole answer"),
         ('"string"', "its top level is not a record"),
         ("[7]", "Avro schema"),
+        ('"int" /* hunter2', "it is not JSON (line 1 of it)"),
+        ("1" * 5000, "a number in it has too many digits"),
         (record(**{"a\n": "int"}), "a field's name is blank"),
     ],
 )
@@ -138,6 +140,85 @@ def test_a_missing_file_matters_only_to_a_source_with_a_schema(tmp_path):
     assert "avro_dir has no file '../x.avsc'" in warning.message
 
 
+def with_files(folder, schema, **others):
+    texts = {"t-value": schema, **others}
+    files = {f"avro/{n}.avsc": e if type(e) is str else json.dumps(e) for n, e in texts.items()}
+    return loaded(folder, None, files)
+
+
+def test_a_type_may_come_through_several_files(tmp_path):
+    project = with_files(
+        tmp_path,
+        record("shop.Order", home="Address", work="shop.Address"),
+        address=record("shop.Address", land="geo.Land"),
+        list=[{"type": "enum", "name": "geo.Land", "symbols": ["NO"]}, record("Unused", a="Gone")],
+        broken="{",
+    )
+    assert (types(project)["work"], project.warnings) == ("ROW<`land` STRING>", [])
+
+
+def test_a_types_own_file_comes_before_a_copy_inside_another(tmp_path):
+    copy = record("Other", a=record("A", old="int"))
+    assert "a.new" in types(with_files(tmp_path, record(a="A"), A=record("A", new="int"), x=copy))
+
+
+@pytest.mark.parametrize(
+    ("others", "cause"),
+    [
+        ({"x": record("A", a="int"), "y": record("A", a="long")}, "files of avro_dir define diff"),
+        ({"A": "{"}, "unless it is 'A.avsc', which cannot be read"),
+        ({"A": record("A", b="B")}, "the type 'B'"),
+    ],
+)
+def test_a_type_that_no_one_file_defines_is_not_guessed(tmp_path, others, cause):
+    assert cause in with_files(tmp_path, record(a="A"), **others).schemas["a"].problem
+
+
+def test_of_a_list_of_types_the_record_is_the_one_that_no_other_uses(tmp_path):
+    listed = [record("Order", next=["null", "Order"], home="Address"), record("Address", zip="int")]
+    assert list(types(inline(tmp_path, listed))) == ["next", "home", "home.zip"]
+
+
+def test_a_topic_with_several_kinds_of_record_may_lack_any_column(tmp_path):
+    found = inline(tmp_path, [record("A", a="int"), record("B", b="int")]).schemas["a"].record
+    assert {name: each.nullable for name, each in found.columns.items()} == {"a": True, "b": True}
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_field_has_its_line_past_comments(tmp_path, end):
+    lines = [
+        '/* "{',
+        '*/ {"type": "record", "name": "R", "fields": [ // ]',
+        '{"name": "a", "type": "int", "doc": "http://a /* \\" */"},',
+        '{"name": "b", "type": {"type": "int"}}]}',
+    ]
+    a, b = with_files(tmp_path, end.join(lines)).schemas["a"].record.columns.values()
+    assert (a.description, a.place.line) == ('http://a /* " */', 3)
+    assert b.place[:2] == ("avro/t-value.avsc", 4)
+
+
+def test_the_digest_follows_the_data_of_each_file_that_is_used(tmp_path):
+    def digest(address, unused="int"):
+        others = {"A": address, "B": record("B", b=unused)}
+        return with_files(tmp_path, record(a="A"), **others).schemas["a"].digest
+
+    address = record("A", zip="int")
+    laid_out = "// Shared.\n" + json.dumps(address, indent=2, sort_keys=True)
+    assert digest(address) == digest(laid_out, "long") != digest(address | {"doc": "d"})
+    assert digest("{") == digest(" { // Still broken.") != digest("{{")
+
+
+def test_classes_and_tags_reach_each_path_of_their_field(tmp_path):
+    person = record("P", mail={"type": "string", "confluent:tags": ["PII"]}, boss=["null", "P"])
+    person["fields"][0] |= {"classification": "sensitive", "Tags": [7]}
+    marks = inline(tmp_path, record(a=person, b="P")).schemas["a"].marks
+    assert {(each.path, each.key, each.text) for each in marks} == {
+        (path, *mark)
+        for path in ("a.mail", "a.boss", "b.mail", "b.boss")
+        for mark in (("classification", "sensitive"), ("Tags", None), ("confluent:tags", "PII"))
+    }
+
+
 def nested(levels):
     text = '"int"'
     for level in range(levels):
@@ -161,8 +242,9 @@ def test_the_deepest_schema_is_read(tmp_path):
     [
         *((nested(levels), "64 levels") for levels in (65, 280, 2000)),
         (doubling(40), "100,000 fields"),
+        (record(**{f"f{number}": "int" for number in range(100_001)}), "100,000 fields"),
     ],
-    ids=["deep", "deeper", "very deep", "doubling"],
+    ids=["deep", "deeper", "very deep", "doubling", "wide"],
 )
 def test_a_schema_over_a_limit_is_refused(tmp_path, schema, limit):
     with pytest.raises(ExportError, match=f"more than {limit} once expanded"):

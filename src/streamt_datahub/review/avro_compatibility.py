@@ -18,7 +18,7 @@ _PROMOTIONS = {
 
 
 class Conflict(NamedTuple):
-    # `no-default`, `two-fields`, `type`, `name`, `symbol`, `size` or `digits`.
+    # `no-default`, `two-fields`, `type`, `name`, `symbol` or `size`.
     cause: str
     # The reader's field, or "" for the whole record.
     path: str
@@ -83,8 +83,6 @@ def _compare(pair: _Pair) -> Iterator[Conflict | _Pair]:
         yield pair._replace(reader=reader.members[0], writer=writer.members[0])
     if reader.size != writer.size:
         yield pair.conflict("size")
-    elif reader.digits and writer.digits and reader.digits != writer.digits:
-        yield pair.conflict("digits")
     if not (reader.has_default or writer.symbols <= reader.symbols):
         yield pair.conflict("symbol")
     written = {each.name: each for each in writer.fields}

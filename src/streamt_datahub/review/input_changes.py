@@ -73,6 +73,10 @@ def _compare(versions: Versions, project: Pipeline, views: list[Dataset]) -> Inp
         old = new = Record()
     gone = old.columns.keys() - new.columns.keys()
     gone |= _omitted_by_a_writer(after, key, old) - _omitted_by_a_writer(before, earlier, old)
+    if not after.is_written(key):
+        # An open record also lists what is declared or read, so only its schema shows a loss.
+        listed, still_listed = _in_schemas(before, earlier), _in_schemas(after, key)
+        gone |= listed - still_listed if still_listed else set()
     retyped, nullable = {}, set()
     for path in {*old.columns, *declared.columns} - gone:
         had, has = before.column(earlier, path), after.column(key, path)
@@ -88,6 +92,11 @@ def _compare(versions: Versions, project: Pipeline, views: list[Dataset]) -> Inp
     return InputChange(
         after.datasets[key], earlier, old, new, dropped, retyped, declared, was_declared, nullable
     )
+
+
+def _in_schemas(lineage: Lineage, key: DatasetId) -> set[str]:
+    schemas = (each.schema for each, _ in lineage.mentions.get(key, ()))
+    return {path for each in schemas if each and each.record for path in each.record.columns}
 
 
 def _omitted_by_a_writer(lineage: Lineage, key: DatasetId, record: Record) -> set[str]:

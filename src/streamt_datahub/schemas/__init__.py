@@ -49,7 +49,7 @@ def read_schemas(
         if (found.problem or is_unknown) and not schema.faulty_digest:
             cause = found.problem or _PROTOBUF
             message = f"the {name} is not used, so the topic's columns stay open: {cause}"
-            warnings.append(general_warning(location, message, schema.place))
+            warnings.append(general_warning(location, message, found.place))
     return schemas
 
 

@@ -1,8 +1,8 @@
 """Reads an Avro schema, with the named types that it takes from other files of `avro_dir`.
 
 Avro's Python library is not used. Its time grows with the square of a record's fields, and it
-refuses forms that Java accepts, which is what registries and connectors run. Like Debezium, we
-check neither the spelling of names nor the values of defaults.
+finds no type in another file. We follow the Java library, but check neither the spelling of names
+nor the values of defaults: Debezium writes schemas that would fail both checks.
 """
 
 from collections.abc import Iterator
@@ -69,6 +69,7 @@ class _File:
         elif kind in ("record", "error", "enum", "fixed"):
             return self._named_type(given, namespace)
         else:
+            _require(kind in _PRIMITIVES, "an object's `type` is none of Avro's own")
             found = _with_logical_type(_primitive_or_reference(kind, namespace), given)
         return found._replace(marks=self.text.marks(given))
 
@@ -109,7 +110,7 @@ class _File:
                 self.text.place(given),
                 description_of(given.get("doc")),
                 "default" in given,
-                tuple(_texts(given, "aliases", [])),
+                tuple(dict.fromkeys(_texts(given, "aliases", []))),
                 self.text.marks(given),
             )
         return tuple(fields.values())
@@ -295,4 +296,4 @@ def _with_logical_type(found: SchemaType, given: JsonObject) -> SchemaType:
     if not (0 < precision <= most and 0 <= scale <= precision):
         return found
     flink_type = f"DECIMAL({precision}, {scale})" if precision <= _MOST_FLINK_DIGITS else None
-    return found._replace(flink_type=flink_type, digits=(precision, scale))
+    return found._replace(flink_type=flink_type)

@@ -70,9 +70,10 @@ class _Reader:
             found = [self.type_of(each, text) for each in given.get(key, [])]
             # Beside a type, a branch that has none is only a constraint.
             parts += (each for each in found if each != _ANY or not (kinds or key == "allOf"))
-        if implied or not parts:
-            kinds = kinds if type(kinds) is list else [kinds]
-            parts[:0] = [self._of_kind(kind, given, text) for kind in kinds]
+        listed = kinds if type(kinds) is list else [kinds]
+        own = [self._of_kind(kind, given, text) for kind in listed]
+        # Beside other parts, a bare `type` only repeats what they say.
+        parts = [*own, *parts] if implied or not parts else parts
         union = parts[0] if len(parts) == 1 else SchemaType("union", members=tuple(parts))
         whole = union if parts else _ANY
         return whole._replace(marks=whole.marks + text.marks(given))
