@@ -31,20 +31,25 @@ class Diagnostic:
     # Only what `check` finds has these two. The id is the same on every run.
     id: str | None = field(default=None, compare=False, repr=False)
     _is_error: bool = field(default=False, compare=False, repr=False)
-    # It warns of a name that took in the next line, so no error may quote that name.
-    _is_folded_name: bool = field(default=False, compare=False, repr=False)
-    # It warns that this was passed over for a fault, as in "an assertion".
-    _ignored: str | None = field(default=None, compare=False, repr=False)
+    # Tells the warnings of one code apart without their text: a slug such as "unknown-key", and
+    # the column or key that it is about, if a declaration can have several such warnings.
+    cause: str = field(default="", compare=False, repr=False)
+    subject: str = field(default="", compare=False, repr=False)
 
 
-def general_warning(location: str, message: str, place: Place) -> Diagnostic:
+def general_warning(
+    location: str, message: str, place: Place, cause: str = "", subject: str = ""
+) -> Diagnostic:
     """The warning for input that is ignored, or is probably not what its author meant."""
-    return Diagnostic(location, "W000_WARNING", message, (place,))
+    return Diagnostic(location, "W000_WARNING", message, (place,), cause=cause, subject=subject)
 
 
-def deployment_warning(location: str, message: str, place: Place) -> Diagnostic:
+def deployment_warning(
+    location: str, message: str, place: Place, cause: str = "", subject: str = ""
+) -> Diagnostic:
     """The warning for input that streamt deploys otherwise than it reads."""
-    return Diagnostic(location, "W902_NOT_DEPLOYED_AS_WRITTEN", message, (place,))
+    code = "W902_NOT_DEPLOYED_AS_WRITTEN"
+    return Diagnostic(location, code, message, (place,), cause=cause, subject=subject)
 
 
 def merge_repeats(warnings: Iterable[Diagnostic]) -> list[Diagnostic]:
@@ -79,6 +84,10 @@ class ExportError(Exception):
 
     def __repr__(self) -> str:
         return f"ExportError({self.location!r}, {self.message!r})"
+
+
+class TooLargeError(ExportError):
+    """The projects are past a stated limit on their size."""
 
 
 def error_at(location: str, problem: str, place: Place, *others: Place) -> ExportError:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Set
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -105,10 +105,12 @@ class Fields:
         self.location = self.declaration = f"{self.location}/{name}"
         self.is_nameless = False
 
-    def warn(self, problem: str, node: Node) -> None:
+    def warn(self, problem: str, node: Node, cause: str = "", subject: str = "") -> None:
         # Escaped, so that an invisible character in a name shows in JSON as it does on stderr.
         location = escape(self.location if self.is_nameless else self.declaration)
-        self.warnings.append(general_warning(location, problem, node.place(self.file)))
+        self.warnings.append(
+            general_warning(location, problem, node.place(self.file), cause, subject)
+        )
 
     def check_keys(self, keys: Keys) -> None:
         """Refuse a misspelling of a key that is read, and warn of any other unknown key."""
@@ -118,7 +120,9 @@ class Fields:
         for key in islice(unknown, _EXAMINED_UNKNOWN_KEYS):
             self.refuse_misspelling(key, keys.read)
             place = self.place_of(key)
-            self.warnings.append(general_warning(self.declaration, _UNKNOWN_KEY, place))
+            self.warnings.append(
+                general_warning(self.declaration, _UNKNOWN_KEY, place, "unknown-key")
+            )
 
     def refuse_misspelling(self, key: str, candidates: tuple[str, ...]) -> None:
         if key.startswith(ODD_SPACES):  # YAML takes them for part of the key, at the wrong depth.
@@ -163,10 +167,9 @@ class Fields:
             raise self.error(key, f"{key} {FLAW_WORDING[flaw]}{_block_hint(name)}")
         node = self.members[key]
         if has_invisible_character(name):
-            self.warn(f"{key} {_INVISIBLE}", node)
+            self.warn(f"{key} {_INVISIBLE}", node, "invisible-character", key)
         if type(node) is TypedText and name not in node.typed:
-            self.warn(_FOLDED_NAME, node)
-            self.warnings[-1] = replace(self.warnings[-1], _is_folded_name=True)
+            self.warn(_FOLDED_NAME, node, "folded-name")
         return name
 
     def description(self) -> str | None:
@@ -241,7 +244,7 @@ def errors_without_folded_names(warnings: list[Diagnostic]) -> Iterator[None]:
         yield
     except ExportError:
         for warning in warnings:
-            if warning._is_folded_name:
+            if warning.cause == "folded-name":
                 raise error_at(warning.location, warning.message, *warning._places) from None
         raise
 

@@ -56,7 +56,9 @@ def read_classes(fields: Fields, columns: Iterable[tuple[str, Fields]]) -> Class
                 f"the column {quote(name)} is classified twice, and the lower class, {kept}, "
                 "counts; keep one classification"
             )
-            fields.warnings.append(general_warning(fields.declaration, message, place))
+            fields.warnings.append(
+                general_warning(fields.declaration, message, place, "classified-twice", name)
+            )
     return classes
 
 

@@ -81,10 +81,18 @@ def _compile(project: Project) -> tuple[Catalog, list[Diagnostic]]:
         if dataset:
             datasets.append(dataset)
         if dataset and model.has_sink_block:
-            warnings.append(general_warning(header.location, _STRAY_SINK_BLOCK, header.place))
+            warnings.append(
+                general_warning(
+                    header.location, _STRAY_SINK_BLOCK, header.place, "stray-sink-block"
+                )
+            )
         if scanned.warning or (model.ignores_from and not scanned.dependencies):
             warning = scanned.warning or _IGNORED_FROM
-            warnings.append(general_warning(header.location, warning, model.inputs_place))
+            warnings.append(
+                general_warning(
+                    header.location, warning, model.inputs_place, "doubtful-placeholder"
+                )
+            )
         if no_runtime and _needs_gateway(model, scanned):
             warnings.append(no_runtime)
             no_runtime = None

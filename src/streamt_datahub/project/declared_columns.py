@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from streamt_datahub.base.errors import ExportError, deployment_warning, general_warning
 from streamt_datahub.base.text import FLAW_WORDING, description_flaw, escape, name_flaw, quote
@@ -33,8 +32,8 @@ def ignored_if_faulty(fields: Fields, what: str) -> Iterator[None]:
         yield
     except ExportError as error:
         message = f"{what} is ignored: {error.message}"
-        warning = general_warning(escape(fields.declaration), message, error._places[0])
-        fields.warnings.append(replace(warning, _ignored=what))
+        location, place = escape(fields.declaration), error._places[0]
+        fields.warnings.append(general_warning(location, message, place, "faulty-key", what))
 
 
 def optional_label(fields: Fields, key: str) -> str | None:
@@ -79,7 +78,9 @@ def read_masks(fields: Fields) -> tuple[Mask, ...]:
             if "mask" in policy.members:
                 masks.append(_mask(policy))
     if masks and value_at(fields.members, "ownership", "mode") == "external":
-        fields.warnings.append(deployment_warning(fields.location, _EXTERNAL, masks[0].place))
+        fields.warnings.append(
+            deployment_warning(fields.location, _EXTERNAL, masks[0].place, "external-mask")
+        )
         return ()
     return tuple(masks)
 
@@ -111,7 +112,11 @@ def read_event_time(fields: Fields, listed: _Columns) -> str | None:
         name = event_time.name("column") if event_time else None
         if name and listed and all(column.name != name for column in listed):
             place = fields.place_of("event_time")
-            fields.warnings.append(general_warning(fields.location, _UNLISTED_EVENT_TIME, place))
+            fields.warnings.append(
+                general_warning(
+                    fields.location, _UNLISTED_EVENT_TIME, place, "unlisted-event-time", name
+                )
+            )
         return name
     return None
 

@@ -97,7 +97,9 @@ def _link(fields: Fields) -> str | None:
             raise fields.error("url", _UNSAFE_LINK)
         if link and link != url:
             location = escape(fields.declaration)
-            fields.warnings.append(general_warning(location, _CUT_LINK, fields.place_of("url")))
+            fields.warnings.append(
+                general_warning(location, _CUT_LINK, fields.place_of("url"), "cut-link")
+            )
         return link
     return None
 
@@ -105,11 +107,13 @@ def _link(fields: Fields) -> str | None:
 def _warn_of_ignored_targets(fields: Fields) -> None:
     for key, node in fields.members.items():
         if key not in _READ_KEYS and _lists_targets(node):
-            fields.warn(_IGNORED_TARGETS, node)
+            fields.warn(_IGNORED_TARGETS, node, "ignored-targets")
     for found in find_nested(fields.members, fields.members.keys(), _EDGES.known):
         if _lists_targets(found.node):
             problem = f"the key '{found.key}' is ignored inside another"
-            fields.warn(f"{problem}; it is probably indented too far", found.node)
+            fields.warn(
+                f"{problem}; it is probably indented too far", found.node, "indented-key", found.key
+            )
             break
     if description := fields.description():
         check_text(fields, "description", description, _EDGES)

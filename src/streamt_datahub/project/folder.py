@@ -99,19 +99,21 @@ def _skipped_at_root(folder: Path, name: str) -> Diagnostic | None:
     stem, suffix = os.path.splitext(name)
     if suffix.lower() in _YAML and (meant := intended_key(stem, SECTIONS)):
         problem = f"a YAML file beside the project file is skipped; move it into a {meant} folder"
-        return general_warning(meant, problem, Place(name))
+        return general_warning(meant, problem, Place(name), "skipped-file")
     if suffix.lower() in _YAML and stem == "environments":  # environment.yml is conda's.
         problem = "a YAML file beside the project file is skipped; each environment is a file in"
-        return general_warning("env", f"{problem} an environments folder", Place(name))
+        return general_warning(
+            "env", f"{problem} an environments folder", Place(name), "skipped-file"
+        )
     meant = intended_key(name, (*SECTIONS, "environments"))
     if meant in (None, name) or name.startswith(".") or not os.path.isdir(folder / name):
         return None
     location = "env" if meant == "environments" else str(meant)
     if name.lower() == meant:
-        return general_warning(location, _FOLDER_CASE, Place(name))
+        return general_warning(location, _FOLDER_CASE, Place(name), "folder-case")
     if any(path.suffix in _YAML for path in (folder / name).glob("*")):
         problem = f"a folder of YAML files is skipped; its name is probably meant to be {meant}"
-        return general_warning(location, problem, Place(name))
+        return general_warning(location, problem, Place(name), "skipped-folder")
     return None
 
 
@@ -121,13 +123,16 @@ def _skipped(folder: Path, section: str, entries: list[tuple[str, bool]]) -> Ite
         top = f"{section}/{name}"
         for file in _files_below(folder, top) if is_folder else [top]:
             if file.lower().endswith((".sql", ".sql.j2")):
-                yield general_warning(section, _SQL_FILE, Place(file))
+                yield general_warning(section, _SQL_FILE, Place(file), "skipped-file")
             elif file.lower().endswith(_YAML) and (is_folder or not file.endswith(_YAML)):
                 yield general_warning(
-                    section, _IN_SUB_FOLDER if is_folder else _SUFFIX_CASE, Place(file)
+                    section,
+                    _IN_SUB_FOLDER if is_folder else _SUFFIX_CASE,
+                    Place(file),
+                    "skipped-file",
                 )
             elif not is_folder and not file.endswith(_YAML) and _is_meant_as_yaml(name, names):
-                yield general_warning(section, _OTHER_SUFFIX, Place(file))
+                yield general_warning(section, _OTHER_SUFFIX, Place(file), "skipped-file")
 
 
 def _is_meant_as_yaml(name: str, neighbours: set[str]) -> bool:

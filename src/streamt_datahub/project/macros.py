@@ -93,7 +93,7 @@ class MacroLibrary:
             raise model.error("macro", OVER_BUDGET)
         check_params(model, variables)
         if not sql or sql.isspace():
-            model.warn(_NO_SQL, model.members["macro"])
+            model.warn(_NO_SQL, model.members["macro"], "empty-macro")
         return sql
 
     def render_anew(self, params: dict[str, str]) -> Rendering:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from streamt_datahub.base.errors import without_position
+from streamt_datahub.base.errors import Diagnostic, without_position
 from streamt_datahub.base.text import count
 from streamt_datahub.reports.layout import Mark, as_text, few_names
 from streamt_datahub.review.diff import Review
@@ -68,17 +68,21 @@ def _new_warnings(review: Review, mark: Mark) -> Iterator[str]:
     for old, new, *_ in review.differences:
         if old.origin != "project" and old.id.catalog_id:
             continue
-        # Counted by their words alone, since a rename or an added line moves them.
-        had = Counter(without_position(each.message) for each in old.warnings)
+        # Counted without their places, since a rename or an added line moves them.
+        had = Counter(map(_kind_of, old.warnings))
         places = {each.location for each in old.warnings}
         for each in sorted(new.warnings, key=lambda e: (e.location not in places, e)):
             message = without_position(each.message)
-            had[message] -= 1
+            had[_kind_of(each)] -= 1
             place = next(iter(each._places), None)
             is_reported = (new.id, each.location) in broken or (new.id, place) in unchecked
-            if had[message] < 0 and each.code in _DOUBTS and not is_reported:
+            if had[_kind_of(each)] < 0 and each.code in _DOUBTS and not is_reported:
                 at = mark(path_and_line(new.path, place))
                 yield f"the effect of a new warning, at {at}: {as_text(message, mark)}"
+
+
+def _kind_of(warning: Diagnostic) -> tuple[str, str, str]:
+    return warning.code, warning.cause or warning.message, warning.subject
 
 
 def _limits_of_neighbours(review: Review, mark: Mark) -> Iterator[str]:

@@ -153,7 +153,11 @@ def _cluster_namespaces(
             problems.stop_build(ExportError(location, _UNLISTED_CLUSTER, (source.place,)))
         # Other keys of datahub.yml take the word `none`, and here it is a name.
         if namespace.name_prefix.lower() == "none.":
-            problems.warnings.append(general_warning(location, _INSTANCE_NAMED_NONE, source.place))
+            problems.warnings.append(
+                general_warning(location, _INSTANCE_NAMED_NONE, source.place, "instance-named-none")
+            )
         elif namespace != settings.options.kafka and name in read_by_jobs:
-            problems.warnings.append(deployment_warning(location, _OTHER_CLUSTER, source.place))
+            problems.warnings.append(
+                deployment_warning(location, _OTHER_CLUSTER, source.place, "other-cluster")
+            )
     return namespaces

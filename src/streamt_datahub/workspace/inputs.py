@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from streamt_datahub.base.errors import Diagnostic, ExportError, Place
+from streamt_datahub.base.errors import Diagnostic, ExportError, Place, TooLargeError
 from streamt_datahub.base.system import ReviewError, as_typed
 from streamt_datahub.base.text import escape
 from streamt_datahub.datahub.read import MetadataFile, load, load_any
@@ -122,7 +122,12 @@ def resolve_projects(
     from streamt_datahub.workspace.resolve import resolve
 
     progress(f"Following the columns of {sum(len(each.job_ids) for each in projects):,} jobs")
-    pairs = zip(projects, resolve(projects, files, "project"), strict=True)
+    try:
+        pairs = zip(projects, resolve(projects, files, "project"), strict=True)
+    except ExportError as error:
+        if isinstance(error, TooLargeError):
+            raise ReviewError("too-large", error.location, error.message) from None
+        raise ReviewError("invalid-project", error.location, error.message) from None
     return [pipeline._replace(contents=project.contents) for project, pipeline in pairs]
 
 

@@ -62,7 +62,7 @@ def resolve_labels(details: Details, settings: Settings, problems: Problems) -> 
 
 def _padded(uses: list[_Use], rules: LabelRules) -> list[Diagnostic]:
     return merge_repeats(
-        general_warning(location, _PADDED, place)
+        general_warning(location, _PADDED, place, "padded-label")
         for location, text, place in uses
         if rules.default and text != text.strip() and text not in rules.mapped
     )

@@ -26,6 +26,8 @@ class Problems:
                 "W000_WARNING",
                 f"`build` and `publish` refuse the project: {without_position(error.message)}",
                 error._places,
+                cause="build-refused",
+                subject=error.location.rpartition("/")[2],
             )
             for error in self._build_errors
         ]

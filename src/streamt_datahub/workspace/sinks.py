@@ -164,7 +164,7 @@ def _given(
             f"this entry of sinks differs from what the sink's configuration gives: {names}; "
             "correct the one that is wrong, or remove the entry"
         )
-        warnings.append(general_warning(entry.location, message, entry.place))
+        warnings.append(general_warning(entry.location, message, entry.place, "entry-differs"))
     is_certain = len(destinations) == 1 or len(sink.inputs) == 1
     return {each.id: destinations for each in sink.inputs} if is_certain else {}
 
@@ -222,12 +222,14 @@ def _mask_warnings(sink: _Sink, project: Project) -> Iterator[Diagnostic]:
     masks = project.details.declarations[job.name].masks
     own = project.details.sinks[job.name].config.get("transforms", "")
     if masks and (own is None or own.strip()):
-        yield deployment_warning(job.location, _TRANSFORMS_OFF, masks[0].place)
+        yield deployment_warning(
+            job.location, _TRANSFORMS_OFF, masks[0].place, "transforms-replaced"
+        )
     for name, _, _, place in masks:
         columns = [each.record.columns.get(name) for each in sink.inputs]
         if any(column and not column.parent for column in columns):
             continue
         if "." in name:
-            yield deployment_warning(job.location, _NESTED_MASK, place)
+            yield deployment_warning(job.location, _NESTED_MASK, place, "idle-mask", name)
         elif all(each.record.lacks(name) for each in sink.inputs):
-            yield deployment_warning(job.location, _ABSENT_MASK, place)
+            yield deployment_warning(job.location, _ABSENT_MASK, place, "idle-mask", name)

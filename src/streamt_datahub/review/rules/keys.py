@@ -61,9 +61,9 @@ def _unread(project: Pipeline) -> Iterator[_Unread]:
     for part, (*_, misspelt) in (project.contents or {}).items():
         yield from (_Unread(MISSPELT_KEY, meant, meant, part, place) for meant, place in misspelt)
     for warning in project.warnings:
-        if warning._ignored and warning._ignored not in _NOT_REPORTED:
+        if warning.cause == "faulty-key" and warning.subject not in _NOT_REPORTED:
             section, _, name = warning.location.partition("/")
-            message, detail = without_position(warning.message), warning._ignored.split()[-1]
+            message, detail = without_position(warning.message), warning.subject.split()[-1]
             part = KIND_OF_SECTION.get(section, "project") if name else "project", name
             yield _Unread(UNREADABLE_KEY, message, detail, part, warning._places[0])
 
