@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from streamt_datahub.model import Job, JobId
 from streamt_datahub.review.findings import Finding
 from streamt_datahub.review.lineage import Lineage, NodeId, columns_of, is_complete
+from streamt_datahub.review.rules.schemas import INCOMPATIBLE_SCHEMA, UNREADABLE_SCHEMA
+from streamt_datahub.review.rules.sinks import SINK_LOSES_COLUMN
 from streamt_datahub.review.rules.sql import UNCHECKED_DATA
 
 
@@ -13,7 +15,8 @@ def without_consequences(
 ) -> list[Finding]:
     """Drop what is only in doubt because of another finding."""
     failing = [each for each in findings if each.section in ("breaks", "not checked")]
-    in_doubt = _first_causes(lineage, _jobs(failing).values()).keys()
+    in_doubt = {*_first_causes(lineage, _jobs(failing).values()), *_past_schemas(lineage, failing)}
+    findings = _without_repeats(findings, ignored)
     # A job may run in spite of an ignored finding, so that hides no flow of classified data.
     causes = [each for each in findings if each.rule.code not in ignored]
     broken = _jobs(each for each in causes if each.section == "breaks")
@@ -42,6 +45,32 @@ def without_consequences(
         if is_kept:
             kept.append(each)
     return kept + [_unchecked_data(unchecked[key], e, lineage) for key, e in hidden_flows.items()]
+
+
+def _past_schemas(lineage: Lineage, findings: Iterable[Finding]) -> set[NodeId]:
+    """The datasets whose columns are not known because a schema was not checked."""
+    topics = {each.dataset.id for each in findings if each.rule is UNREADABLE_SCHEMA}
+    topics = {key for key in topics if not lineage.has_known_record(key)}
+    readers = [job for key in topics for job in lineage.readers.get(key, ())]
+    return {*topics, *(key for key in _first_causes(lineage, readers) if key in lineage.datasets)}
+
+
+def _without_repeats(findings: list[Finding], ignored: Collection[str]) -> list[Finding]:
+    """Drop a finding about a whole record if its reader is told of the same columns by name."""
+    general = INCOMPATIBLE_SCHEMA, SINK_LOSES_COLUMN
+    named = {
+        (each.reader.id, each.dataset.id, path)
+        for each in findings
+        if each.section == "may break" and each.rule not in general
+        if each.rule.code not in ignored
+        for path in each.columns or ()
+    }
+
+    def is_repeat(finding: Finding) -> bool:
+        ends, paths = (finding.reader.id, finding.dataset.id), finding.columns or ()
+        return bool(paths) and all((*ends, path) in named for path in paths)
+
+    return [each for each in findings if each.rule not in general or not is_repeat(each)]
 
 
 def _jobs(findings: Iterable[Finding]) -> dict[JobId, Job]:
