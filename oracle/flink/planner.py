@@ -23,46 +23,48 @@ Plan = Callable[[dict[str, Table], str], dict[str, Any]]
 
 @contextmanager
 def planner() -> Iterator[Plan]:
-    with tempfile.TemporaryDirectory(prefix="flink-oracle-") as folder:
-        classpath = os.pathsep.join([folder, *_jars(folder)])
-        sources = map(str, Path(__file__).parent.glob("*.java"))
-        compile_ = ["javac", "-proc:none", "-nowarn", "-cp", classpath, "-d", folder, *sources]
-        subprocess.run(compile_, check=True)
-        command = [
-            "java",
-            "-XX:+UseSerialGC",
-            "-XX:TieredStopAtLevel=1",
-            "-Xmx1g",
-            "-cp",
-            classpath,
-        ]
-        with subprocess.Popen(
-            [*command, "Planner"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
-        ) as java:
+    if (installed := importlib.metadata.version("apache-flink-libraries")) != FLINK_VERSION:
+        raise RuntimeError(f"Flink {FLINK_VERSION} is required; installed: {installed}")
+    with (
+        tempfile.TemporaryDirectory(prefix="flink-oracle-") as folder,
+        subprocess.Popen(
+            java_command(folder, "Planner"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+        ) as java,
+    ):
 
-            @functools.cache
-            def ask(request: str) -> dict[str, Any]:
-                assert java.stdin
-                assert java.stdout
-                print(request, file=java.stdin, flush=True)
-                if not (line := java.stdout.readline()):
-                    raise RuntimeError(f"the planner ended on {request}")
-                return dict(json.loads(line))
+        @functools.cache
+        def ask(request: str) -> dict[str, Any]:
+            assert java.stdin
+            assert java.stdout
+            print(request, file=java.stdin, flush=True)
+            if not (line := java.stdout.readline()):
+                raise RuntimeError(f"the planner ended on {request}")
+            return dict(json.loads(line))
 
-            def plan(tables: dict[str, Table], sql: str) -> dict[str, Any]:
-                definitions = {quote(name): _definition(table) for name, table in tables.items()}
-                return ask(json.dumps({"tables": definitions, "sql": sql}))
+        def plan(tables: dict[str, Table], sql: str) -> dict[str, Any]:
+            definitions = {quote(name): _definition(table) for name, table in tables.items()}
+            return ask(json.dumps({"tables": definitions, "sql": sql}))
 
-            yield plan
+        yield plan
+
+
+def java_command(folder: str, main: str) -> list[str]:
+    """Compile one of our classes into the folder, and give the command that runs it."""
+    classpath = os.pathsep.join([folder, *_jars(folder)])
+    here = Path(__file__).parent
+    options = ["-proc:none", "-nowarn", "-cp", classpath, "-sourcepath", str(here), "-d", folder]
+    subprocess.run(["javac", *options, str(here / f"{main}.java")], check=True)
+    return ["java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmx1g", "-cp", classpath, main]
 
 
 def _jars(folder: str) -> list[str]:
     flink = importlib.metadata.distribution("apache-flink-libraries")
-    if flink.version != FLINK_VERSION:
-        raise RuntimeError(f"Flink {FLINK_VERSION} is required; installed: {flink.version}")
     library = Path(str(flink.locate_file("pyflink/lib")))
     # The loader hides the planner's classes, and Calcite's, in a jar of its own.
-    loader = library / f"flink-table-planner-loader-{FLINK_VERSION}.jar"
+    loader = library / f"flink-table-planner-loader-{flink.version}.jar"
     with zipfile.ZipFile(loader) as archive:
         inner = archive.extract("flink-table-planner.jar", folder)
     return [inner, *(str(jar) for jar in sorted(library.glob("*.jar")) if jar != loader)]

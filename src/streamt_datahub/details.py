@@ -1,6 +1,6 @@
 """What a project declares beyond the Catalog. The plain export never sees any of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from streamt_datahub.base.errors import Place
@@ -20,6 +20,13 @@ class Query(NamedTuple):
 
     sql: str
     placeholders: tuple[Placeholder, ...]
+
+
+class SqlText(NamedTuple):
+    """Where a model's SQL is written: its key `sql` or `macro`, and all lines of that file."""
+
+    place: Place
+    lines: Sequence[str]
 
 
 class Mask(NamedTuple):
@@ -124,3 +131,7 @@ class Details(NamedTuple):
     stray_tests: tuple[StrayTest, ...] = ()
     # The names of the tests that run as Flink jobs.
     continuous_tests: frozenset[str] = frozenset()
+    # For each of `queries`.
+    sql_texts: Mapping[str, SqlText] = {}
+    # The names under `udfs`, in capitals.
+    udfs: frozenset[str] = frozenset()

@@ -36,6 +36,23 @@ Refusal = Literal[
     "subquery-width",
     "ungrouped-column",
 ]
+# The code of a rule in review/rules/sql.py or streaming.py.
+FlawKind = Literal[
+    "syntax-error",
+    "reserved-word",
+    "unknown-function",
+    "invalid-sql",
+    "wrong-type",
+    "updating-query",
+    "no-time-attribute",
+    "cannot-stream",
+    "no-columns",
+    "unselected-column",
+    "unquoted-table",
+    "key-without-upsert",
+    "upsert-without-key",
+    "upsert-key",
+]
 
 _EMPTY: Mapping[Any, Any] = MappingProxyType({})
 _WITHOUT_OWN_TOPIC = ("connect", "exposure", "dashboard", *ERROR_JOB_KINDS)
@@ -167,6 +184,19 @@ class ColumnRef(NamedTuple):
     path: str
 
 
+class Flaw(NamedTuple):
+    """Why Flink refuses a job's statements, or may, beyond a `Refusal`."""
+
+    kind: FlawKind
+    # In our own words, with nothing of the SQL.
+    reason: str
+    # None if it lies in no one part of the SQL.
+    place: Place | None
+    is_certain: bool
+    # The column, function, word, source or model at fault.
+    name: str | None
+
+
 class JobColumns(NamedTuple):
     """What a job does with columns. In the state `unknown`, its edges and reads are empty."""
 
@@ -195,6 +225,21 @@ class JobColumns(NamedTuple):
     counted: Mapping[ColumnRef, frozenset[ColumnRef]] = _EMPTY
     # Whether streamt names the topic's columns otherwise than the query does.
     is_misnamed: bool = False
+    # Why its SQL is only partly understood, in a state other than `unknown`.
+    doubt: str | None = None
+    # For each of `computed`, a digest of each operation that takes it; and for each output, one of
+    # its whole expression. They are equal for equal SQL only within one process, and never shown.
+    uses: Mapping[ColumnRef, frozenset[int]] = _EMPTY
+    expressions: Mapping[ColumnRef, int] = _EMPTY
+    # These three are known only in a review of folders. `places` says where the SQL names each of
+    # `named`.
+    flaws: tuple[Flaw, ...] = ()
+    places: Mapping[ColumnRef, Place] = _EMPTY
+    refusal_place: Place | None = None
+
+    @property
+    def syntax_error(self) -> Place | None:
+        return next((each.place for each in self.flaws if each.kind == "syntax-error"), None)
 
 
 class Target(NamedTuple):

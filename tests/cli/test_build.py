@@ -136,10 +136,10 @@ def modules_after(folder, *arguments):
 
 
 def test_a_command_imports_only_what_it_uses(folder):
-    second_export = {"streamt_datahub.datahub.build", "streamt_datahub.workspace", "sqlglot"}
+    second_export = {"streamt_datahub.datahub.build", "streamt_datahub.workspace"}
     assert not second_export & modules_after(folder, *EXPORT)
     loaded = modules_after(folder, *BUILD, "--output-file", "c.json")
-    assert not {"sqlglot", "jinja2", "streamt_datahub.review"} & loaded
-    assert not {"yaml", "sqlglot"} & modules_after(folder, "datahub", "check", "c.json")
-    write(folder, SHOP + "models: [{name: a, sql: SELECT 1 AS one}]")
-    assert "sqlglot" in modules_after(folder, *BUILD)
+    assert not {"jinja2", "streamt_datahub.review"} & loaded
+    assert not {"yaml", "streamt_datahub.columns"} & modules_after(
+        folder, "datahub", "check", "c.json"
+    )

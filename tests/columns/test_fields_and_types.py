@@ -129,9 +129,13 @@ def test_a_subquery_is_not_refused_for_what_is_not_known():
     assert model("SELECT a FROM t WHERE (1, 2) IN (SELECT * FROM v)", False).refusal is None
 
 
-@pytest.mark.parametrize("keys", ["1", "x", "a, 1"])
-def test_a_position_or_an_alias_may_group_a_column_in_another_engine(keys):
-    assert model(f"SELECT b AS x FROM t GROUP BY {keys}").refusal != "ungrouped-column"
+@pytest.mark.parametrize("keys", ["1", "a, 1"])
+def test_a_position_groups_nothing_in_flink(keys):
+    assert model(f"SELECT b AS x FROM t GROUP BY {keys}").refusal == "ungrouped-column"
+
+
+def test_an_alias_under_group_by_is_only_a_missing_column():
+    assert model("SELECT b AS x FROM t GROUP BY x").refusal == "missing-column"
 
 
 def test_what_is_computed_with_and_what_is_copied():

@@ -1,11 +1,9 @@
-"""Limits are counted, so each has an exact edge, whatever the stack and the collector do."""
+"""Limits are counted, so each has an exact edge, whatever the stack holds."""
 
-import gc
 import inspect
 import sys
 
 import pytest
-from sqlglot import exp
 
 from streamt_datahub.columns import scope
 from streamt_datahub.details import Query
@@ -48,7 +46,7 @@ def test_forty_levels_are_accepted_at_any_depth_of_the_stack(opening, closing):
 def test_forty_levels_of_tables():
     sql = f"{'SELECT a FROM (' * 40}SELECT a FROM t{') AS x' * 40}"
     assert with_little_stack(lambda: trace(sql)).jobs["model"] == job("complete a=t.a")
-    assert "40 levels" in cause(f"SELECT a FROM t{' JOIN u' * 41}{' ON TRUE' * 41}")
+    assert "40 levels" in cause(f"SELECT a FROM t{' JOIN (u' * 41}{') ON TRUE' * 41}")
 
 
 @pytest.mark.slow
@@ -123,9 +121,9 @@ def test_steps(monkeypatch):
         SELECT x.*, n.r.deep.z, (SELECT MAX(e + t.a) FROM v) AS m FROM t JOIN u USING (id), n,
         (SELECT * FROM v UNION ALL SELECT c + b, d FROM (SELECT *, 1 AS b FROM u)) AS x
     """
-    monkeypatch.setattr(scope, "MAX_STEPS", 110)
+    monkeypatch.setattr(scope, "MAX_STEPS", 126)
     assert cause(sql) is None
-    monkeypatch.setattr(scope, "MAX_STEPS", 109)
+    monkeypatch.setattr(scope, "MAX_STEPS", 125)
     assert "too complex" in cause(sql)
 
 
@@ -134,16 +132,5 @@ def test_stars_that_multiply():
     assert "too complex" in cause(f"{'SELECT *, *, *, * FROM (' * 30}SELECT 1{')' * 30}")
 
 
-def test_a_parse_that_backtracks_without_end_is_stopped():
-    assert "not supported" in cause(f"SELECT * FROM {'(VALUES (' * 19}1{') x y)' * 19}")
-
-
-def test_trees_do_not_pile_up_while_the_collector_is_off():
-    gc.collect()
-    gc.disable()
-    try:
-        trace_project({}, {f"m{n}": Query(f"SELECT {n}".ljust(10_000), ()) for n in range(8)})
-        # The last two are less than it takes to start a collection.
-        assert sum(isinstance(each, exp.Select) for each in gc.get_objects(0)) == 2
-    finally:
-        gc.enable()
+def test_a_mistake_deep_in_brackets_is_found_without_backtracking():
+    assert "syntax error" in cause(f"SELECT * FROM {'(VALUES (' * 19}1{') x y)' * 19}")

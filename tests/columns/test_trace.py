@@ -1,10 +1,6 @@
 """Columns across the models of a project."""
 
 import itertools
-import subprocess
-import sys
-
-import pytest
 
 from streamt_datahub.details import Query
 from streamt_datahub.model import Column
@@ -204,13 +200,3 @@ def test_the_order_of_declarations_decides_nothing():
 def canonical(lineage):
     jobs = [(name, list(each.outputs.items()), each.reads) for name, each in lineage.jobs.items()]
     return tuple(lineage.known.items()), tuple((n, tuple(o), r) for n, o, r in jobs)
-
-
-@pytest.mark.slow
-def test_sqlglot_is_not_imported_without_sql():
-    code = (
-        "import sys; from tests.columns.support import trace_project;"
-        "print(trace_project({'s': []}, {}).known, 'sqlglot' in sys.modules)"
-    )
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
-    assert done.stdout.strip() == b"{'s': ()} False"

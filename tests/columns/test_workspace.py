@@ -1,13 +1,8 @@
 """Records across projects, and jobs as streamt deploys them."""
 
-import sys
-from importlib.metadata import requires
-
 import pytest
-import sqlglot
 
 from streamt_datahub import ExportError
-from streamt_datahub.columns import statements
 from streamt_datahub.columns import workspace as workspace_module
 from streamt_datahub.model import Column, Record
 from tests.columns.support import dataset, job, names, summary, topic, workspace
@@ -214,17 +209,4 @@ def test_columns_and_fields_are_counted_over_all_topics(monkeypatch):
     workspace(topics)
     monkeypatch.setattr(workspace_module, "MAX_WORKSPACE_COLUMNS", 3)
     with pytest.raises(ExportError, match="more than 3 columns"):
-        workspace(topics)
-
-
-def test_another_sqlglot_is_named_only_if_it_cannot_be_used(monkeypatch):
-    assert f"sqlglot=={statements.SQLGLOT_VERSION}" in requires("streamt-datahub")
-    topics = [topic("m", sql="SELECT 1 AS a")]
-    monkeypatch.setattr(sqlglot, "__version__", "29.0.0")
-    assert workspace(topics)[0].jobs["m"].state == "complete"
-    monkeypatch.setattr("streamt_datahub.columns.tokens.Parser", lambda: None)
-    with pytest.raises(ExportError, match=r"version 29\.0\.0 is installed.*pipx or uvx"):
-        workspace(topics)
-    monkeypatch.setitem(sys.modules, "sqlglot", None)
-    with pytest.raises(ExportError, match="cannot be imported"):
         workspace(topics)

@@ -10,8 +10,8 @@ from streamt_datahub.flink_types import INTEGER_DIGITS, STRING, UNKNOWN, Type, p
 INT, DOUBLE = Type("INT"), Type("DOUBLE")
 TIMESTAMP, PROCTIME = Type("TIMESTAMP", (3,)), Type("TIMESTAMP_LTZ", (3,))
 # Literals whose types are not known in full. They never leave this module's functions.
-_NULL, _TEXT, _NUMBER, _INTERVAL = map(Type, ("NULL", "text", "number", "interval"))
-LITERALS = {"NULL": _NULL, "'": _TEXT, "0N": _NUMBER, "0I": _INTERVAL}
+LITERALS = {kind: Type(kind) for kind in ("NULL", "text", "number", "interval")}
+_NULL, _TEXT, _NUMBER, _INTERVAL = LITERALS.values()
 
 # The kinds that a set operation may mix. Flink also lets an exact number stand beside a time.
 _UNITABLE = (
@@ -25,8 +25,8 @@ _UNITABLE = (
 )
 
 _FIXED = {
-    "BOOLEAN": "= TRUE FALSE JSON_EXISTS REGEXP ARRAY_CONTAINS IS_DIGIT",
-    "INT": "0 CHAR_LENGTH CHARACTER_LENGTH POSITION LOCATE INSTR ASCII CARDINALITY "
+    "BOOLEAN": "= @AND @OR @NOT @IN @BETWEEN @LIKE @IS JSON_EXISTS REGEXP ARRAY_CONTAINS IS_DIGIT",
+    "INT": "CHAR_LENGTH CHARACTER_LENGTH POSITION LOCATE INSTR ASCII CARDINALITY "
     "HASH_CODE RAND_INTEGER",
     "BIGINT": "COUNT APPROX_COUNT_DISTINCT ROW_NUMBER RANK DENSE_RANK UNIX_TIMESTAMP EXTRACT YEAR "
     "QUARTER MONTH WEEK DAYOFYEAR DAYOFMONTH DAYOFWEEK HOUR MINUTE SECOND",
@@ -174,7 +174,7 @@ def _first_if(*kinds: str) -> _Rule:
 _RULES: dict[str, _Rule] = {
     name: rule
     for names, rule in [
-        ("@OVER MIN MAX FIRST_VALUE LAST_VALUE LAG LEAD FIRST LAST PREV NULLIF", lambda t: t[0]),
+        ("MIN MAX FIRST_VALUE LAST_VALUE LAG LEAD FIRST LAST PREV NULLIF", lambda t: t[0]),
         ("@CASE COALESCE GREATEST LEAST", common_type),
         # It has its first argument's type if that cannot be NULL.
         ("IFNULL", lambda types: types[0] if common_type(types) == types[0] else UNKNOWN),
@@ -186,7 +186,7 @@ _RULES: dict[str, _Rule] = {
         ("TRIM", lambda types: types[-1] if types[-1].kind == "VARCHAR" else UNKNOWN),
         ("LISTAGG", _first_if("VARCHAR")),
         ("||", lambda types: STRING if STRING in types else UNKNOWN),
-        # The rewrite turns RETURNING, and a unit below milliseconds, into one more argument.
+        # The parser turns RETURNING, and a unit below milliseconds, into one more argument.
         ("JSON_VALUE JSON_QUERY", lambda types: STRING if len(types) == 2 else UNKNOWN),
         ("TIMESTAMPDIFF", lambda types: INT if len(types) == 2 else UNKNOWN),
         ("SUM", _aggregate(0)),

@@ -7,7 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from streamt_datahub.columns import syntax
-from streamt_datahub.columns.relation import NO_ORIGINS, UNSURE, Closed, Field, Origins, Relation
+from streamt_datahub.columns.relation import (
+    NO_ORIGINS,
+    UNSURE,
+    Closed,
+    Field,
+    Origins,
+    Relation,
+    digest_of,
+)
 from streamt_datahub.columns.resolve import resolve
 from streamt_datahub.columns.scope import Findings
 from streamt_datahub.columns.syntax import DeclinedError
@@ -19,6 +27,8 @@ from streamt_datahub.model import ColumnRef, DatasetId, JobColumns, Record, hold
 Statement = syntax.Source | str
 
 _EVERYTHING = (syntax.Star(()),)
+_NO_FILTER = "it is not understood as a filter of its input"
+_UNRESOLVED = "a name in it could mean more than one column"
 
 
 class Outcome(NamedTuple):
@@ -41,10 +51,13 @@ def run_query(statement: Statement, tables: Mapping[str, Relation]) -> Outcome:
         return Outcome(None, findings)
     if findings.is_partial or any(field.origins >= UNSURE for field in result.fields):
         result = Relation(
-            entry._replace(type=UNKNOWN, parts=())
-            if isinstance(entry, Field) and (findings.is_partial or entry.origins >= UNSURE)
-            else entry
-            for entry in result.entries
+            (
+                entry._replace(type=UNKNOWN, parts=())
+                if isinstance(entry, Field) and (findings.is_partial or entry.origins >= UNSURE)
+                else entry
+                for entry in result.entries
+            ),
+            result.stream,
         )
     return Outcome(result, findings)
 
@@ -56,6 +69,7 @@ def run_virtual_topic(statement: Statement | None, name: str, table: Relation) -
         result, findings = run_query(query, {name: table})
         findings.is_partial = result is None
         findings.cause = findings.refusal = None
+    findings.doubt = _NO_FILTER if findings.is_partial else None
     copy = Relation(e for e in table.entries if not isinstance(e, Field) or e.origins)
     findings.reads.update(*(field.origins for field in copy.fields))
     return Outcome(copy, findings)
@@ -69,7 +83,7 @@ def gateway_filter(statement: Statement) -> syntax.Select | None:
     if isinstance(table, syntax.Aliased) and not table.columns:
         table = table.source
     is_plain = isinstance(table, syntax.Table)
-    return statement._replace(items=_EVERYTHING, ordering=syntax.Expression()) if is_plain else None
+    return statement._replace(items=_EVERYTHING, qualify=None, order=()) if is_plain else None
 
 
 def with_masks(query: syntax.Source, masks: Sequence[Mask]) -> syntax.Source:
@@ -87,14 +101,25 @@ def with_masks(query: syntax.Source, masks: Sequence[Mask]) -> syntax.Source:
     for position, item in enumerate(items):
         if isinstance(item, syntax.Output) and item.name and item.name in methods:
             own = own_column(item)
-            mask = syntax.Masked(methods[item.name], own or (item.name,), own is not None)
+            mask = syntax.Masked(
+                methods[item.name], own or syntax.Name((item.name,), query.at), own is not None
+            )
             items[position] = item._replace(value=mask)
     return query._replace(items=tuple(items))
 
 
-def own_column(item: syntax.Output) -> syntax.Path | None:
-    """The path of an item that passes a column on under its own name."""
-    return item.value if syntax.is_path(item.value) and item.value[-1] == item.name else None
+def own_column(item: syntax.Output) -> syntax.Name | None:
+    """The column that an item passes on under its own name, if it does."""
+    value = item.value
+    return value if isinstance(value, syntax.Name) and value.path[-1] == item.name else None
+
+
+def selected_names(statement: Statement | None) -> tuple[str, ...] | None:
+    """The names in a SELECT list. None if it has a `*`, or is not understood."""
+    items = statement.items if isinstance(statement, syntax.Select) else _EVERYTHING
+    outputs = [item for item in items if isinstance(item, syntax.Output)]
+    names = tuple(dict.fromkeys(item.name for item in outputs if item.name))
+    return names if len(outputs) == len(items) else None
 
 
 def job_columns(
@@ -109,15 +134,18 @@ def job_columns(
         field.name and not field.origins >= UNSURE for field in result.fields
     )
     edges: dict[ColumnRef, Origins] = {}
-    copied, masked = [], []
+    copied, masked, counted, expressions = [], [], {}, {}
     for path, field in _outputs(result):
         output = ColumnRef(key, path)
+        expressions[output] = digest_of(field)
         if field.origins >= UNSURE:
             edges[output] = NO_ORIGINS
             continue
         edges[output] = field.origins
         if field.is_masked:
             masked.append(output)
+        if field.counted & field.origins:
+            counted[output] = field.counted & field.origins
         if field.origins and field.copied == field.origins:
             copied.append(output)
     written = NO_ORIGINS.union(*(e.origins for e in result.entries if not isinstance(e, Closed)))
@@ -126,7 +154,7 @@ def job_columns(
     on_the_way.update(
         ColumnRef(e.dataset, path) for e in list(on_the_way) for path in holders(e.path)
     )
-    on_the_way -= written | findings.computed | findings.cast
+    on_the_way -= written | findings.computed.keys() | findings.cast
     is_bounded = not (
         is_complete or findings.is_partial or findings.unresolved or written >= UNSURE
     )
@@ -141,6 +169,10 @@ def job_columns(
         frozenset(findings.computed),
         writes,
         findings.refusal,
+        doubt=_UNRESOLVED if findings.unresolved and not findings.refusal else findings.doubt,
+        counted=counted,
+        uses={column: frozenset(digests) for column, digests in findings.computed.items()},
+        expressions=expressions,
     )
 
 

@@ -1,444 +1,385 @@
-"""Turns sqlglot's tree into ours. A node or an argument that is not listed here is declined."""
+"""Parses a query of Flink SQL into the tree of syntax.py.
 
-import re
-from collections.abc import Iterable, Mapping
-from functools import cache
-from typing import Any
+The grammar accepts all that Flink's does, or else declines the statement by name, so a failure is
+a syntax error. It accepts some mistakes too, and notes them, so that such a job keeps its lineage.
+"""
 
-from sqlglot import exp
-from sqlglot.errors import SqlglotError
+from typing import NamedTuple
 
 from streamt_datahub.columns import syntax
-from streamt_datahub.columns.syntax import UNSUPPORTED, DeclinedError
-from streamt_datahub.columns.tokens import CAST, PLACEHOLDER, PLAIN, QUOTED, parse_tree
+from streamt_datahub.columns.parse_calls import CallParser
+from streamt_datahub.columns.parse_values import AFTER_QUERY, NILADIC, SET_OPERATORS
+from streamt_datahub.columns.problems import Problem
+from streamt_datahub.columns.syntax import (
+    SYNTAX_ERROR,
+    UNSUPPORTED,
+    Call,
+    DeclinedError,
+    Literal,
+    Source,
+    SqlSyntaxError,
+    Value,
+)
+from streamt_datahub.columns.tokens import END, NUMBER, PLACEHOLDER, words
 from streamt_datahub.details import Query
 
-# sqlglot's arguments are untyped, so each function checks what it is given.
-_Node = Any
-# What a name stands for inside an expression: a named window, or the time of a match.
-_Definitions = Mapping[str, syntax.Expression]
-
-_SET_OPERATIONS = (exp.Union, exp.Intersect, exp.Except)
-_QUERIES = (exp.Select, exp.Subquery, exp.Values, *_SET_OPERATIONS)
-# What each of sqlglot's operators stands for; see tokens.py.
-_OPERATORS = {
-    exp.Mod: "=",
-    exp.Sub: "+",
-    exp.Mul: "*",
-    exp.Div: "/",
-    exp.Add: "%",
-    exp.Distance: "||",
-}
-_OPERANDS = {
-    kind: arguments
-    for kinds, arguments in [
-        ((*_OPERATORS, exp.Filter), "this expression"),
-        ((exp.Neg, exp.Paren, exp.Where, exp.Having, exp.Qualify), "this"),
-        ((exp.Ordered,), "this nulls_first"),
-        ((exp.Tuple, exp.Group), "expressions"),
-        ((exp.Bracket, exp.Order), "this expressions"),
-        ((exp.Case,), "this ifs default"),
-        ((exp.If,), "this true"),
-    ]
-    for kind in kinds
-}
-_QUALIFIERS = ("catalog", "db", "table")
-_WINDOW_FUNCTIONS = frozenset(["TUMBLE", "HOP", "CUMULATE", "SESSION"])
-# Functions that Flink calls without brackets, even if a column has the same name. USER is not one.
-_NILADIC = re.compile(f"{PLAIN}(?:PI|LOCALTIME(?:STAMP)?|CURRENT_(?:DATE|TIME|TIMESTAMP))", re.I)
-# No window can have this name.
-_MATCH_TIME = ""
-_NONE: _Definitions = {}
-_NOTHING = syntax.Expression()
+_OTHER_STATEMENTS = words("INSERT UPSERT CREATE ALTER DROP SET USE EXECUTE BEGIN EXPLAIN") | {END}
+_WINDOW_FUNCTIONS = words("TUMBLE HOP CUMULATE SESSION")
+_JOIN_STARTS = words(", JOIN INNER LEFT RIGHT FULL CROSS NATURAL")
+_PATTERN_SYMBOLS = words("+ * ? | { } , ^ $ -") | {NUMBER}
+_EVERYTHING = (syntax.Star(()),)
 
 
-def parse(query: Query, is_filter: bool = False) -> syntax.Source:
+class Parsed(NamedTuple):
+    # The query, or why it is declined.
+    statement: Source | str
+    problems: tuple[Problem, ...] = ()
+
+
+def parse(query: Query, is_filter: bool = False) -> Parsed:
     try:
-        return _source(parse_tree(query, is_filter))
-    except (SqlglotError, AttributeError, LookupError, TypeError, ValueError):
-        # For some mistakes sqlglot builds half a tree, on which it or the code below then fails.
-        raise DeclinedError(UNSUPPORTED) from None
+        parser = _Parser(query)
+        parser.is_filter = is_filter
+        if parser.key in _OTHER_STATEMENTS:
+            return Parsed("it is not a query")
+        statement = parser.query()
+        parser.expect(END)
+    except DeclinedError as error:
+        return Parsed(str(error))
+    except SqlSyntaxError as error:
+        return Parsed(SYNTAX_ERROR, (Problem("syntax-error", "", error.args[0]),))
+    return Parsed(statement, tuple(parser.problems))
 
 
-def _require(condition: object) -> None:
-    if not condition:
-        raise DeclinedError(UNSUPPORTED)
+class _Parser(CallParser):
+    def query(self, first: Source | None = None) -> Source:
+        if first is None and self.take("WITH"):
+            if self.key == "RECURSIVE":
+                raise DeclinedError(UNSUPPORTED)
+            return syntax.With(self.listed(self._definition), self._ordered(None))
+        return self._ordered(first)
 
+    def _definition(self) -> syntax.Aliased:
+        name = self.name()
+        columns = self.names() if self.key == "(" else ()
+        self.expect("AS")
+        return syntax.Aliased(self._bracketed_query(), name, columns)
 
-def _arguments(node: _Node, kind: type[exp.Expr], allowed: str) -> dict[str, _Node]:
-    _require(type(node) is kind)
-    present = {key: value for key, value in node.args.items() if value}
-    _require(present.keys() <= _words(allowed))
-    return present
+    def _bracketed_query(self) -> Source:
+        self.open()
+        query = self.query()
+        self.close()
+        return query
 
+    def _ordered(self, first: Source | None) -> Source:
+        """A query's branches, with its ORDER BY and its limits."""
+        is_bare_select, at = first is None and self.key == "SELECT", self.at
+        body = self._branches(first or self._branch(), is_bare_select)
+        if self.key not in AFTER_QUERY:
+            return body
+        order = self.listed(self.sort_key) if self.take("ORDER", "BY") else ()
+        limit = offset = None
+        while word := self.take_any(("LIMIT", "OFFSET", "FETCH")):
+            if word == "OFFSET" and not offset:
+                offset = self._count()
+                self.take_any(("ROW", "ROWS"))
+            elif word == "LIMIT" and not limit:
+                limit = None if self.take("ALL") else self._count()
+            elif word == "FETCH" and not limit:
+                self.expect_any(("FIRST", "NEXT"))
+                limit = self._count() if self.key == NUMBER else Literal("INT", "1", self.at)
+                self.expect_any(("ROW", "ROWS"))
+                self.expect("ONLY")
+            else:
+                self.fail()
+        if not (is_bare_select and isinstance(body, syntax.Select)):
+            body = syntax.Select(_EVERYTHING, body, at=at)
+        return body._replace(order=order, limit=limit, offset=offset)
 
-@cache
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+    def _count(self) -> Literal:
+        count = Literal("INT", self.texts[self.position], self.at)
+        self.expect(NUMBER)
+        return count
 
+    def _branches(self, first: Source, is_bare_select: bool) -> Source:
+        others = []
+        gives_values = True
+        while self.key in SET_OPERATORS:
+            at, word = self.at, self.next().upper()
+            if word == "MINUS":
+                self.refuse("Flink has no MINUS; write EXCEPT", at)
+                word = "EXCEPT"
+            # INTERSECT binds tighter, so it shares the fate of the branch before it.
+            if word != "INTERSECT":
+                gives_values = word == "UNION"
+            operator = f"{word} ALL" if self.take_any(("ALL", "DISTINCT")) == "ALL" else word
+            others.append(syntax.Branch(self._branch(), operator, gives_values, at))
+        if not others:
+            return first
+        return syntax.SetOperation(first, tuple(others), is_bare_select and len(others) == 1)
 
-def _name(node: _Node) -> str:
-    _require(type(node) is exp.Identifier and node.this[0] in (PLAIN, QUOTED, PLACEHOLDER))
-    return str(node.this[1:])
+    def _branch(self) -> Source:
+        at = self.at
+        if self.key == "(":
+            return self._bracketed_query()
+        if self.take("TABLE"):
+            return syntax.Select((syntax.Star((), at),), self._table_name(), at=at)
+        if self.take_any(("VALUES", "VALUE")):
+            first, *others = self.listed(self._row)
+            rows = tuple(syntax.Branch(row, "UNION ALL", True, at) for row in others)
+            return syntax.Select(_EVERYTHING, syntax.SetOperation(first, rows), at=at)
+        self.expect("SELECT")
+        return self._select(at)
 
+    def _row(self) -> syntax.Select:
+        row = self.expression()
+        values = row.arguments if isinstance(row, Call) and row.name == "@ROW" else (row,)
+        return syntax.Select(tuple(syntax.Output(None, value) for value in values), at=row.at)
 
-def _function(node: _Node) -> str | None:
-    return node.name.upper().lstrip() if type(node) is exp.Anonymous else None
-
-
-def _source(node: _Node) -> syntax.Source:
-    """A query or a table, with the clauses that sqlglot hangs on any of them."""
-    alias, joins, definitions = (node.args.pop(key, None) for key in ("alias", "joins", "with_"))
-    if type(node) is exp.Select:
-        source: syntax.Source = _select(node, joins)
-        joins = None
-    elif type(node) is not exp.MatchRecognize and (order := node.args.pop("order", None)):
-        everything = (syntax.Star(()),)
-        source = syntax.Select(everything, _bare_source(node, alias), ordering=_ordering([order]))
-    else:
-        source = _bare_source(node, alias)
-    if definitions:
-        tables = _arguments(definitions, exp.With, "expressions")["expressions"]
-        source = syntax.With(tuple(map(_definition, tables)), source)
-    return _joined(_aliased(source, alias) if alias else source, joins)
-
-
-def _bare_source(node: _Node, alias: _Node) -> syntax.Source:
-    kind = type(node)
-    if kind in _SET_OPERATIONS:
-        return _set_operation(node)
-    if kind is exp.Values:
-        first, *others = (
-            syntax.Select(tuple(syntax.Output(None, _value(value, _NONE)) for value in row))
-            for row in map(_row, _arguments(node, kind, "expressions")["expressions"])
+    def _select(self, at: int) -> syntax.Select:
+        is_distinct = self.take_any(("DISTINCT", "ALL")) == "DISTINCT"
+        items = self.listed(self._item)
+        if not self.take("FROM"):
+            return syntax.Select(items, is_distinct=is_distinct, at=at)
+        source = self._joined_tables()
+        where = self.expression() if self.take("WHERE") else None
+        group: tuple[Value, ...] = ()
+        if self.take("GROUP", "BY"):
+            self.take_any(("DISTINCT", "ALL"))
+            group = self.listed(self._group_key)
+        having = self.expression() if self.take("HAVING") else None
+        windows = self.listed(self._named_window) if self.take("WINDOW") else ()
+        qualify = None
+        if self.key == "QUALIFY":
+            self._only_in_flink_2("QUALIFY", self.at)
+            self.next()
+            qualify = self.expression()
+        return syntax.Select(
+            items, source, where, group, having, windows, qualify, is_distinct=is_distinct, at=at
         )
-        return syntax.SetOperation(first, tuple((row, True) for row in others))
-    if kind is exp.Unnest:
-        found = _arguments(node, kind, "expressions offset")
-        _require(len(found["expressions"]) == 1)
-        # sqlglot takes the name of the ordinality out of the column list.
-        if isinstance(found.get("offset"), exp.Expr):
-            alias.append("columns", found["offset"])
-        return syntax.Unnest(_value(found["expressions"][0], _NONE), "offset" in found)
-    if kind is exp.MatchRecognize:
-        return _match(node)
-    if kind is exp.Anonymous:
-        return _table_function(node)
-    if kind is exp.Identifier:
-        return syntax.Table(_name(node), node.this[0] == PLACEHOLDER)
-    _require(kind in (exp.Table, exp.Subquery, exp.Lateral))
-    return _source(_arguments(node, kind, "this")["this"])
 
+    def _only_in_flink_2(self, what: str, at: int) -> None:
+        self.problems.append(Problem("invalid-sql", f"Flink 1.18 has no {what}", at, False))
 
-def _row(node: _Node) -> list[_Node]:
-    values: list[_Node] = _arguments(node, exp.Tuple, "expressions")["expressions"]
-    return values[0].expressions if len(values) == 1 and _function(values[0]) == "ROW" else values
+    def _item(self) -> syntax.Output | syntax.Star:
+        at, length = self.at, 0
+        while self.ahead(length + 1) == ".":
+            length += 2
+        if self.ahead(length) == "*":
+            qualifier = []
+            while not self.take("*"):
+                qualifier.append(self.name())
+                self.expect(".")
+            return syntax.Star(tuple(qualifier), at)
+        value = self.expression()
+        if self.take("AS") or self.is_bare_alias():
+            return syntax.Output(self.name(), value)
+        if isinstance(value, syntax.Name):
+            return syntax.Output(value.path[-1], value)
+        # A function without brackets gives its name to the output.
+        if isinstance(value, Call) and value.name in NILADIC and value.words != ("(",):
+            return syntax.Output(next(iter(value.words), None), value)
+        return syntax.Output(None, value)
 
+    def _group_key(self) -> Value:
+        at, word = self.at, self.key
+        if self.take("(", ")"):
+            return Call("@ROW", (), at)
+        is_list = self.ahead() == "(" and self.take_any(("ROLLUP", "CUBE"))
+        if not (is_list or self.take("GROUPING", "SETS")):
+            return self.expression()
+        self.open()
+        keys = self.listed(self._group_key)
+        self.close()
+        return Call("@GROUPS", keys, at, (word,))
 
-def _definition(node: _Node) -> syntax.Aliased:
-    found = _arguments(node, exp.CTE, "this alias")
-    return _aliased(_source(found["this"]), found["alias"])
+    def _named_window(self) -> tuple[str, syntax.Window]:
+        name = self.name()
+        self.expect("AS")
+        return name, self.window()
 
+    def _joined_tables(self) -> Source:
+        first, time = self._table()
+        if time:
+            raise DeclinedError(UNSUPPORTED)
+        joins = []
+        while self.key in _JOIN_STARTS:
+            joins.append(self._join())
+        return syntax.Joined(first, tuple(joins)) if joins else first
 
-def _aliased(source: syntax.Source, alias: _Node) -> syntax.Aliased:
-    found = _arguments(alias, exp.TableAlias, "this columns")
-    return syntax.Aliased(source, _name(found["this"]), tuple(map(_name, found.get("columns", ()))))
+    def _join(self) -> syntax.Join:
+        at, is_comma = self.at, self.take(",")
+        is_natural, kind = False, "CROSS"
+        if not is_comma:
+            is_natural = self.take("NATURAL")
+            kind = self.take_any(("INNER", "LEFT", "RIGHT", "FULL", "CROSS")) or "INNER"
+            if kind not in ("INNER", "CROSS"):
+                self.take("OUTER")
+            self.expect("JOIN")
+        is_lateral = self.key in ("LATERAL", "UNNEST", "TABLE")
+        source, time = self._table()
+        condition = self.expression() if not is_comma and self.take("ON") else None
+        using = self.names() if not (is_comma or condition) and self.take("USING") else ()
+        if (kind == "CROSS" or is_natural) and (condition or using):
+            self.refuse("a CROSS or NATURAL JOIN takes no ON or USING", at)
+        elif not (kind == "CROSS" or is_natural or condition or using):
+            self.refuse("a JOIN needs ON or USING", at)
+        kind = "INNER" if kind == "CROSS" else kind
+        return syntax.Join(source, kind, at, is_lateral, time, condition, using, is_natural)
 
+    def _table(self) -> tuple[Source, Value | None]:
+        """One table of a FROM clause, and the time after its FOR SYSTEM_TIME AS OF."""
+        source = self._bare_table()
+        time = None
+        if self.take("FOR"):
+            self.expect("SYSTEM_TIME", "AS", "OF")
+            time = self.expression()
+        source = self._aliased(source)
+        if self.key == "MATCH_RECOGNIZE":
+            source = self._aliased(self._match(source))
+        return source, time
 
-def _set_operation(node: _Node) -> syntax.SetOperation:
-    others = []
-    gives_values = True
-    chain: list[tuple[type, _Node]] = []
-    while type(node) in _SET_OPERATIONS:
-        found = _arguments(node, type(node), "this expression distinct")
-        chain.append((type(node), found["expression"]))
-        node = found["this"]
-    for kind, branch in reversed(chain):
-        # INTERSECT binds tighter, so it shares the fate of the branch before it.
-        if kind is not exp.Intersect:
-            gives_values = kind is exp.Union
-        others.append((_source(branch), gives_values))
-    is_plain = len(others) == 1 and type(node) is exp.Select
-    return syntax.SetOperation(_source(node), tuple(others), is_plain)
+    def _aliased(self, source: Source) -> Source:
+        if not (self.take("AS") or self.is_bare_alias()):
+            return source
+        name = self.name()
+        return syntax.Aliased(source, name, self.names() if self.key == "(" else ())
 
+    def _bare_table(self) -> Source:
+        self.take("LATERAL")
+        if self.key == "(":
+            return self._bracketed_table()
+        if self.take("UNNEST"):
+            self.open()
+            array, *others = self.listed(self.expression)
+            self.close()
+            if others:
+                raise DeclinedError(UNSUPPORTED)
+            return syntax.Unnest(array, self.take("WITH", "ORDINALITY"))
+        if self.take("TABLE"):
+            self.expect("(")
+            function = self._table_function()
+            self.expect(")")
+            return function
+        if self.ahead() == "(" and self.key != PLACEHOLDER:
+            self._only_in_flink_2("table function outside TABLE(...)", self.at)
+            return self._table_function()
+        return self._table_name()
 
-def _select(node: _Node, joins: list[_Node] | None) -> syntax.Select:
-    found = _arguments(
-        node, exp.Select, "expressions distinct from_ where group having windows qualify order"
-    )
-    _require("from_" in found or not joins)
-    if "distinct" in found:
-        _arguments(found["distinct"], exp.Distinct, "")
-    windows: dict[str, syntax.Expression] = {}
-    for window in found.get("windows", ()):
-        name = _name(window.args.pop("this"))
-        windows[name] = _expression([window], windows)
-        # A longer chain of windows would need a deeper stack.
-        _require(not any(base.windows for base in windows[name].windows))
-    where = _expression([found.get("where")])
-    grouped = _grouped(found["group"].expressions) if "group" in found else frozenset[str]()
-    conditions = _expression(found.get(key) for key in ("group", "having"))
-    source = _joined(_source(found["from_"].this), joins) if "from_" in found else None
-    return syntax.Select(
-        tuple(_item(item, windows) for item in found["expressions"]),
-        source,
-        where,
-        conditions._replace(windows=tuple(windows.values())) if windows else conditions,
-        _ordering([found.get("qualify"), found.get("order")], windows),
-        grouped,
-    )
+    def _bracketed_table(self) -> Source:
+        at = self.at
+        self.open()
+        source = self.query() if self.starts_query() else self._joined_tables()
+        if self.key in AFTER_QUERY:
+            source = self.query(source)
+        elif isinstance(source, syntax.Table):
+            self.refuse("a table's name stands alone in brackets", at)
+        self.close()
+        return source
 
+    def _table_name(self) -> syntax.Table:
+        at, is_placeholder = self.at, self.key == PLACEHOLDER
+        table = syntax.Table(self.name(), is_placeholder, at)
+        if self.key == ".":
+            raise DeclinedError(UNSUPPORTED)
+        return table
 
-def _grouped(keys: list[_Node]) -> frozenset[str]:
-    names = [
-        {each.this[1:] for each in key.find_all(exp.Identifier) if each.arg_key not in _QUALIFIERS}
-        for key in keys
-    ]
-    return frozenset[str]().union(*(names if all(names) else ()))
-
-
-def _joined(first: syntax.Source, joins: list[_Node] | None) -> syntax.Source:
-    return syntax.Joined(first, tuple(map(_join, joins))) if joins else first
-
-
-def _join(node: _Node) -> syntax.Join:
-    found = _arguments(node, exp.Join, "this on using method")
-    table = found["this"]
-    version = table.args.pop("version", None)
-    return syntax.Join(
-        is_lateral=type(table) in (exp.Lateral, exp.Unnest),
-        source=_source(table),
-        time=_expression([version.expression]) if version else None,
-        condition=_expression([found.get("on")]),
-        using=tuple(map(_name, found.get("using", ()))),
-        is_natural="method" in found,
-    )
-
-
-def _table_function(node: _Node) -> syntax.Source:
-    if _function(node) == "@TABLE":
-        (node,) = node.expressions
-    _require(_function(node))
-    if _function(node) not in _WINDOW_FUNCTIONS:
-        arguments = _expression(node.expressions)
-        if arguments.subqueries:
+    def _table_function(self) -> Source:
+        at = self.at
+        if self.key in _WINDOW_FUNCTIONS:
+            return self._windowed(self.next().upper(), at)
+        if not self.is_name():
+            self.fail()
+        call = self.arithmetic()
+        if not (isinstance(call, Call) and call.is_function):
+            raise DeclinedError(UNSUPPORTED)
+        if any(isinstance(each, syntax.Subquery) for each in syntax.walk(call)):
             raise DeclinedError("it passes a table to a function that is not a window")
-        return syntax.TableFunction(arguments)
-    (table,) = filter(_is_table, node.expressions)
-    (time,) = (each for each in node.expressions if _function(each) == "DESCRIPTOR")
-    keys = _expression(each for each in node.expressions if each is not table)
-    # The rewrite gives `TABLE t` the form of a call with one column.
-    source = _source(table.expressions[0].this if _function(table) else table)
-    return syntax.Windowed(source, _time_column(time), keys)
+        return syntax.TableFunction(call)
 
+    def _windowed(self, function: str, at: int) -> syntax.Windowed:
+        tables: list[Source] = []
+        times: list[Value] = []
+        keys: list[Value] = []
+        sizes: list[Value] = []
+        self.open()
+        while not (tables or times or sizes) or self.take(","):
+            self.argument_name()
+            value = self._table_name() if self.take("TABLE") else self.expression()
+            if isinstance(value, syntax.Table | syntax.Subquery):
+                tables.append(value.query if isinstance(value, syntax.Subquery) else value)
+                keys += [self.expression()] if self.take("PARTITION", "BY") else []
+            elif isinstance(value, Call) and value.name == "DESCRIPTOR":
+                times += value.arguments or [value]
+            else:
+                sizes.append(value)
+        self.close()
+        if len(tables) != 1 or len(times) != 1 or not isinstance(times[0], syntax.Name):
+            raise DeclinedError(UNSUPPORTED)
+        if function == "SESSION":
+            self._only_in_flink_2("SESSION as a table function", at)
+        return syntax.Windowed(function, tables[0], times[0], tuple(keys), tuple(sizes), at)
 
-def _time_column(descriptor: _Node) -> syntax.Value:
-    columns = descriptor.expressions
-    return _value(columns[0], _NONE) if len(columns) == 1 else _expression(columns)
+    def _match(self, source: Source) -> syntax.Match:
+        at = self.at
+        self.next()
+        self.open()
+        keys = self.listed(self.expression) if self.take("PARTITION", "BY") else ()
+        order = self.listed(self.sort_key) if self.take("ORDER", "BY") else ()
+        measures = self.listed(self._measure) if self.take("MEASURES") else ()
+        if self.take("ALL", "ROWS"):
+            raise DeclinedError(UNSUPPORTED)
+        if self.take("ONE"):
+            self.expect("ROW", "PER", "MATCH")
+        if self.take("AFTER"):
+            self._skip()
+        self.expect("PATTERN")
+        variables = self._pattern()
+        if self.take("WITHIN"):
+            self.arithmetic()
+        self.expect("DEFINE")
+        conditions = self.listed(self._variable_definition)
+        self.close()
+        names = [key.path[-1] if isinstance(key, syntax.Name) else None for key in keys]
+        outputs = (*map(syntax.Output, names, keys), *measures)
+        # Without MEASURES, Flink would give every column of the input.
+        if not (order and measures) or len({each.name for each in outputs} - {None}) < len(outputs):
+            raise DeclinedError(UNSUPPORTED)
+        return syntax.Match(source, variables, outputs, order, conditions, at)
 
+    def _measure(self) -> syntax.Output:
+        value = self.expression()
+        self.expect("AS")
+        return syntax.Output(self.name(), value)
 
-def _is_table(argument: _Node) -> bool:
-    return type(argument) in _QUERIES or _function(argument) == "@TABLE"
+    def _skip(self) -> None:
+        self.expect("MATCH", "SKIP")
+        if self.take("PAST"):
+            self.expect("LAST", "ROW")
+        elif not self.take("TO", "NEXT", "ROW"):
+            self.expect("TO")
+            if self.ahead() != "PATTERN":
+                self.take_any(("FIRST", "LAST"))
+            self.name()
 
+    def _pattern(self) -> frozenset[str]:
+        """The variables of a pattern. How they are arranged has no bearing on columns."""
+        self.open()
+        variables: set[str] = set()
+        while self.key != ")" or not variables:
+            if self.key == "(":
+                variables |= self._pattern()
+            elif self.key == "PERMUTE" or self.take_any(_PATTERN_SYMBOLS):
+                self.take("PERMUTE")
+            else:
+                variables.add(self.name())
+        if self.keys[self.position - 1] in ("+", "*") and self.ahead() in ("WITHIN", "DEFINE"):
+            reason = "a PATTERN ends with a greedy quantifier"
+            self.problems.append(Problem("cannot-stream", reason, self.at))
+        self.close()
+        return frozenset(variables)
 
-def _match(node: _Node) -> syntax.Match:
-    found = _arguments(node, exp.MatchRecognize, "this partition_by order measures define")
-    # The rewrite lists the pattern's variables as the first definition.
-    pattern, *conditions = (each.this for each in found["define"])
-    time, *other_keys = found["order"].expressions
-    known = {_MATCH_TIME: _expression([time])}
-    # Without MEASURES, Flink would give every column of the input.
-    measures = [each.this for each in found["measures"]]
-    outputs = [_item(each, known) for each in found.get("partition_by", []) + measures]
-    named = tuple(each for each in outputs if isinstance(each, syntax.Output) and each.name)
-    _require(len({each.name for each in named}) == len(outputs))
-    return syntax.Match(
-        _source(found["this"]),
-        frozenset(map(_name, pattern.find_all(exp.Identifier))),
-        named,
-        _expression(other_keys + conditions)._replace(windows=tuple(known.values())),
-    )
-
-
-def _item(node: _Node, definitions: _Definitions) -> syntax.Output | syntax.Star:
-    if type(node) is exp.Alias:
-        return syntax.Output(_name(node.args["alias"]), _value(node.this, definitions))
-    parts = _parts(node)
-    if parts and type(parts[-1]) is exp.Star:
-        _arguments(parts[-1], exp.Star, "")
-        return syntax.Star(tuple(map(_name, parts[:-1])))
-    value = tuple(map(_name, parts)) or _value(node, definitions)
-    if syntax.is_path(value):
-        return syntax.Output(value[-1], value)
-    # A function without brackets gives its name to the output.
-    return syntax.Output(_name(node.this) if type(node) is exp.Column else None, value)
-
-
-def _parts(node: _Node) -> list[_Node]:
-    """The parts of a dotted name, or nothing if the node is anything else."""
-    fields = []
-    while type(node) is exp.Dot:
-        fields.append(node.expression)
-        node = node.this
-    if type(node) is exp.Star and not fields:
-        return [node]
-    if type(node) is not exp.Column:
-        return []
-    parts = list(filter(None, map(node.args.get, (*_QUALIFIERS, "this"))))
-    if len(parts) == 1 and type(parts[0]) is exp.Identifier and _NILADIC.fullmatch(parts[0].this):
-        return []
-    return parts + fields[::-1]
-
-
-def _value(node: _Node, definitions: _Definitions) -> syntax.Value:
-    """A value with as much structure as its type and its fields depend on."""
-    while type(node) is exp.Paren:
-        node = node.this
-    kind = type(node)
-    if kind is exp.Column or kind is exp.Dot:
-        if parts := _parts(node):
-            return tuple(map(_name, parts))
-        if kind is exp.Column:
-            return syntax.Call(node.name.upper().lstrip())
-    if kind is exp.Dot or kind is exp.Bracket:
-        return _access(node, definitions)
-    if kind is exp.Literal:
-        return syntax.Call(node.this)
-    if kind in _OPERATORS:
-        return _operation(node, definitions)
-    if _is_cast(node):
-        return syntax.Cast(_value(node.expressions[0], definitions), node.name[1:])
-    name, arguments, others = _call(node)
-    if not name:
-        return _expression([node], definitions)
-    values = tuple([_value(each, definitions) for each in arguments])
-    return syntax.Call(name, values, _expression(others, definitions) if others else None)
-
-
-def _call(node: _Node) -> tuple[str, list[_Node], list[_Node]]:
-    """The name, the arguments and the other operands of a Call, or no name for another node."""
-    kind, function = type(node), _function(node)
-    if function == "@EXISTS":
-        return "=", [], [node]
-    if function and function != "@TABLE" and (node.expressions or function != "MATCH_ROWTIME"):
-        return function, node.expressions, []
-    if kind is exp.Window:
-        return "@OVER", [node.args.pop("this")], [node]
-    found = _arguments(node, kind, _OPERANDS[kind]) if kind in _OPERANDS else {}
-    if kind is exp.Filter:
-        return "@OVER", [found["this"]], [found["expression"]]
-    if kind is exp.Neg:
-        return "@SIGN", [found["this"]], []
-    if kind is exp.Tuple:
-        return "ROW", node.expressions, []
-    if kind is exp.Case:
-        arms = [_arguments(arm, exp.If, _OPERANDS[exp.If]) for arm in found.get("ifs", ())]
-        results = [*(arm.get("true") for arm in arms), found.get("default")]
-        conditions = [found.get("this"), *(arm.get("this") for arm in arms)]
-        return "@CASE", list(filter(None, results)), conditions
-    return "", [], []
-
-
-def _is_cast(node: _Node) -> bool:
-    return type(node) is exp.Anonymous and node.name[0] == CAST and len(node.expressions) == 1
-
-
-def _operation(node: _Node, definitions: _Definitions) -> syntax.Call:
-    """A chain of operators without brackets, named by the operators in it."""
-    operators, operands, pending = set(), [], [node]
-    while pending:
-        node = pending.pop()
-        if type(node) in _OPERATORS:
-            operators.add(_OPERATORS[type(node)])
-            found = _arguments(node, type(node), "this expression")
-            pending += [found.get("expression"), found.get("this")]
-        else:
-            operands.append(node)
-    # In Flink, a comparison binds more loosely than any other operator.
-    if "=" in operators:
-        return syntax.Call("=", (), _expression(operands, definitions))
-    values = tuple([_value(each, definitions) for each in operands])
-    return syntax.Call("".join(sorted(operators)), values)
-
-
-def _access(node: _Node, definitions: _Definitions) -> syntax.Access:
-    steps: list[str | None] = []
-    subscripts = []
-    while type(node) is exp.Bracket or (type(node) is exp.Dot and not _parts(node)):
-        if type(node) is exp.Dot:
-            steps.append(_name(node.expression))
-        else:
-            found = _arguments(node, exp.Bracket, "this expressions").get("expressions", [])
-            subscripts += found
-            steps += [None] * len(found)
-        node = node.this
-    value = _value(node, definitions)
-    return syntax.Access(value, tuple(steps[::-1]), _expression(subscripts, definitions))
-
-
-def _ordering(nodes: Iterable[_Node], definitions: _Definitions = _NONE) -> syntax.Expression:
-    """Holds only paths, so that each can be compared with the names of the outputs."""
-    return _expression(nodes, definitions, has_only_paths=True)
-
-
-def _expression(
-    nodes: Iterable[_Node], definitions: _Definitions = _NONE, has_only_paths: bool = False
-) -> syntax.Expression:
-    """A loop, because a long chain of operators is a tree as deep as it is long."""
-    pending = [node for node in nodes if node is not None]
-    if not pending:
-        return _NOTHING
-    paths: dict[syntax.Path, None] = {}
-    values: list[Any] = []
-    subqueries: list[tuple[syntax.Source, int | None]] = []
-    tested: list[syntax.Source] = []
-    used: dict[str, None] = {}
-    while pending:
-        node = pending.pop()
-        kind = type(node)
-        if node is None or kind in (bool, exp.Literal):
-            continue
-        if kind is list:
-            pending += node
-        elif (kind is exp.Column or kind is exp.Dot) and (parts := _parts(node)):
-            paths[tuple(map(_name, parts))] = None
-        elif not has_only_paths and (kind is exp.Dot or kind is exp.Bracket or _is_cast(node)):
-            values.append(_value(node, definitions))
-        elif kind in _OPERANDS:
-            pending += _arguments(node, kind, _OPERANDS[kind]).values()
-        elif kind is exp.Dot:
-            while type(node) is exp.Dot:
-                _name(node.expression)
-                node = node.this
-            pending.append(node)
-        elif kind is exp.Window:
-            pending += [node.args.get(key) for key in ("this", "partition_by", "order")]
-            if base := node.args.get("alias"):
-                used[_name(base)] = None
-        elif kind in _QUERIES:
-            subqueries.append((_source(node), _most_columns(node)))
-        elif (function := _function(node)) == "@EXISTS":
-            tested += map(_source, node.expressions)
-        elif kind is not exp.Column:
-            _require(function not in (None, "@TABLE"))
-            pending += node.expressions
-            if function == "MATCH_ROWTIME" and not node.expressions:
-                used[_MATCH_TIME] = None
-    _require(used.keys() <= definitions.keys())
-    windows = tuple(definitions[name] for name in used)
-    return syntax.Expression((*paths, *values), tuple(subqueries), tuple(tested), windows)
-
-
-def _most_columns(query: _Node) -> int | None:
-    """For a subquery that is an item, or follows `x IN` or `(x, y) IN`.
-
-    IN and AND look the same here, so one column is always allowed.
-    """
-    if type(query.parent) in (exp.Alias, exp.Select):
-        return 1
-    left: _Node = query.parent.this if type(query.parent) in _OPERATORS else None
-    while type(left) in _OPERATORS:
-        left = left.expression
-    if type(left) is exp.Tuple:
-        return len(left.expressions)
-    return 1 if type(left) is exp.Column else None
+    def _variable_definition(self) -> Value:
+        self.name()
+        self.expect("AS")
+        return self.expression()

@@ -14,11 +14,13 @@ from streamt_datahub.columns.relation import (
     Rest,
     nested_names,
 )
+from streamt_datahub.columns.streams import Traits
 from streamt_datahub.details import Declaration
 from streamt_datahub.flink_types import UNKNOWN, Type, canonical, parse_partly, to_text, with_fields
 from streamt_datahub.model import Column, ColumnRef, DatasetId, Record
 
 NOTHING_KNOWN = Relation([Rest(None)])
+_EVENT_TIME, _PROCESSING_TIME = Traits("event"), Traits("processing")
 
 
 def _is_in_topic(column: Column) -> bool:
@@ -49,9 +51,32 @@ def listed_table(key: DatasetId, declared: Declaration) -> Relation:
     """The table that streamt creates from a declared list, which has no other column."""
     fields = declared_fields(key, declared.listed)
     if (time := fields.get(declared.event_time or "")) and time.origins:
-        fields[declared.event_time or ""] = time._replace(type=TIMESTAMP)
+        fields[declared.event_time or ""] = time._replace(type=TIMESTAMP, traits=_EVENT_TIME)
+    for column in declared.listed if declared.is_source else ():
+        if column.is_proctime:
+            fields[column.name] = fields[column.name]._replace(traits=_PROCESSING_TIME)
     listed = (field._replace(is_listed=True) for field in fields.values())
     return Relation([*listed, Closed(ColumnRef(key, ""), is_listed=True)])
+
+
+def selected_table(key: DatasetId, whole: Relation, names: Iterable[str]) -> Relation:
+    """The table that streamt creates for a virtual topic: the names in its SELECT list."""
+    fields = (
+        whole.by_name.get(name, [_input_field(key, name, UNKNOWN, frozenset())])[0]
+        for name in names
+    )
+    listed = (field._replace(is_listed=True, unplaced=None) for field in fields)
+    return Relation([*listed, Closed(ColumnRef(key, ""), whole=whole)])
+
+
+def with_event_time(table: Relation, name: str | None) -> Relation:
+    """A source's table in which this column has a watermark, although no list declares it."""
+    if name not in table.by_name or name is None:
+        return table
+    return Relation(
+        each._replace(traits=_EVENT_TIME) if each is table.by_name[name][0] else each
+        for each in table.entries
+    )
 
 
 def relation_of(key: DatasetId, record: Record, is_in_order: bool) -> Relation:

@@ -2,8 +2,10 @@
 
 import string
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
+from streamt_datahub.columns.streams import APPENDS, PLAIN, Stream, Traits
 from streamt_datahub.flink_types import UNKNOWN, Type
 from streamt_datahub.model import ColumnRef, DatasetId
 
@@ -35,6 +37,16 @@ class Field(NamedTuple):
     # The fields of a ROW that the statement constructs.
     parts: tuple["Field", ...] = ()
     is_masked: bool = False
+    # The origins that are only counted, so that it holds none of their values.
+    counted: Origins = NO_ORIGINS
+    # Of the expression that computes it, or 0 for an input's own column. See `digest_of`.
+    digest: int = 0
+    traits: Traits = PLAIN
+
+
+def digest_of(column: Field) -> int:
+    """Equal, within one process, for equal expressions of input columns with equal paths."""
+    return column.digest or hash(frozenset(each.path for each in column.origins) or column.type)
 
 
 class Rest(NamedTuple):
@@ -57,14 +69,17 @@ class Closed(NamedTuple):
     holder: ColumnRef
     # Whether that is only the list that a source declares.
     is_listed: bool = False
+    # If it is only the SELECT list of a virtual topic, all the columns of that topic.
+    whole: "Relation | None" = None
 
 
 Entry = Field | Rest | Closed
 
 
 class Relation:
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    def __init__(self, entries: Iterable[Entry], stream: Stream = APPENDS) -> None:
         self.entries = tuple(entries)
+        self.stream = stream
         self.fields = [entry for entry in self.entries if type(entry) is Field]
         self.rests: list[Rest] = []
         self.closed: list[Closed] = []
@@ -75,6 +90,10 @@ class Relation:
         for field in self.fields:
             self.by_name.setdefault(field.name, []).append(field)
         self._nested: frozenset[str] | None = None
+
+    @cached_property
+    def has_traits(self) -> bool:
+        return any(field.traits != PLAIN for field in self.fields)
 
     def may_be_nested(self, name: str) -> bool:
         """Whether Flink may resolve this name to a field of a ROW."""

@@ -2,16 +2,16 @@
 
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
 
-from streamt_datahub.columns import syntax, values
-from streamt_datahub.columns.functions import (
-    LITERALS,
-    TIMESTAMP,
-    cannot_unite,
-    result_type,
-    time_attribute,
+from streamt_datahub.columns import joins, streaming, syntax, validation, values
+from streamt_datahub.columns.expressions import (
+    Context,
+    Seen,
+    resolve_key,
+    resolve_output,
+    resolve_value,
 )
+from streamt_datahub.columns.functions import TIMESTAMP, cannot_unite, time_attribute
 from streamt_datahub.columns.relation import (
     NO_ORIGINS,
     UNSURE,
@@ -20,6 +20,7 @@ from streamt_datahub.columns.relation import (
     Relation,
     Renamer,
     Rest,
+    digest_of,
     paired,
 )
 from streamt_datahub.columns.scope import (
@@ -27,43 +28,47 @@ from streamt_datahub.columns.scope import (
     Findings,
     Scope,
     find_column,
-    find_field,
     find_path,
     find_table,
     row_relation,
+    with_traits,
+)
+from streamt_datahub.columns.streams import (
+    Bound,
+    Key,
+    Stream,
+    Traits,
+    needs_appends,
+    needs_time,
+    unplannable,
+    update,
 )
 from streamt_datahub.columns.syntax import MAX_COLUMNS, DeclinedError
-from streamt_datahub.flink_types import parse_partly
 
 _NAMED = (syntax.Table, syntax.Aliased)
 _UNION_WIDTH = "the sides of a set operation in it differ in width"
 _LIST_WIDTH = "a column list in it renames columns that are not all known"
 
 
-class _Context(NamedTuple):
-    inputs: Mapping[str, Relation]
-    definitions: ChainMap[str, Relation]
-    # The tables that a correlated name may belong to.
-    scope: Scope
-    findings: Findings
-
-    def within(self, scope: Scope) -> "_Context":
-        return _Context(self.inputs, self.definitions, scope, self.findings)
-
-
 def resolve(query: syntax.Source, inputs: Mapping[str, Relation], findings: Findings) -> Relation:
     """The statement's outputs. What else is learned of it is added to `findings`."""
-    result = _relation(query, _Context(inputs, ChainMap(), Scope([], {}, None), findings))
+    outermost = query
+    while isinstance(outermost, syntax.With):
+        outermost = outermost.body
+    scope = Scope([], {}, None)
+    context = Context(_relation, inputs, ChainMap(), scope, findings, outermost, Seen())
+    result = _relation(query, context)
+    findings.resolved.clear()
     if len(result.fields) > MAX_COLUMNS:
         raise DeclinedError(f"it has more than {MAX_COLUMNS:,} outputs")
     if None in result.by_name and any(name and name.startswith("EXPR$") for name in result.by_name):
         raise DeclinedError(GENERATED)
     if len(result.by_name) == len(result.fields):
         return result
-    return Relation(_renamed(result.entries, Renamer()))
+    return Relation(_renamed(result.entries, Renamer()), result.stream)
 
 
-def _relation(source: syntax.Source, context: _Context) -> Relation:
+def _relation(source: syntax.Source, context: Context) -> Relation:
     match source:
         case syntax.Table():
             return _table(source, context)
@@ -83,16 +88,17 @@ def _relation(source: syntax.Source, context: _Context) -> Relation:
         case syntax.Unnest():
             result = _unnest(source, None, (), context)
         case syntax.TableFunction():
-            result = Relation([Rest(None, _value(source.arguments, context).origins)])
+            result = Relation([Rest(None, resolve_value(source.call, context).origins)])
         case syntax.Match():
             result = _match(source, context)
         case syntax.Joined():
-            result = Relation(_entries(_scope(source, context)))
+            scope = _scope(source, context)
+            result = Relation(_entries(scope), scope.stream)
     context.findings.spend(len(result.entries))
     return result
 
 
-def _table(table: syntax.Table, context: _Context) -> Relation:
+def _table(table: syntax.Table, context: Context) -> Relation:
     if table.name in context.definitions:
         if table.is_placeholder:
             raise DeclinedError("a WITH in it has the name of a dependency that it then reads")
@@ -102,11 +108,12 @@ def _table(table: syntax.Table, context: _Context) -> Relation:
     return context.inputs[table.name]
 
 
-def _set_operation(operation: syntax.SetOperation, context: _Context) -> Relation:
+def _set_operation(operation: syntax.SetOperation, context: Context) -> Relation:
     findings = context.findings
     result = _relation(operation.first, context)
-    for source, gives_values in operation.others:
+    for source, operator, gives_values, at in operation.others:
         branch = _relation(source, context)
+        findings.at = at
         if not (result.rests or branch.rests) and len(result.fields) != len(branch.fields):
             findings.decline(_UNION_WIDTH, "union-width")
         pairs = paired(result, branch)
@@ -124,7 +131,13 @@ def _set_operation(operation: syntax.SetOperation, context: _Context) -> Relatio
                 entries.append(both if gives_values else left._replace(type=both.type))
             else:
                 entries.append(left)
-        result = Relation(map(_unmasked, result.entries) if pairs is None else entries)
+        stream = result.stream.beside(branch.stream)
+        # Only rows without a table may be known to be unique.
+        keys = result.stream.keys & branch.stream.keys & {Key(frozenset())} if is_values else ()
+        stream = stream._replace(keys=frozenset(keys))
+        result = Relation(map(_unmasked, result.entries) if pairs is None else entries, stream)
+        if operator != "UNION ALL":
+            result = _distinct(result, operator, at)
         findings.spend(sum(1 + len(field.origins) for field in result.fields))
     return result
 
@@ -133,17 +146,43 @@ def _unmasked(entry: Entry) -> Entry:
     return entry._replace(is_masked=False) if isinstance(entry, Field) else entry
 
 
-def _windowed(window: syntax.Windowed, context: _Context) -> Relation:
+def _distinct(result: Relation, reason: str, at: int) -> Relation:
+    """A relation past an aggregate that has all its columns for keys."""
+    window = streaming.window_of(field.traits for field in result.fields)
+    stream = streaming.aggregated(result.stream, result.fields, window, update(reason, at))
+    scope = with_traits(Scope([result], {}, None), lambda e: streaming.past_aggregate(e, window))
+    return Relation(_entries(scope), stream)
+
+
+def _windowed(window: syntax.Windowed, context: Context) -> Relation:
+    findings = context.findings
     inner = context.within(_scope(window.source, context)._replace(outer=None))
-    _value(window.keys, inner)
-    time = _value(window.time, inner)
-    origins = values.combined([time], context.findings).origins
-    bounds = (Field(name, origins, TIMESTAMP) for name in ("window_start", "window_end"))
-    own_time = Field("window_time", origins, time_attribute(time.type))
-    return Relation([*_entries(inner.scope), *bounds, own_time])
+    for key in window.keys:
+        resolve_key(key, inner)
+    sizes = [digest_of(resolve_key(size, inner)) for size in window.sizes]
+    findings.note(validation.size_problem(window.function, window.sizes, window.at, findings))
+    column = resolve_key(window.time, inner)
+    time = inner.scope.stream.time_of(column.traits)
+    fault = needs_time("a window", time, window.time.at, window.time.path[-1])
+    # Past a fault, it counts as the window that is meant, so that nothing else is reported.
+    time = "event" if fault else time
+    kind = hash((window.function, *sizes))
+    added = [
+        ("window_start", TIMESTAMP, Traits(bound=Bound("start", kind, time))),
+        ("window_end", TIMESTAMP, Traits(bound=Bound("end", kind, time))),
+        ("window_time", time_attribute(column.type), Traits(time)),
+    ]
+    fields = (
+        Field(
+            name, column.origins, own, digest=hash((name, kind, digest_of(column))), traits=traits
+        )
+        for name, own, traits in added
+    )
+    stream = inner.scope.stream.adding(fault, streaming.unsuitable_size(window.sizes))
+    return Relation([*_entries(inner.scope), *fields], stream._replace(keys=frozenset()))
 
 
-def _aliased(alias: syntax.Aliased, context: _Context) -> Relation:
+def _aliased(alias: syntax.Aliased, context: Context) -> Relation:
     findings = context.findings
     if isinstance(alias.source, syntax.Unnest):
         return _unnest(alias.source, alias.name, alias.columns, context)
@@ -160,52 +199,90 @@ def _aliased(alias: syntax.Aliased, context: _Context) -> Relation:
             unknown = findings.decline("a column list in it has the wrong length", "list-width")
         fields = [unknown] * len(alias.columns)
     # The list must be as long as the table, so it depends on every column.
-    return Relation(
+    renamed = (
         findings.name(findings.read(field))._replace(name=name)
         for field, name in zip(fields, alias.columns, strict=True)
     )
+    return Relation(renamed, relation.stream)
 
 
 def _unnest(
-    unnest: syntax.Unnest, alias: str | None, columns: tuple[str, ...], context: _Context
+    unnest: syntax.Unnest, alias: str | None, columns: tuple[str, ...], context: Context
 ) -> Relation:
-    array = _value(unnest.value, context)
+    array = resolve_value(unnest.value, context)
     return values.unnested(array, alias, columns, unnest.has_ordinality, context.findings)
 
 
-def _match(match: syntax.Match, context: _Context) -> Relation:
+def _match(match: syntax.Match, context: Context) -> Relation:
     scope = _scope(match.source, context)
     rows = Relation(_entries(scope))
     inner = context.within(Scope([rows], scope.tables | dict.fromkeys(match.variables, rows), None))
-    _value(match.conditions, inner)
-    return Relation(_output(output, inner) for output in match.outputs)
+    time, *_ = (resolve_key(key.value, inner) for key in match.order)
+    inner = inner._replace(match_time=time)
+    for condition in match.conditions:
+        _condition(condition, inner)
+    (key, is_descending), what = match.order[0], "MATCH_RECOGNIZE"
+    fault = needs_time(what, scope.stream.time_of(time.traits), key.at, streaming.column_name(key))
+    if is_descending and not fault:
+        fault = unplannable(f"{what} is in descending order of time", key.at)
+    stream = scope.stream.adding(fault, needs_appends(what, scope.stream, match.at))
+    outputs = (_past_match(resolve_output(each, inner), each) for each in match.outputs)
+    return Relation(outputs, stream._replace(updates=frozenset(), keys=frozenset()))
 
 
-def _scope(source: syntax.Source | None, context: _Context) -> Scope:
-    """The tables of a FROM clause."""
+def _past_match(column: Field, output: syntax.Output) -> Field:
+    """Only MATCH_ROWTIME and MATCH_PROCTIME certainly give a time attribute."""
+    is_passed_on = column.traits.time and isinstance(output.value, syntax.Name)
+    return column._replace(traits=Traits("unsure" if is_passed_on else column.traits.time))
+
+
+def _condition(condition: syntax.Value, context: Context) -> None:
+    resolve_key(condition, context)
+    context.findings.note(validation.condition_problem(condition, context.findings))
+
+
+def _scope(
+    source: syntax.Source | None, context: Context, where: syntax.Value | None = None
+) -> Scope:
+    """The tables of a FROM clause. `where` is the WHERE that follows it."""
     if source is None:
-        return Scope([], {}, context.scope)
+        return Scope([], {}, context.scope, stream=Stream(keys=frozenset([Key(frozenset())])))
     if not isinstance(source, syntax.Joined):
         relation = _relation(source, context)
         tables = {source.name: relation} if isinstance(source, _NAMED) else {}
-        return Scope([relation], tables, context.scope)
-    scope = _scope(source.first, context)
+        return Scope([relation], tables, context.scope, stream=relation.stream)
+    findings = context.findings
+    scope = _scope(source.first, context, where)
     for join in source.joins:
         right = _scope(join.source, context.within(scope) if join.is_lateral else context)
         if join.time:
             # Flink also finds the time in the right table, if the left certainly lacks it.
-            is_closed = not any(r.rests for r in scope.relations)
-            _value(join.time, context.within(scope._replace(outer=right) if is_closed else scope))
+            is_closed = not any(each.rests for each in scope.relations)
+            resolve_key(
+                join.time, context.within(scope._replace(outer=right) if is_closed else scope)
+            )
         if not scope.tables.keys().isdisjoint(right.tables):
             raise DeclinedError("two tables in it have the same name")
-        if join.using or join.is_natural:
-            scope = _join_on_names(scope, right, join, context.findings)
-        else:
-            scope.relations.extend(right.relations)
-        scope = scope._replace(merged={**right.merged, **scope.merged})
-        scope.tables.update(right.tables)
-        _value(join.condition, context.within(scope._replace(is_condition=True)))
+        findings.at = join.at
+        # ON sees the columns as they are before the join.
+        before = _side_by_side(scope, right, join, findings)
+        left, right, stream = joins.joined(scope, right, join, where, findings)
+        if join.condition:
+            inner = context.within(before._replace(is_condition=True))
+            _condition(join.condition, inner._replace(clause="ON"))
+            stream = streaming.filtered(stream, join.condition, findings, is_join=True)
+            if any(isinstance(each, syntax.Subquery) for each in syntax.walk(join.condition)):
+                stream = stream.adding(update("a subquery in ON", join.at, is_certain=False))
+        scope = _side_by_side(left, right, join, findings)._replace(stream=stream)
     return scope
+
+
+def _side_by_side(left: Scope, right: Scope, join: syntax.Join, findings: Findings) -> Scope:
+    if join.using or join.is_natural:
+        both = _join_on_names(left, right, join, findings)
+    else:
+        both = left._replace(relations=left.relations + right.relations)
+    return both._replace(tables=left.tables | right.tables, merged={**right.merged, **both.merged})
 
 
 def _join_on_names(left: Scope, right: Scope, join: syntax.Join, findings: Findings) -> Scope:
@@ -216,7 +293,7 @@ def _join_on_names(left: Scope, right: Scope, join: syntax.Join, findings: Findi
     common, merged = {}, dict(left.merged)
     for name in join.using or [name for name in ours.by_name if name and name in theirs.by_name]:
         first, second = (findings.read(find_column(side, name, findings)) for side in sides)
-        values.combined([findings.name(first), findings.name(second)], findings)
+        values.combined([findings.name(first), findings.name(second)], findings, "=")
         common[name] = values.united(first, second, findings)._replace(name=name, unplaced=None)
         tables = merged.get(name, (first.origins,)) + right.merged.get(name, (second.origins,))
         merged[name] = tables[:2]
@@ -238,52 +315,101 @@ def _entries(scope: Scope) -> Iterator[Entry]:
     return (entry for relation in scope.relations for entry in relation.entries)
 
 
-def _select(select: syntax.Select, context: _Context) -> Relation:
-    context = context.within(_scope(select.source, context))
-    if any(select.where):
-        _value(select.where, context.within(context.scope._replace(is_condition=True)))
-    if any(select.conditions):
-        _value(select.conditions, context)
-    entries: list[Entry] = []
+def _select(select: syntax.Select, context: Context) -> Relation:
+    findings = context.findings
+    context = context.for_select(select)
+    context = context.within(_scope(select.source, context, select.where))
+    if select.where:
+        inner = context.within(context.scope._replace(is_condition=True))
+        _condition(select.where, inner._replace(clause="WHERE"))
+        context = _filtered(select.where, context)
+    for key in select.group:
+        resolve_key(key, context._replace(clause="GROUP BY"))
+    if select.group:
+        context = _grouped(select, context)
+    if select.having:
+        _condition(select.having, context)
+    for _, window in select.windows:
+        for key in syntax.window_values(window):
+            resolve_key(key, context)
+    result = Relation(_items(select, context))
+    later = context._replace(outputs=result)
+    if select.qualify:
+        _condition(select.qualify, later)
+    keys = [resolve_key(key.value, later) for key in select.order]
+    if select.group or select.having or context.seen.has_aggregate:
+        findings.note(*validation.grouping_problems(select, context.scope, result, findings))
+        context = context if select.group else _grouped(select, context)
+    for condition in filter(None, (select.having, select.qualify)):
+        context = _filtered(condition, context)
+    return _finished(select, result, keys, context)
+
+
+def _filtered(condition: syntax.Value, context: Context) -> Context:
+    scope, seen = context.scope, context.seen
+    scope = scope._replace(stream=streaming.filtered(scope.stream, condition, context.findings))
+    if seen.subqueries:
+        scope = joins.past_subqueries(scope, condition, seen.take_subquery, context.findings)
+    return context.within(scope)
+
+
+def _grouped(select: syntax.Select, context: Context) -> Context:
+    stream = context.scope.stream
+    for key in select.group:
+        pending = context.findings.of(key).traits.pending - stream.settled
+        stream = stream.adding(*(each for each in pending if each.kind != "updating-query"))
+    stream, window = streaming.grouped(stream, select, context.findings)
+    scope = with_traits(context.scope, lambda each: streaming.past_aggregate(each, window))
+    return context.within(scope._replace(stream=stream))
+
+
+def _finished(
+    select: syntax.Select, result: Relation, keys: list[Field], context: Context
+) -> Relation:
+    """The outputs with their stream, past subqueries, OVER, DISTINCT, ORDER BY and LIMIT."""
+    stream, seen, is_outermost = context.scope.stream, context.seen, select is context.outermost
+    # Flink joins each subquery that is left, if the output that has it is used.
+    for subquery in seen.subqueries.values():
+        doubted = frozenset(
+            each.doubted() for each in subquery.stream.updates | subquery.stream.faults
+        )
+        stream = stream.adding(*doubted)
+    stream = stream.adding(*(each.doubted() for each in seen.updates))
+    if seen.overs:
+        stream = stream.adding(
+            streaming.different_windows(seen.overs, is_outermost and not select.qualify)
+        )
+    result.stream = stream
+    if select.is_distinct:
+        result = _distinct(result, "DISTINCT", select.at)
+    if select.order or select.limit or select.offset:
+        first = keys[0] if keys else None
+        if select.order and isinstance(position := select.order[0].value, syntax.Literal):
+            index = int(position.text) - 1 if position.kind == "INT" and not result.rests else -1
+            first = result.fields[index] if 0 <= index < len(result.fields) else first
+        result.stream = streaming.sorted_by(result.stream, select, first, is_outermost)
+    return result
+
+
+def _items(select: syntax.Select, context: Context) -> Iterator[Entry]:
     renamer = Renamer()
     # An unknown column of an earlier table would take the name of a later table's column.
     settled: set[str | None] | None = None
     for item in select.items:
         if isinstance(item, syntax.Output):
-            entries.append(_output(item, context))
+            yield resolve_output(item, context)
             if item.name:
                 renamer.take(item.name)
             continue
+        context.findings.at = item.at
         for table in _star(item, context):
             context.findings.spend(1 + len(table.rests))
-            entries += _expand(table, renamer, settled, context)
+            yield from _expand(table, renamer, settled, context)
             if (names := table.excluded_names()) is not None:
                 settled = names if settled is None else settled & names
-    result = Relation(entries)
-    if any(select.ordering):
-        paths = (
-            path for path in select.ordering.values if path[1:] or path[0] not in result.by_name
-        )
-        _value(select.ordering._replace(values=tuple(paths)), context)
-    if select.grouped and any(map(select.grouped.isdisjoint, _passed_on(select, context.scope))):
-        context.findings.refuse("ungrouped-column")
-    return result
 
 
-def _passed_on(select: syntax.Select, scope: Scope) -> Iterator[syntax.Path]:
-    """For each column of its own tables that it outputs as it is, the names that may group it."""
-    for item in select.items:
-        if isinstance(item, syntax.Star):
-            named = [table for name, table in scope.tables.items() if (name,) == item.qualifier]
-            for table in named if item.qualifier else scope.relations:
-                yield from ((*scope.tables, name) for name in table.by_name if name)
-        elif syntax.is_path(item.value):
-            first = item.value[0]
-            if first in scope.tables or any(first in table.by_name for table in scope.relations):
-                yield *scope.tables, *item.value, item.name or first
-
-
-def _star(star: syntax.Star, context: _Context) -> list[Relation]:
+def _star(star: syntax.Star, context: Context) -> list[Relation]:
     if not star.qualifier:
         if not context.scope.relations:
             raise DeclinedError("it has a * without a table")
@@ -295,7 +421,7 @@ def _star(star: syntax.Star, context: _Context) -> list[Relation]:
 
 
 def _expand(
-    table: Relation, renamer: Renamer, settled: set[str | None] | None, context: _Context
+    table: Relation, renamer: Renamer, settled: set[str | None] | None, context: Context
 ) -> Iterator[Entry]:
     """A table's columns as a `*` gives them."""
     findings = context.findings
@@ -314,85 +440,6 @@ def _expand(
                     raise DeclinedError("a * in it repeats a column of USING")
                 entry = entry._replace(name=free)
         yield entry
-
-
-def _output(output: syntax.Output, context: _Context) -> Field:
-    if isinstance(output.value, syntax.Masked):
-        value = _masked(output.value, context)
-    else:
-        value = _value(output.value, context)
-    if value.name == output.name and not value.unplaced:
-        return value
-    return value._replace(name=output.name, unplaced=None)
-
-
-def _masked(mask: syntax.Masked, context: _Context) -> Field:
-    """streamt writes the column's bare name. It reads nothing where it writes a NULL."""
-    name = mask.column[-1]
-    is_column = any(name in table.by_name for table in context.scope.relations)
-    path = (name,) if is_column else mask.column
-    trial = Findings()
-    value = values.masked(find_path(context.scope, path, trial), mask.method, trial)
-    if value.origins:
-        values.masked(
-            find_path(context.scope, path, context.findings), mask.method, context.findings
-        )
-    elif mask.is_own_column:
-        # It exists all the same, and a `*` beside the item passes it on.
-        context.findings.shown |= trial.shown
-    return value
-
-
-def _value(value: syntax.Value, context: _Context) -> Field:
-    findings = context.findings
-    findings.spend(1)
-    if syntax.is_path(value):
-        return find_path(context.scope, value, findings)
-    if isinstance(value, syntax.Call):
-        return _call(value, context)
-    if isinstance(value, syntax.Cast):
-        return values.cast(_value(value.value, context), parse_partly(value.type_text), findings)
-    if isinstance(value, syntax.Access):
-        return _access(value, context)
-    assert isinstance(value, syntax.Expression)
-    for query in value.tested:
-        _relation(query, context)
-    parts = [_value(each, context) for each in (*value.values, *value.windows)]
-    # A column that is a ROW is compared with as many columns as it has fields.
-    may_compare_rows = value.subqueries and any(part.type.kind in ("", "ROW") for part in parts)
-    for query, most in value.subqueries:
-        result = _relation(query, context)
-        if most and len(result.fields) > most and not (result.rests or may_compare_rows):
-            findings.refuse("subquery-width")
-        parts += map(findings.read, result.fields)
-        findings.is_partial |= bool(result.rests)
-    return values.combined(parts, findings)
-
-
-def _call(call: syntax.Call, context: _Context) -> Field:
-    findings = context.findings
-    parts = [_value(argument, context) for argument in call.arguments]
-    if call.name == "ROW":
-        return values.constructed(parts, findings)
-    types = [
-        LITERALS.get(argument.name, part.type) if type(argument) is syntax.Call else part.type
-        for argument, part in zip(call.arguments, parts, strict=True)
-    ]
-    kind = result_type(call.name, types)
-    if call.others:
-        parts.append(_value(call.others, context))
-    return values.combined(parts, findings, kind)
-
-
-def _access(access: syntax.Access, context: _Context) -> Field:
-    findings = context.findings
-    value, subscripts = _value(access.value, context), _value(access.subscripts, context)
-    for step in access.steps:
-        value = find_field(value, step, findings) if step else values.subscripted(value)
-    findings.read(value)
-    if not subscripts.origins:
-        return value
-    return value._replace(origins=value.origins | subscripts.origins, parts=())
 
 
 def _renamed(entries: Iterable[Entry], renamer: Renamer) -> Iterator[Entry]:

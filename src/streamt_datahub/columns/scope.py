@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from streamt_datahub.columns.problems import Problem
 from streamt_datahub.columns.relation import (
     ANY_FIELD,
     NO_ORIGINS,
@@ -17,10 +18,12 @@ from streamt_datahub.columns.relation import (
     Origins,
     Relation,
     Rest,
+    digest_of,
     nested_names,
     row_fields,
 )
-from streamt_datahub.columns.syntax import MAX_STEPS, TOO_COMPLEX, DeclinedError, Path
+from streamt_datahub.columns.streams import APPENDS, PLAIN, Stream, Traits, computed_from
+from streamt_datahub.columns.syntax import MAX_STEPS, TOO_COMPLEX, DeclinedError, Path, Value
 from streamt_datahub.flink_types import UNKNOWN, Type
 from streamt_datahub.model import ColumnRef, Refusal
 
@@ -35,8 +38,10 @@ _UNNEST_NAMES = ("KEY", "VALUE", "ORDINALITY", "f0")
 @dataclass
 class Findings:
     reads: set[ColumnRef] = field(default_factory=set)
-    named: set[ColumnRef] = field(default_factory=set)
-    computed: set[ColumnRef] = field(default_factory=set)
+    # Each with the offset at which the SQL names it.
+    named: dict[ColumnRef, int] = field(default_factory=dict)
+    # Each with the digests of the operations that take it.
+    computed: dict[ColumnRef, set[int]] = field(default_factory=dict)
     cast: set[ColumnRef] = field(default_factory=set)
     # Each field that is read, with what holds it.
     holders: dict[ColumnRef, ColumnRef] = field(default_factory=dict)
@@ -44,13 +49,30 @@ class Findings:
     shown: set[ColumnRef] = field(default_factory=set)
     # Why the statement is declined. The work goes on, since the rest of the SQL may settle it.
     cause: str | None = None
+    # Why it is only partly understood, although it is not declined.
+    doubt: str | None = None
     # Each name that is not resolved, with why; and those outside a declared list.
     unresolved: dict[str, str] = field(default_factory=dict)
     unlisted: set[str] = field(default_factory=set)
+    # The columns of a virtual topic that it names, and that the topic's SELECT list leaves out.
+    unselected: set[ColumnRef] = field(default_factory=set)
     refusal: Refusal | None = None
+    refused_at: int = 0
+    # All else that Flink's validator refuses. What its planner refuses is in the result's stream.
+    problems: list[Problem] = field(default_factory=list)
     # Whether an output may have origins, and so a type, other than those that were found.
     is_partial: bool = False
     steps: int = 0
+    # The offset of the name that is being resolved.
+    at: int = 0
+    # What each node of the tree has been resolved to, by the node's identity.
+    resolved: dict[int, Field] = field(default_factory=dict)
+
+    def of(self, value: Value) -> Field:
+        return self.resolved[id(value)]
+
+    def note(self, *problems: Problem | None) -> None:
+        self.problems += filter(None, problems)
 
     def spend(self, steps: int) -> None:
         self.steps += steps
@@ -64,12 +86,13 @@ class Findings:
 
     def name(self, column: Field) -> Field:
         if column.named:
-            self.named.add(column.named)
+            self.named.setdefault(column.named, self.at)
         return column
 
-    def refuse(self, refusal: Refusal | None) -> None:
+    def refuse(self, refusal: Refusal | None, at: int | None = None) -> None:
         """Note why Flink refuses the statement. The first cause stays."""
-        self.refusal = self.refusal or refusal
+        if refusal and not self.refusal:
+            self.refusal, self.refused_at = refusal, self.at if at is None else at
 
     def decline(self, cause: str, refusal: Refusal | None = None) -> Field:
         self.cause = self.cause or cause
@@ -93,6 +116,36 @@ class Scope(NamedTuple):
     merged: Mapping[str, tuple[Origins, ...]] = {}
     # In WHERE and ON, Flink finds the bare name of a merged column in both its tables.
     is_condition: bool = False
+    stream: Stream = APPENDS
+
+
+def with_traits(scope: Scope, change: Callable[[Field], Traits], is_for_all: bool = False) -> Scope:
+    """The scope with other traits for each column that has any, or else for every column."""
+    changed: dict[int, Relation] = {}
+
+    def table(old: Relation) -> Relation:
+        if not (is_for_all or old.has_traits):
+            return old
+        if id(old) not in changed:
+            changed[id(old)] = Relation(
+                each._replace(traits=change(each))
+                if isinstance(each, Field) and (is_for_all or each.traits != PLAIN)
+                else each
+                for each in old.entries
+            )
+        return changed[id(old)]
+
+    tables = {name: table(each) for name, each in scope.tables.items()}
+    return scope._replace(relations=list(map(table, scope.relations)), tables=tables)
+
+
+def known_column(scope: Scope, path: Path) -> Field | None:
+    """The column of these very tables that a name means, without recording that it is read."""
+    tables = scope.relations
+    if len(path) == 2 and path[0] in scope.tables:
+        tables, path = [scope.tables[path[0]]], path[1:]
+    found = (each for table in tables for each in table.by_name.get(path[0], ()))
+    return None if path[1:] else next(found, None)
 
 
 def find_table(scope: Scope | None, name: str) -> Relation | None:
@@ -143,7 +196,7 @@ def find_column(innermost: Scope, name: str, findings: Findings) -> Field:
                 findings.refuse("ambiguous-name")
             return found[0]
         if name == ROWTIME:
-            return Field(name, NO_ORIGINS)
+            return Field(name, NO_ORIGINS, traits=Traits("unsure"))
         rests += [rest for table in tables for rest in table.rests]
         closed += [each for table in tables for each in table.closed]
         findings.spend(len(rests) + len(closed))
@@ -209,10 +262,17 @@ def _from_rest(rest: Rest, name: str, findings: Findings) -> Field:
     return Field(name, rest.origins)
 
 
-def _missing(closed: Iterable[Closed], name: str, findings: Findings) -> Field:
+def _missing(closed: list[Closed], name: str, findings: Findings) -> Field:
     """A name that no table has is named in each input that could have had it."""
     candidates = {_inside(each.holder, name): each for each in closed}
-    findings.named.update(candidates)
+    wholes = [each.whole for each in candidates.values() if each.whole]
+    holders = [each for each in wholes if name in each.by_name or (each.rests and not closed[1:])]
+    if len(holders) == 1:
+        found = find_column(Scope(holders, {}, None), name, findings)
+        findings.unselected.update(filter(None, [found.named]))
+        return found
+    for column in candidates:
+        findings.named.setdefault(column, findings.at)
     if len(candidates) != 1:
         return findings.leave_unresolved(name, MISSING, "missing-column")
     ((column, each),) = candidates.items()
@@ -256,7 +316,17 @@ def member(column: Field, name: str, kind: Type, findings: Findings) -> Field:
     copied = frozenset(holders)
     origins = column.origins - column.copied | copied
     named = column.named and _inside(column.named, name)
-    return Field(name, origins, kind, nested, copied, named, is_listed=column.is_listed)
+    return Field(
+        name,
+        origins,
+        kind,
+        nested,
+        copied,
+        named,
+        is_listed=column.is_listed,
+        digest=0 if copied else hash((digest_of(column), name)),
+        traits=computed_from([column.traits]),
+    )
 
 
 def members(column: Field, findings: Findings) -> list[Field]:

@@ -1,12 +1,13 @@
-"""What lineage needs of a query, and the limits beyond which a query is declined.
+"""The tree of a query, and the limits beyond which a query is declined.
 
-The tree is small, because every model's is held until the end. Each limit is a count, never a clock
-or a stack, so the result is the same on any machine.
+Each limit is a count, never a clock or a stack, so the result is the same on any machine. A node's
+`at` is the offset in the SQL at which it starts.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple, TypeGuard
+from collections.abc import Iterator
+from typing import NamedTuple
 
 MAX_CHARACTERS = 1_000_000
 MAX_TOKENS = 50_000
@@ -16,6 +17,7 @@ MAX_COLUMNS = 10_000
 MAX_STEPS = 1_000_000
 
 UNSUPPORTED = "it holds syntax that is not supported"
+SYNTAX_ERROR = "it has a syntax error"
 TOO_DEEP = f"it nests more than {MAX_DEPTH} levels deep"
 TOO_COMPLEX = "it is too complex"
 
@@ -24,34 +26,51 @@ class DeclinedError(Exception):
     """Declines a statement. Its argument is the cause, a fixed text with nothing of the SQL."""
 
 
+class SqlSyntaxError(Exception):
+    """Flink cannot parse the statement. Its argument is the offset of the token at fault."""
+
+
 # The parts of a dotted name.
 Path = tuple[str, ...]
 
 
-class Expression(NamedTuple):
-    """All that one or more expressions mention, in no order. It has no type."""
+class Name(NamedTuple):
+    path: Path
+    at: int
 
-    values: tuple[Path | Access | Cast, ...] = ()
-    # Each with the most columns that it may give, if that is known.
-    subqueries: tuple[tuple[Source, int | None], ...] = ()
-    # Those of EXISTS, whose columns give no value.
-    tested: tuple[Source, ...] = ()
-    # The named windows that it uses, shared with every other use.
-    windows: tuple[Expression, ...] = ()
+
+class Literal(NamedTuple):
+    # NULL, BOOLEAN, INT, number, text, interval or other.
+    kind: str
+    text: str
+    at: int
 
 
 class Call(NamedTuple):
-    """A function, a chain of operators or a literal, under a name that functions.py knows."""
+    """A function under its name in capitals, or an operator.
+
+    The operators are `@AND`, `@OR`, `@NOT`, `@IN`, `@BETWEEN`, `@LIKE`, `@IS`, `@CASE`, `@SIGN`,
+    `@ROW`, `@GROUPS` for ROLLUP and its like, and `=` for any comparison. A chain of arithmetic is
+    one call, whose name has each of its operators once, with `+` for a minus.
+    """
 
     name: str
-    arguments: tuple[Value, ...] = ()
-    # What it reads beside them: a window's keys, a FILTER, the conditions of a CASE.
-    others: Expression | None = None
+    arguments: tuple[Value, ...]
+    at: int
+    # Its keywords and symbols, as in `DISTINCT`, `NOT`, a unit of time, or each sign of a chain.
+    words: tuple[str, ...] = ()
+    # What it reads beside its arguments: a FILTER, the conditions of a CASE.
+    others: tuple[Value, ...] = ()
+
+    @property
+    def is_function(self) -> bool:
+        return self.name[0] not in "@=%*+/|"
 
 
 class Cast(NamedTuple):
     value: Value
     type_text: str
+    at: int
 
 
 class Access(NamedTuple):
@@ -60,7 +79,36 @@ class Access(NamedTuple):
     value: Value
     # A field's name, or None for a subscript.
     steps: tuple[str | None, ...]
-    subscripts: Expression
+    subscripts: tuple[Value, ...]
+    at: int
+
+
+class SortKey(NamedTuple):
+    value: Value
+    is_descending: bool
+
+
+class Window(NamedTuple):
+    """What follows OVER, or a definition under WINDOW."""
+
+    # The named window that it is, or that it adds to.
+    base: str | None = None
+    partition: tuple[Value, ...] = ()
+    order: tuple[SortKey, ...] = ()
+    # Its tokens from ROWS or RANGE on.
+    frame: tuple[str, ...] = ()
+
+
+class Over(NamedTuple):
+    function: Call
+    window: Window
+    at: int
+
+
+class Subquery(NamedTuple):
+    query: Source
+    at: int
+    is_exists: bool = False
 
 
 class Masked(NamedTuple):
@@ -68,15 +116,46 @@ class Masked(NamedTuple):
 
     method: str
     # The item itself if it passes a column on under its own name, and else that name.
-    column: Path
+    column: Name
     is_own_column: bool
 
 
-Value = Path | Expression | Call | Cast | Access
+Value = Name | Literal | Call | Cast | Access | Over | Subquery
 
 
-def is_path(value: object) -> TypeGuard[Path]:
-    return type(value) is tuple
+def operands(value: Value) -> tuple[Value, ...]:
+    """The values directly inside a value. A subquery has none, since it is a query of its own."""
+    match value:
+        case Call():
+            return value.arguments + value.others
+        case Cast():
+            return (value.value,)
+        case Access():
+            return (value.value, *value.subscripts)
+        case Over():
+            return (*operands(value.function), *window_values(value.window))
+    return ()
+
+
+def window_values(window: Window) -> tuple[Value, ...]:
+    return (*window.partition, *(key.value for key in window.order))
+
+
+def walk(*values: Value) -> Iterator[Value]:
+    """The values, and all that is inside them."""
+    pending = list(values)
+    while pending:
+        value = pending.pop()
+        yield value
+        if type(value) is not Name:
+            pending += operands(value)
+
+
+def conjuncts(condition: Value | None) -> list[Value]:
+    """The parts of a condition that AND joins."""
+    if isinstance(condition, Call) and condition.name == "@AND":
+        return [part for each in condition.arguments for part in conjuncts(each)]
+    return [condition] if condition else []
 
 
 class Output(NamedTuple):
@@ -86,24 +165,39 @@ class Output(NamedTuple):
 
 class Star(NamedTuple):
     qualifier: Path
+    at: int = 0
 
 
 class Select(NamedTuple):
     items: tuple[Output | Star, ...]
     source: Source | None = None
-    where: Expression = Expression()
-    # GROUP BY, HAVING and WINDOW.
-    conditions: Expression = Expression()
-    # ORDER BY and QUALIFY, which may name an output.
-    ordering: Expression = Expression()
-    # The last part of each name under GROUP BY, or none if a key is a constant or a position.
-    grouped: frozenset[str] = frozenset()
+    where: Value | None = None
+    group: tuple[Value, ...] = ()
+    having: Value | None = None
+    windows: tuple[tuple[str, Window], ...] = ()
+    qualify: Value | None = None
+    order: tuple[SortKey, ...] = ()
+    # The number after LIMIT or FETCH.
+    limit: Literal | None = None
+    offset: Literal | None = None
+    is_distinct: bool = False
+    at: int = 0
+
+
+class Branch(NamedTuple):
+    """A query after UNION, INTERSECT or EXCEPT."""
+
+    source: Source
+    # One of those three words, with ` ALL` after it if it keeps duplicates.
+    operator: str
+    # Whether its values reach the result, which those after EXCEPT do not.
+    gives_values: bool
+    at: int
 
 
 class SetOperation(NamedTuple):
     first: Source
-    # Each with whether its values reach the result, which those after EXCEPT do not.
-    others: tuple[tuple[Source, bool], ...]
+    others: tuple[Branch, ...]
     # Whether it has two branches, of which the first is a SELECT without brackets.
     is_plain: bool = False
 
@@ -116,6 +210,7 @@ class With(NamedTuple):
 class Table(NamedTuple):
     name: str
     is_placeholder: bool
+    at: int
 
 
 class Aliased(NamedTuple):
@@ -126,10 +221,13 @@ class Aliased(NamedTuple):
 
 class Join(NamedTuple):
     source: Source
+    # INNER, LEFT, RIGHT or FULL. A comma and CROSS JOIN are INNER.
+    kind: str
+    at: int
     is_lateral: bool
     # That of FOR SYSTEM_TIME AS OF.
-    time: Expression | None
-    condition: Expression
+    time: Value | None
+    condition: Value | None
     using: tuple[str, ...]
     is_natural: bool
 
@@ -142,9 +240,12 @@ class Joined(NamedTuple):
 class Windowed(NamedTuple):
     """TUMBLE, HOP, CUMULATE or SESSION as a table function."""
 
+    function: str
     source: Source
-    time: Value
-    keys: Expression
+    time: Name
+    keys: tuple[Value, ...]
+    sizes: tuple[Value, ...]
+    at: int
 
 
 class Unnest(NamedTuple):
@@ -153,7 +254,7 @@ class Unnest(NamedTuple):
 
 
 class TableFunction(NamedTuple):
-    arguments: Expression
+    call: Call
 
 
 class Match(NamedTuple):
@@ -162,7 +263,9 @@ class Match(NamedTuple):
     source: Source
     variables: frozenset[str]
     outputs: tuple[Output, ...]
-    conditions: Expression
+    order: tuple[SortKey, ...]
+    conditions: tuple[Value, ...]
+    at: int
 
 
 Source = (

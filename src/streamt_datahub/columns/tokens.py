@@ -1,20 +1,12 @@
-"""Splits SQL into words by Flink's rules, and has sqlglot parse them once they are rewritten.
+"""Splits SQL into tokens by Flink's rules, and reads them one at a time for the parser."""
 
-A word is a keyword or plain name as written, a symbol, a literal without its text, or a backtick
-and an index into `names` for a name that must not be taken for a keyword.
-
-sqlglot knows the keywords and functions of thirty dialects and none of Flink, so it is shown as
-little as possible: the keywords below, names in a form that matches none of its own, and one
-operator for each rule of typing. Precedence moves no column.
-"""
-
+import hashlib
 import re
-from typing import NamedTuple
-
-from sqlglot import Parser, Token, TokenType, exp
+from collections.abc import Collection
+from typing import NoReturn
 
 from streamt_datahub.base.text import name_flaw
-from streamt_datahub.columns.rewrite import rewrite
+from streamt_datahub.columns.problems import Problem
 from streamt_datahub.columns.syntax import (
     MAX_CHARACTERS,
     MAX_DEPTH,
@@ -23,13 +15,14 @@ from streamt_datahub.columns.syntax import (
     TOO_DEEP,
     UNSUPPORTED,
     DeclinedError,
+    SqlSyntaxError,
 )
-from streamt_datahub.details import Query
+from streamt_datahub.columns.vocabulary import ALWAYS_RESERVED, RESERVED
+from streamt_datahub.details import Placeholder, Query
 
-# The first character of a name says how it was written.
-PLAIN, QUOTED, PLACEHOLDER = " ", "`", "{"
-# A CAST becomes a function whose name is this, and then the text of its type.
-CAST = "#"
+# A token's key is its word in capitals, its symbol, or else one of these.
+NAME, QUOTED, PLACEHOLDER = "a name", "a quoted name", "a placeholder"
+STRING, NUMBER, END, UNKNOWN = "a string", "a number", "the end", "no token"
 
 # Of ASCII, a word has letters, digits, `$` and `_`. Flink's other letters are checked afterwards,
 # because their ranges take longer to compile than a small project takes to trace.
@@ -40,206 +33,222 @@ _FLINK_WORD = (
 )
 _TOKEN = re.compile(
     r"[ \t\n\r\f]*(?:"
-    r"(?P<comment>(?:--|//)[^\r\n]*|/\*\+(?:'[^']*'|[^'])*?\*/|/\*(?!\+).*?\*/|\Z)"
+    r"(?P<comment>(?:--|//)[^\r\n]*|/\*(?!\+).*?\*/|\Z)"
+    r"|(?P<hint>/\*\+(?:'[^']*'|[^'])*?\*/)"
     r"|(?P<string>[Ee]'(?:[^'\\]|\\.|'')*'|(?:[NnXx]|[Uu]&|_[A-Za-z0-9]+)?(?:'[^']*')+)"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[Ee][-+]?[0-9]+)?)"
-    rf"|(?P<word>{_IN_WORD}+)(?!\0)"
-    rf"|(?P<tick>`?)\0(?P<placeholder>[0-9]+)\0(?P=tick)(?!{_IN_WORD}|[`\0])"
+    rf"|(?P<word>{_IN_WORD}+)"
+    rf"|(?P<placeholder>(?P<tick>`?)\0\x01*\0(?P=tick))(?!{_IN_WORD}|[`\0])"
     r"|(?P<quoted>(?:`[^`]*`)+)"
-    r"|(?P<symbol><>|[<>!]=|=>|\|\||/(?!\*)|[-+*%=<>.,:;()\[\]{}|?^])"
-    r"|.)",
+    r"|(?P<symbol><>|[<>!]=|[-=]>|\|\||/(?!\*)|[-+*%=<>.,:;()\[\]{}|?^])"
+    r"|(?P<unknown>/\*.*|.))",
     re.DOTALL,
 )
-_SAME_NAME = """
-    SELECT DISTINCT ALL FROM WHERE HAVING QUALIFY WINDOW WITH VALUES UNION INTERSECT EXCEPT JOIN
-    NATURAL LATERAL UNNEST ON USING MATCH_RECOGNIZE CASE WHEN THEN ELSE END OVER
-    @JOIN @FILTER @FOR @GROUP_BY @ORDER_BY @PARTITION_BY @ORDINALITY
-"""
-_OTHERS = {
-    "0 0N 0I 0X ' NULL TRUE FALSE UNKNOWN": TokenType.NUMBER,
-    "= < > <= >= <> != AND OR IN LIKE ESCAPE BETWEEN OVERLAPS": TokenType.MOD,
-    "- + NOT": TokenType.DASH,
-    "/": TokenType.SLASH,
-    "%": TokenType.PLUS,
-    "||": TokenType.LR_ARROW,
-    "@DEFINE @MEASURES @SYSTEM_TIME @TABLE EXISTS": TokenType.VAR,
-    "AS": TokenType.ALIAS,
-    "MINUS": TokenType.EXCEPT,
-    "*": TokenType.STAR,
-    ",": TokenType.COMMA,
-    ".": TokenType.DOT,
-    "(": TokenType.L_PAREN,
-    ")": TokenType.R_PAREN,
-    "[": TokenType.L_BRACKET,
-    "]": TokenType.R_BRACKET,
-}
-_TYPES = {word: TokenType[word.lstrip("@")] for word in _SAME_NAME.split()} | {
-    word: kind for words, kind in _OTHERS.items() for word in words.split()
-}
-# sqlglot finds these by their text. The other two are for parse.py to find.
-_TEXTS = {word: word.lstrip("@") for word in _TYPES} | {
-    word: f"@{word.lstrip('@')}" for word in ("@TABLE", "EXISTS")
-}
-# Reserved words that no rule has removed. They are not columns, whatever they are.
-_REFUSED = re.compile("IS|INTERVAL|TABLE|LIMIT|FETCH|FOR|DEFAULT|RECURSIVE|CROSS|OUTER|INNER|FULL")
-# What sqlglot recurses on, and the words that end it.
-_CLOSERS = {"(": (")",), "[": ("]",), "CASE": ("END",), "JOIN": ("ON", "USING")}
-_ANY_CLOSER = frozenset().union(*_CLOSERS.values())
-# sqlglot overlooks an operand that is missing between one of the first and one of the second.
-_BEFORE_OPERAND = """
-    SELECT FROM JOIN LATERAL ON WHERE HAVING QUALIFY WHEN THEN ELSE AS , = / % || - .
-    @GROUP_BY @ORDER_BY @PARTITION_BY
-"""
-_OPERAND = "0 - * ( EXISTS CASE DISTINCT ALL LATERAL UNNEST VALUES"
-_NEEDS_OPERAND = {_TYPES[word] for word in _BEFORE_OPERAND.split()}
-_STARTS_OPERAND = {_TYPES[word] for word in _OPERAND.split()} | {TokenType.IDENTIFIER}
-_CASTS = ("CAST", "TRY_CAST")
-_CAST_NAMES = [PLAIN + word for word in _CASTS]
-_QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN)
-# sqlglot backtracks, on some input exponentially. Ordinary SQL takes about one node a token.
-_NODES_PER_TOKEN = 8
+_KEYS = {"string": STRING, "number": NUMBER, "quoted": QUOTED, "placeholder": PLACEHOLDER}
+_NAMES = frozenset([NAME, QUOTED, PLACEHOLDER])
 
 
-class _Words(NamedTuple):
-    words: list[str]
-    names: list[str]
-    # The text of the type in each CAST, in order.
-    casts: list[str]
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
 
-def parse_tree(query: Query, is_filter: bool) -> exp.Expr | None:
-    """sqlglot's tree of a statement. A Gateway's filter may use REGEXP as an operator."""
-    words, names, casts = _split(query)
-    if is_filter:
-        words = [
-            "LIKE" if word.upper() == "REGEXP" and after == "'" else word
-            for word, after in zip(words, [*words[1:], ""], strict=False)
-        ]
-    tokens = _tokens(_Words(rewrite(words), names, casts))
-    if not tokens or tokens[0].token_type not in _QUERY_STARTS:
-        raise DeclinedError("it is not a query")
-    return Parser(max_nodes=_NODES_PER_TOKEN * len(tokens)).parse(tokens, "")[0]
+# Flink takes no reserved word for a name. The parser notes that and goes on, so that such a job
+# keeps its lineage. These are the exceptions, since they give a statement its shape.
+STRUCTURE = words(
+    """SELECT DISTINCT ALL FROM WHERE HAVING QUALIFY WINDOW WITH VALUES UNION INTERSECT EXCEPT MINUS
+    JOIN NATURAL CROSS INNER OUTER FULL LATERAL UNNEST ON USING MATCH_RECOGNIZE CASE WHEN THEN ELSE
+    END OVER AS AND OR NOT IN IS LIKE ESCAPE BETWEEN OVERLAPS EXISTS NULL TRUE FALSE UNKNOWN
+    INTERVAL TABLE LIMIT FETCH FOR BY DEFAULT"""
+)
+# Where one of these is beside the token at which parsing stops, the statement may be valid in a
+# way that the parser does not know. A brace may also be Jinja, or a variable.
+_NOT_PARSED = words(
+    """ALLOW APPLY ASOF COLLATE CONNECTION CONTAINS CONTAINS_SUBSTR CONVERT CURSOR DATETIME
+    DATETIME_DIFF DATETIME_TRUNC DATE_DIFF DATE_TRUNC DEFAULT DISALLOW EQUALS EXCLUDE EXTEND FORMAT
+    IMMEDIATELY MATCH_CONDITION MEMBER MODEL MULTISET NEW NEXT NTH_VALUE ORDINAL PERIOD PERMUTE
+    PIVOT PRECEDES RECURSIVE SAFE_CAST SAFE_OFFSET SAFE_ORDINAL SEPARATOR SPECIFIC STREAM
+    SUBMULTISET SUBSET SUCCEEDS TABLESAMPLE TIMESTAMP_DIFF TIMESTAMP_TRUNC TIME_DIFF TIME_TRUNC
+    TRANSLATE UESCAPE UNIQUE UNPIVOT UUID WITHIN -> { } ? ;"""
+)
 
 
-def _split(query: Query) -> _Words:
-    if len(query.sql) > MAX_CHARACTERS:
-        raise DeclinedError(f"it is longer than {MAX_CHARACTERS:,} characters")
-    words: list[str] = []
-    names: list[str] = []
-    # The text of each number and quoted name, by position, in case it is part of a type.
-    texts: dict[int, str] = {}
-
-    def index(name: str) -> str:
-        names.append(name)
-        return f"`{len(names) - 1}"
-
-    for token in _TOKEN.finditer(_mark_placeholders(query)):
-        kind = token.lastgroup
-        if kind is None:
-            raise DeclinedError(UNSUPPORTED)
-        word = token[kind]
-        if kind == "comment":
-            continue
-        if kind == "word":
-            if not word.isascii() and not re.fullmatch(_FLINK_WORD, word):
-                raise DeclinedError(UNSUPPORTED)
-            if not word.isascii() or len(word) > MAX_NAME_LENGTH or words[-1:] == ["."]:
-                texts[len(words)] = word
-                word = index(QUOTED + _checked(word))
-        elif kind == "quoted":
-            texts[len(words)] = word
-            word = index(QUOTED + _checked(word[1:-1].replace("``", "`")))
-        elif kind == "placeholder":
-            word = index(PLACEHOLDER + _checked(query.placeholders[int(word)].dataset))
-        elif kind == "number":
-            texts[len(words)] = word
-            word = "0" if word.isdigit() and len(word) < 10 else "0N"
-        elif kind == "string":
-            texts[len(words)] = "''"
-            word = "'"
-        words.append(word)
-        if len(words) > MAX_TOKENS:
-            raise DeclinedError(f"it has more than {MAX_TOKENS:,} tokens")
-    return _Words(words, names, _cast_types(words, texts) if "CAST" in query.sql.upper() else [])
-
-
-def _cast_types(words: list[str], texts: dict[int, str]) -> list[str]:
-    casts: list[str] = []
-    # For each open bracket: the number of its CAST, if it has one, and where the type starts.
-    brackets: list[tuple[int | None, int]] = []
-    for position, word in enumerate(words):
-        if word == "(":
-            is_cast = position and words[position - 1].upper() in _CASTS
-            brackets.append((len(casts) if is_cast else None, 0))
-            casts += [""] * bool(is_cast)
-        elif word == ")" and brackets:
-            number, start = brackets.pop()
-            if number is not None and start:
-                casts[number] = " ".join(texts.get(at, words[at]) for at in range(start, position))
-        elif brackets and not brackets[-1][1] and word.upper() == "AS":
-            brackets[-1] = (brackets[-1][0], position + 1)
-    return casts
-
-
-def _mark_placeholders(query: Query) -> str:
-    """streamt replaces them before Flink reads anything, so their quotes end no string."""
-    if "\0" in query.sql:
-        raise DeclinedError(UNSUPPORTED)
-    parts = []
+def sql_digest(sql: str, placeholders: tuple[Placeholder, ...] = ()) -> bytes:
+    """A digest of any text's tokens, literals and hints included, but not comments or layout."""
+    parts: list[str] = []
     end = 0
-    for number, placeholder in enumerate(query.placeholders):
-        parts.append(f"{query.sql[end : placeholder.start]}\0{number}\0")
-        end = placeholder.end
+    for start, next_end, dataset in placeholders:
+        # As a word, so that no character of the name starts a string or a comment.
+        parts += sql[end:start], f"${dataset.encode(errors='surrogatepass').hex()}$"
+        end = next_end
+    tokens: list[str] = []
+    for token in _TOKEN.finditer("".join(parts) + sql[end:]):
+        kind = token.lastgroup or ""
+        if kind == "hint":
+            tokens += re.findall(r"'[^']*'|\w+|\S", token[kind])
+        elif kind != "comment":
+            tokens.append(token[kind])
+    return hashlib.sha256(ascii(tokens).encode()).digest()
+
+
+def _without_placeholders(query: Query) -> str:
+    """Blank out each placeholder, at its own length, between two NULs.
+
+    streamt replaces them before Flink reads anything, so their quotes end no string.
+    """
+    parts: list[str] = []
+    end = 0
+    for start, next_end, _ in query.placeholders:
+        parts += query.sql[end:start], "\0", "\x01" * (next_end - start - 2), "\0"
+        end = next_end
     return "".join(parts) + query.sql[end:]
 
 
-def _checked(name: str) -> str:
+class Tokens:
+    """The tokens of one statement, and the parser's position in them."""
+
+    def __init__(self, query: Query) -> None:
+        if len(query.sql) > MAX_CHARACTERS:
+            raise DeclinedError(f"it is longer than {MAX_CHARACTERS:,} characters")
+        if "\0" in query.sql:
+            raise DeclinedError(UNSUPPORTED)
+        self.sql = query.sql
+        self.keys: list[str] = []
+        # A name without its quotes, the dataset of a placeholder, and else the token as written.
+        self.texts: list[str] = []
+        self.starts: list[int] = []
+        self._split(query)
+        self.position = 0
+        self.key = self.keys[0]
+        self.depth = 0
+        # What Flink refuses, although the statement can be understood.
+        self.problems: list[Problem] = []
+
+    def _split(self, query: Query) -> None:
+        keys, texts, starts = self.keys, self.texts, self.starts
+        datasets = {each.start: each.dataset for each in query.placeholders}
+        sql = _without_placeholders(query)
+        for token in _TOKEN.finditer(sql):
+            kind = token.lastgroup or ""
+            if kind in ("comment", "hint"):
+                continue
+            key = text = token[kind]
+            start = token.start(kind)
+            if kind == "word":
+                key = text.upper()
+                if not text.isascii():
+                    key = NAME if re.fullmatch(_FLINK_WORD, text) else UNKNOWN
+                if key == NAME or len(text) > MAX_NAME_LENGTH:
+                    _check_name(text)
+            elif kind != "symbol":
+                key = _KEYS.get(kind, UNKNOWN)
+                if kind == "quoted":
+                    text = _check_name(text[1:-1].replace("``", "`"))
+                elif kind == "placeholder":
+                    text = _check_name(datasets[start + len(token["tick"])])
+                # streamt would join the dataset's name to the text that the placeholder touches.
+                if text == "\0" or (sql[start] == "\0" and re.match(_IN_WORD, sql[start - 1])):
+                    raise DeclinedError(UNSUPPORTED)
+            keys.append(key)
+            texts.append(text)
+            starts.append(start)
+            if len(keys) > MAX_TOKENS:
+                raise DeclinedError(f"it has more than {MAX_TOKENS:,} tokens")
+        if keys[-1:] == [";"]:
+            del keys[-1], texts[-1], starts[-1]
+        # The end has the position of the last token, and is repeated for those that look ahead.
+        keys += [END] * 6
+        texts += [""] * 6
+        starts += (starts[-1:] or [0]) * 6
+
+    @property
+    def at(self) -> int:
+        return self.starts[self.position]
+
+    def ahead(self, count: int = 1) -> str:
+        return self.keys[self.position + count]
+
+    def next(self) -> str:
+        """Move past the token, and return its text."""
+        self.position += 1
+        self.key = self.keys[self.position]
+        return self.texts[self.position - 1]
+
+    def take(self, *phrase: str) -> bool:
+        """Move past these tokens if they come next, and say whether they did."""
+        if self.key != phrase[0]:
+            return False
+        end = self.position + len(phrase)
+        if len(phrase) > 1 and tuple(self.keys[self.position : end]) != phrase:
+            return False
+        self.position, self.key = end, self.keys[end]
+        return True
+
+    def take_any(self, keys: Collection[str]) -> str | None:
+        key = self.key
+        return key if key in keys and self.take(key) else None
+
+    def expect(self, *phrase: str) -> None:
+        for key in phrase:
+            if not self.take(key):
+                self.fail()
+
+    def expect_any(self, keys: Collection[str]) -> str:
+        return self.take_any(keys) or self.fail()
+
+    def open(self, key: str = "(") -> None:
+        """Move past a token that starts a level of nesting."""
+        self.expect(key)
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise DeclinedError(TOO_DEEP)
+
+    def close(self, key: str = ")") -> None:
+        self.expect(key)
+        self.depth -= 1
+
+    def fail(self) -> NoReturn:
+        """Stop at this token: with a syntax error, unless Flink may know more syntax than this."""
+        if _NOT_PARSED.isdisjoint(self.keys[max(self.position - 2, 0) : self.position + 2]):
+            raise SqlSyntaxError(self.at)
+        raise DeclinedError(UNSUPPORTED)
+
+    def refuse(self, reason: str, at: int) -> None:
+        self.problems.append(Problem("invalid-sql", reason, at))
+
+    def is_word(self) -> bool:
+        return self.key[0] in "ABCDEFGHIJKLMNOPQRSTUVWXYZ_$"
+
+    def is_name(self) -> bool:
+        """Whether a name starts here, or a reserved word that is meant as one."""
+        if self.key in STRUCTURE:
+            return False
+        return self.key in _NAMES or (self.is_word() and self.ahead() != "BY")
+
+    def is_bare_alias(self) -> bool:
+        """Whether an alias without AS is here. A reserved word is one only at an item's end."""
+        is_last = self.ahead() in (",", "FROM", ")", "ON", "WHERE", END)
+        return self.is_name() and (self.key not in RESERVED or is_last)
+
+    def name(self) -> str:
+        is_meant_as_name = self.key in RESERVED and self.ahead() in (",", "FROM")
+        if not (self.is_name() or is_meant_as_name):
+            self.fail()
+        if self.key in RESERVED:
+            word, is_certain = self.texts[self.position], self.key in ALWAYS_RESERVED
+            self.problems.append(Problem("reserved-word", "", self.at, is_certain, word))
+        return self.next()
+
+    def names(self) -> tuple[str, ...]:
+        """A list of names in brackets."""
+        self.expect("(")
+        found = [self.name()]
+        while self.take(","):
+            found.append(self.name())
+        self.expect(")")
+        return tuple(found)
+
+
+def _check_name(name: str) -> str:
     if name_flaw(name) or len(name) > MAX_NAME_LENGTH:
         raise DeclinedError("a name in it is blank, too long or not printable")
     return name
-
-
-def _tokens(rewritten: _Words) -> list[Token]:
-    words, names, casts = rewritten
-    tokens: list[Token] = []
-    cast_tokens: list[Token] = []
-    last = None
-    unclosed: list[str] = []
-    for word in words:
-        upper = word.upper()
-        if upper in _CLOSERS:
-            unclosed.append(upper)
-            if len(unclosed) > MAX_DEPTH:
-                raise DeclinedError(TOO_DEEP)
-        elif upper in _ANY_CLOSER and not (unclosed and upper in _CLOSERS[unclosed.pop()]):
-            raise DeclinedError(UNSUPPORTED)
-        # Flink allows a list after WHEN.
-        if upper == "," and unclosed[-1:] == ["CASE"]:
-            upper = "="
-        kind = _TYPES.get(upper, TokenType.IDENTIFIER)
-        if last in _NEEDS_OPERAND and kind not in _STARTS_OPERAND:
-            raise DeclinedError(UNSUPPORTED)
-        # Each of a run of subscripts, or of signs, would take a level of the stack.
-        if kind is TokenType.L_BRACKET and last is TokenType.R_BRACKET:
-            tokens[-1] = Token(TokenType.COMMA, ",")
-        elif not (kind is last is TokenType.DASH):
-            if casts and word == "(" and tokens and tokens[-1].text.upper() in _CAST_NAMES:
-                cast_tokens.append(tokens[-1])
-            tokens.append(Token(kind, _TEXTS.get(upper) or _name(word, names)))
-        last = kind
-    if unclosed or last in _NEEDS_OPERAND:
-        raise DeclinedError(UNSUPPORTED)
-    # The rewrite drops a CAST only from a statement that is not valid.
-    if len(cast_tokens) != len(casts):
-        raise DeclinedError(UNSUPPORTED)
-    for token, text in zip(cast_tokens, casts, strict=True):
-        token.text = CAST + text
-    return tokens
-
-
-def _name(word: str, names: list[str]) -> str:
-    if word[0] == "`":
-        return names[int(word[1:])]
-    if _REFUSED.fullmatch(word.upper()) or not word.replace("$", "_").isidentifier():
-        raise DeclinedError(UNSUPPORTED)
-    return PLAIN + word

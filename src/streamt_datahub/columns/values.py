@@ -2,32 +2,56 @@
 
 from collections.abc import Sequence
 
+from streamt_datahub.columns import streaming
 from streamt_datahub.columns.functions import INT, common_type
 from streamt_datahub.columns.relation import (
     NO_ORIGINS,
     Field,
+    Origins,
     Relation,
     Rest,
+    digest_of,
     nested_names,
     row_fields,
 )
 from streamt_datahub.columns.scope import Findings, members, row_relation
+from streamt_datahub.columns.streams import computed_from
 from streamt_datahub.flink_types import UNKNOWN, Type
 from streamt_datahub.model import ColumnRef
 
 _COLLECTIONS = ("ARRAY", "MULTISET")
 
 
-def combined(parts: Sequence[Field], findings: Findings, kind: Type = UNKNOWN) -> Field:
-    """A value that is computed from others."""
+def combined(
+    parts: Sequence[Field], findings: Findings, operation: object, kind: Type = UNKNOWN
+) -> Field:
+    """A value that an operation computes from others."""
+    digest = hash((operation, *map(digest_of, parts)))
     origins: set[ColumnRef] = set()
     nested: set[str] = set()
     for part in parts:
-        findings.computed |= part.copied
+        for each in (part, *part.parts):
+            for column in each.copied:
+                findings.computed.setdefault(column, set()).add(digest)
         origins |= part.origins
         nested |= part.nested
         findings.spend(len(part.nested))
-    return Field(None, frozenset(origins), kind, frozenset(nested))
+    return Field(
+        None,
+        frozenset(origins),
+        kind,
+        frozenset(nested),
+        counted=only_counted(parts),
+        digest=digest,
+        traits=computed_from([part.traits for part in parts]),
+    )
+
+
+def only_counted(parts: Sequence[Field]) -> Origins:
+    """The origins that some of the parts count, and whose values none of them holds."""
+    if not (counted := [part.counted for part in parts if part.counted]):
+        return NO_ORIGINS
+    return NO_ORIGINS.union(*counted).difference(*(part.origins - part.counted for part in parts))
 
 
 def cast(value: Field, target: Type, findings: Findings) -> Field:
@@ -43,7 +67,14 @@ def cast(value: Field, target: Type, findings: Findings) -> Field:
     # Flink keeps no more than milliseconds of a TIME.
     kind = UNKNOWN if target.kind == "TIME" and target.sizes > (3,) else target
     return Field(
-        None, value.origins, kind, nested, parts=parts if len(before) == len(fields) else ()
+        None,
+        value.origins,
+        kind,
+        nested,
+        parts=parts if len(before) == len(fields) else (),
+        counted=value.counted,
+        digest=hash((target, digest_of(value))),
+        traits=computed_from([value.traits]),
     )
 
 
@@ -52,7 +83,9 @@ def constructed(parts: Sequence[Field], findings: Findings) -> Field:
     unnamed = tuple(part._replace(name=None) for part in parts)
     for part in parts:
         findings.cast |= part.copied
-    whole = combined([part._replace(copied=NO_ORIGINS) for part in parts], findings)
+    whole = combined(
+        [part._replace(copied=NO_ORIGINS, parts=()) for part in parts], findings, "ROW"
+    )
     return whole._replace(parts=unnamed)
 
 
@@ -66,8 +99,15 @@ def subscripted(value: Field) -> Field:
 
 def united(left: Field, right: Field, findings: Findings) -> Field:
     """A column with the values of both. Flink unites ROWs by position, under the left's names."""
-    both = left._replace(origins=left.origins | right.origins, parts=(), is_masked=False)
-    both = both._replace(type=common_type([left.type, right.type]))
+    both = left._replace(
+        origins=left.origins | right.origins,
+        type=common_type([left.type, right.type]),
+        parts=(),
+        is_masked=False,
+        counted=only_counted([left, right]),
+        digest=hash((digest_of(left), digest_of(right))),
+        traits=streaming.united(left.traits, right.traits),
+    )
     is_scalar = right.type.kind not in ("", "ROW") and not right.type.members
     if not (left.parts or right.parts) and (is_scalar or right.type == left.type != UNKNOWN):
         return both._replace(copied=left.copied | right.copied)
@@ -117,4 +157,5 @@ def masked(column: Field, method: str, findings: Findings) -> Field:
         return Field(None, NO_ORIGINS, column.type, column.nested, is_masked=True)
     findings.name(findings.read(column))
     findings.cast |= column.copied
-    return Field(None, column.origins, column.type, is_masked=True)
+    digest = hash((method, digest_of(column)))
+    return Field(None, column.origins, column.type, is_masked=True, digest=digest)

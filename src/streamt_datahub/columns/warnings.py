@@ -65,7 +65,10 @@ def _has_select_list(statement: Statement | None) -> bool:
     if not (isinstance(statement, syntax.Select) and gateway_filter(statement)):
         return True
     table = getattr(statement.source, "name", "")
-    return statement.items not in ((syntax.Star(()),), (syntax.Star((table,)),))
+    first, *others = statement.items
+    return (
+        bool(others) or not isinstance(first, syntax.Star) or first.qualifier not in ((), (table,))
+    )
 
 
 def _mask_problem(

@@ -7,18 +7,21 @@ add the columns that they showed to exist, so the order within a round decides n
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from streamt_datahub.base.errors import Diagnostic, ExportError, general_warning
+from streamt_datahub.base.errors import Diagnostic, TooLargeError, general_warning
 from streamt_datahub.catalog import Process
-from streamt_datahub.columns import jobs, records
+from streamt_datahub.columns import flaws, jobs, records
 from streamt_datahub.columns.order import in_dependency_order
+from streamt_datahub.columns.problems import Problem
 from streamt_datahub.columns.relation import ROWTIME, Field, Relation, Rest
 from streamt_datahub.columns.statements import parse_all, stack_room
+from streamt_datahub.columns.vocabulary import ALWAYS_RESERVED, RESERVED
 from streamt_datahub.columns.warnings import CROWDED, job_warnings
-from streamt_datahub.details import Declaration, Query
+from streamt_datahub.details import Declaration, Query, SqlText
 from streamt_datahub.model import ColumnRef, DatasetId, JobColumns, Record
 
 # The columns and fields that all topics may have together.
@@ -37,6 +40,10 @@ class Topic(NamedTuple):
     query: Query | None
     # What a source's Avro schema says.
     schema: Record | None
+    # Where its SQL is written. Only a review gives it, and only then are a job's flaws listed.
+    written: SqlText | None = None
+    # The functions that its project declares, in capitals.
+    udfs: frozenset[str] = frozenset()
 
 
 class Traced(NamedTuple):
@@ -84,6 +91,11 @@ class _Node:
     # As it is written, and as it is deployed. None without SQL.
     statement: jobs.Statement | None = None
     deployed: jobs.Statement = ""
+    parser_problems: tuple[Problem, ...] = ()
+    # Of a virtual topic, the names in its SELECT list, unless that has a `*`.
+    selected: tuple[str, ...] | None = None
+    # The outputs that streamt does not know of, each with the input that lists no columns.
+    unlisted_by: dict[str, str] = field(default_factory=dict)
     outcome: jobs.Outcome | None = None
     # Its declared list, and its topic's record, as tables.
     listed: Relation | None = None
@@ -94,6 +106,15 @@ class _Node:
     @property
     def is_writer(self) -> bool:
         return self.is_virtual or self.topic.query is not None
+
+    @property
+    def is_flink_job(self) -> bool:
+        return self.topic.job is not None and self.topic.job.kind == "flink"
+
+    @property
+    def has_no_columns(self) -> bool:
+        """Whether the table that streamt creates for it has only the column `_raw`."""
+        return not (self.listed if self.topic.declared.is_source else self.topic.query)
 
 
 def trace_workspace(
@@ -162,9 +183,10 @@ class _Workspace:
         statements = parse_all(queries.values())
         for position, model in enumerate(self.models):
             if model in queries:
-                model.statement = model.deployed = statements[queries[model]]
-                masks, job = model.topic.declared.masks, model.topic.job
-                if masks and job and job.kind == "flink" and not isinstance(model.deployed, str):
+                model.deployed, model.parser_problems = statements[queries[model]]
+                model.statement, masks = model.deployed, model.topic.declared.masks
+                model.selected = jobs.selected_names(model.statement) if model.is_virtual else None
+                if masks and model.is_flink_job and not isinstance(model.deployed, str):
                     model.deployed = jobs.with_masks(model.deployed, masks)
             for each in model.inputs.values():
                 if model.is_virtual or not each.listed:
@@ -191,8 +213,11 @@ class _Workspace:
             table = self._table(source)
             outcome = jobs.run_virtual_topic(model.statement, name, table)
         else:
-            tables = {name: e.listed or self._table(e) for name, e in model.inputs.items()}
+            tables = {name: self._input(model, each) for name, each in model.inputs.items()}
             outcome = jobs.run_query(model.deployed, tables)
+            for each in model.inputs.values():
+                selected = (ColumnRef(each.dataset.id, name) for name in each.selected or ())
+                shown.update(outcome.findings.named.keys() & selected)
         model.outcome, result = outcome, outcome.result
         shown |= outcome.findings.shown
         self._count(_width(outcome) - _width(before), model)
@@ -214,11 +239,19 @@ class _Workspace:
     def _count(self, columns: int, node: _Node) -> None:
         self.size += columns
         if self.size > MAX_WORKSPACE_COLUMNS:
-            raise ExportError(
+            raise TooLargeError(
                 node.topic.declared.location,
                 f"the topics have more than {MAX_WORKSPACE_COLUMNS:,} columns and fields in all; "
                 "select fewer than * of the widest ones, or resolve fewer projects together",
             )
+
+    def _input(self, model: _Node, node: _Node) -> Relation:
+        """The table through which a model's query reads one of its inputs."""
+        if node.selected is not None and model.is_flink_job:
+            return records.selected_table(node.dataset.id, self._table(node), node.selected)
+        return node.listed or records.with_event_time(
+            self._table(node), node.topic.declared.event_time
+        )
 
     def _table(self, node: _Node) -> Relation:
         """The record of a node's topic, as a table."""
@@ -309,6 +342,7 @@ class _Workspace:
         for dataset in self.order:
             for model in dataset.writers:
                 model.writes = _writes(model)
+                model.unlisted_by = _unlisted_outputs(model) if model.topic.written else {}
             read = dataset.shown | dataset.unshared
             for node in dataset.nodes:
                 known = self._schema(node) or Record()
@@ -356,5 +390,55 @@ def _job_columns(model: _Node, outcome: jobs.Outcome) -> JobColumns:
     columns = jobs.job_columns(outcome, key, inputs, model.writes or Record())
     if model.is_virtual:
         (source,) = inputs
-        return jobs.with_interceptors(columns, key, source, model.topic.declared.masks)
-    return columns
+        columns = jobs.with_interceptors(columns, key, source, model.topic.declared.masks)
+    query, written = model.topic.query, model.topic.written
+    if not (query and written):
+        return columns
+    return flaws.with_places(columns, outcome, _problems(model, outcome), query.sql, written)
+
+
+def _problems(model: _Node, outcome: jobs.Outcome) -> list[Problem]:
+    declared = model.topic.declared
+    if not model.is_flink_job or (declared.settings and declared.settings.is_external):
+        # streamt gives Flink none of this SQL, so all that counts is whether it can be read.
+        is_declined = outcome.result is None
+        return [e for e in model.parser_problems if e.kind == "syntax-error" and is_declined]
+    problems = flaws.job_problems(model.parser_problems, outcome, declared, model.topic.udfs)
+    findings = outcome.findings
+    for name, node in model.inputs.items():
+        if name.upper() in RESERVED or not re.fullmatch(r"(?!\d)[\w$]+", name):
+            is_certain = name.upper() not in RESERVED - ALWAYS_RESERVED
+            problems.append(Problem("unquoted-table", "", None, is_certain, name))
+        if node.has_no_columns and node.topic.declared.event_time:
+            problems.append(Problem("no-columns", "", None, name=name))
+        problems += (
+            Problem("unselected-column", name, findings.named[each], name=each.path)
+            for each in sorted(findings.unselected)
+            if each.dataset == node.dataset.id and node.selected is not None
+        )
+    unlisted = set(filter(None, map(_unlisted_input(model), findings.named)))
+    return problems + [Problem("no-columns", "", None, name=name) for name in sorted(unlisted)]
+
+
+def _unlisted_input(model: _Node) -> Callable[[ColumnRef], str | None]:
+    """For a column of a model's input, the source or model that should have listed it."""
+    inputs = {node.dataset.id: (name, node) for name, node in model.inputs.items()}
+
+    def cause(column: ColumnRef) -> str | None:
+        name, node = inputs[column.dataset]
+        if node.has_no_columns and column.path != "_raw":
+            return name
+        return node.unlisted_by.get(column.path)
+
+    return cause
+
+
+def _unlisted_outputs(model: _Node) -> dict[str, str]:
+    """A `*` passes on no more than streamt knows of. It takes a SELECT list as it is written."""
+    result = model.outcome and model.outcome.result
+    has_cause = any(each.has_no_columns or each.unlisted_by for each in model.inputs.values())
+    if not (result and has_cause) or model.selected is not None:
+        return {}
+    cause = _unlisted_input(model)
+    causes = ((each.name, cause(each.named)) for each in result.fields if each.named)
+    return {name: found for name, found in causes if name and found}

@@ -10,7 +10,7 @@ from streamt_datahub.base.errors import Diagnostic, error_at, merge_repeats
 from streamt_datahub.base.system import as_typed
 from streamt_datahub.base.text import FLAW_WORDING, did_you_mean, name_flaw
 from streamt_datahub.catalog import Catalog
-from streamt_datahub.details import Declaration, Details, Query, Sink
+from streamt_datahub.details import Declaration, Details, Query, Sink, SqlText
 from streamt_datahub.documents.fields import (
     Fields,
     errors_without_folded_names,
@@ -74,20 +74,30 @@ def _read_details(folder: Path, project: Project, warnings: list[Diagnostic]) ->
     exposures = list(_named(project, "exposures", warnings))
     _check_repeats([*sources.values(), *models.values(), *(fields for _, fields in exposures)])
     read_sink = _sink_reader(project.files[0])
-    sinks, queries = {}, {}
+    sinks, queries, sql_texts = {}, {}, {}
+    lines_of = cache(lambda file: [line.decode() for line in project.contents[file].splitlines()])
     for model in project.models:
         name = model.header.name
         if model.materialized == "sink":
             sinks[name] = read_sink(models[name])
         elif model.sql:
             queries[name] = Query(model.sql, find_placeholders(model.sql))
+            sql_texts[name] = SqlText(model.inputs_place, lines_of(model.inputs_place.file))
     declarations = {
         name: _declaration(fields, name in sources, name in sinks, project.files[0])
         for name, fields in (sources | models).items()
     }
     details = Details(declarations, sinks, queries, read_exposures(exposures, declarations, sinks))
+    details = details._replace(sql_texts=sql_texts, udfs=_udf_names(project.files[0]))
     top = replace(project.files[0], warnings=warnings)
     return with_assertions(folder, top, sources, details)
+
+
+def _udf_names(top: Fields) -> frozenset[str]:
+    """An entry without a name declares nothing, so a call of it is reported."""
+    entries = value_at(top.members, "udfs")
+    names = (value_at(each.value, "name") for each in entries) if type(entries) is list else ()
+    return frozenset(name.strip().upper() for name in names if type(name) is str)
 
 
 def _named(

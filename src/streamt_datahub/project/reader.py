@@ -63,6 +63,8 @@ class Project(NamedTuple):
     environment: Fields | None
     # The text of each macro's template, and of each file that one includes.
     templates: dict[str, str]
+    # Each file's bytes, by its name. Kept only for a build.
+    contents: dict[str, bytes]
 
 
 def read_project(folder: Path, env: str | None, for_build: bool = False) -> Project:
@@ -82,10 +84,13 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
     exposures: list[str] = []
     files: list[Fields] = []
     templates: dict[str, str] = {}
+    contents: dict[str, bytes] = {}
     from_entries = 0
 
     def read(file: str, location: str) -> Fields:
         content = read_utf8(folder / file, file, location, budget)
+        if for_build:
+            contents[file] = content
         root = read_yaml(content, file, location, budget, keys.EVERY_KEY)
         return root_fields(root, file, location, warnings)
 
@@ -137,6 +142,7 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
         no_runtime,
         environment,
         templates,
+        contents,
     )
 
 

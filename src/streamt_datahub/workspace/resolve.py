@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from streamt_datahub.base.errors import Diagnostic, general_warning
 from streamt_datahub.base.text import quote
 from streamt_datahub.classifications import classify
-from streamt_datahub.columns import Topic, Traced, trace_workspace
+from streamt_datahub.columns import Topic, Traced, sql_digest, trace_workspace
 from streamt_datahub.datahub.build import unknown_columns
 from streamt_datahub.details import Declaration, Exposure
 from streamt_datahub.model import (
@@ -71,7 +71,7 @@ def resolve(
         for job in file.jobs.values()
         if job.own_topic
     ]
-    traced = trace_workspace(list(map(_topics, projects)), written)
+    traced = trace_workspace([_topics(project, origin) for project in projects], written)
     keys = _primary_keys(projects)
     pipelines = [_pipeline(*pair, keys, origin) for pair in zip(projects, traced, strict=True)]
     held = classify([*pipelines, *files])
@@ -137,7 +137,7 @@ def _feeds(project: Project, source: str, home: Home) -> bool:
     return source in reached
 
 
-def _topics(project: Project) -> dict[str, Topic]:
+def _topics(project: Project, origin: Origin) -> dict[str, Topic]:
     details, jobs = project.details, {job.name: job for job in project.catalog.processes}
     return {
         name: Topic(
@@ -146,6 +146,8 @@ def _topics(project: Project) -> dict[str, Topic]:
             jobs.get(name),
             details.queries.get(name),
             project.schemas[name].record if name in project.schemas else None,
+            details.sql_texts.get(name) if origin == "project" else None,
+            details.udfs,
         )
         for name, home in project.homes.items()
     }
@@ -263,9 +265,9 @@ def _model_jobs(
 ) -> Iterator[Job]:
     programs = {}
     if origin == "project":
-        programs = {name: query.sql for name, query in project.details.queries.items()}
+        programs = {name: sql_digest(*query) for name, query in project.details.queries.items()}
         for name, (connector, config) in project.details.sinks.items():
-            programs[name] = repr((connector, sorted(config.items())))
+            programs[name] = _digest(repr((connector, sorted(config.items()))))
     for name, kind, description, input_names, location, place in project.catalog.processes:
         declared = project.details.declarations[name]
         if name in sinks:
@@ -293,7 +295,7 @@ def _model_jobs(
             class_places=declared.class_places if name in sinks else {},
             masks={each.column: AppliedMask(each.method, each.place) for each in declared.masks},
             target=sink_target(project, name) if name in sinks and origin == "project" else None,
-            sql_digest=_digest(programs[name]) if name in programs else None,
+            sql_digest=programs.get(name),
             location=location,
             place=place,
         )
@@ -312,8 +314,8 @@ def _with_watermarks(columns: JobColumns, inputs: Iterable[str], project: Projec
     return columns
 
 
-def _digest(sql: str) -> bytes:
-    return hashlib.sha256(" ".join(sql.split()).encode(errors="surrogatepass")).digest()
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()
 
 
 def _exposure(exposure: Exposure, project: Project, sinks: Mapping[str, Written]) -> Job:

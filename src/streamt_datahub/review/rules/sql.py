@@ -2,16 +2,58 @@
 
 from collections.abc import Iterator
 
-from streamt_datahub.review.findings import Finding, OwnWords, Rule, Wording
+from streamt_datahub.model import Job
+from streamt_datahub.review.findings import Fact, Finding, OwnWords, Rule, Wording
 from streamt_datahub.review.lineage import Lineage, columns_of
-from streamt_datahub.review.reads import has_unknown_columns
 from streamt_datahub.review.versions import Versions
 
 
-def _refusal(code: str, meaning: str, fix: str, wording: Wording) -> Rule:
-    return Rule(code, meaning, fix, wording, "error", "breaks", refused_by_flink=True)
+def _refusal(code: str, meaning: str, fix: str, wording: Wording, **variants: Wording) -> Rule:
+    return Rule(code, meaning, fix, wording, "error", "breaks", variants, refused_by_flink=True)
 
 
+SYNTAX_ERROR = Rule(
+    "syntax-error",
+    meaning="A statement is not Flink SQL, so nothing else in it can be checked. A comma may be "
+    "left over, or the syntax may be another dialect's, such as `::` or a string in double quotes.",
+    fix="correct the SQL at that place, or just before it",
+    wording=Wording("the SQL of {reader} has a syntax error{position}"),
+    in_check="error",
+    in_diff="not checked",
+    refused_by_flink=True,
+)
+RESERVED_WORD = _refusal(
+    "reserved-word",
+    "A query uses one of Flink's reserved words, such as `value`, `user` or `method`, as a name "
+    "without backticks.",
+    "put the name in backticks",
+    Wording("{reader} uses the reserved word {word} as a name"),
+    possible=Wording("{reader} uses {word} as a name, which some versions of Flink reserve"),
+)
+UNKNOWN_FUNCTION = _refusal(
+    "unknown-function",
+    "A query calls a function that is neither built into Flink nor listed under the project's "
+    "`udfs`. One that only newer versions of Flink have may break.",
+    "correct its name, or list it under udfs",
+    Wording("{reader} calls {word}, which is neither built into Flink nor listed under udfs"),
+    possible=Wording("{reader} calls {word}, which {reason}"),
+)
+INVALID_SQL = _refusal(
+    "invalid-sql",
+    "A query can be read, and Flink's validator refuses it. It may have `!=`, a JOIN without ON, "
+    "a function with too few arguments, or an aggregate in WHERE.",
+    "correct the SQL at that place",
+    Wording("Flink refuses the SQL of {reader}: {reason}"),
+    possible=Wording("Flink may refuse the SQL of {reader}: {reason}"),
+)
+WRONG_TYPE = _refusal(
+    "wrong-type",
+    "An operator, a condition or a common function gets a value of a kind that Flink does not "
+    "convert, as when text is summed or a number is compared with a time.",
+    "use the column that is meant, or CAST the value",
+    Wording("Flink refuses the types in the SQL of {reader}: {reason}"),
+    possible=Wording("Flink may refuse the types in the SQL of {reader}: {reason}"),
+)
 AMBIGUOUS_NAME = _refusal(
     "ambiguous-name",
     "A query gives a column without its table, and two of its inputs have that name.",
@@ -48,7 +90,7 @@ UNGROUPED_COLUMN = _refusal(
     "A query that groups its rows uses a column that is neither under GROUP BY nor in an "
     "aggregate.",
     "add the column to GROUP BY, or put it in an aggregate",
-    Wording("a column is not under GROUP BY", "selects it"),
+    Wording("a column is not under GROUP BY", "uses it"),
 )
 DECLINED_SQL = Rule(
     "declined-sql",
@@ -79,20 +121,49 @@ _REFUSALS = {
     )
 }
 
+_FLAWS = {rule.code: rule for rule in (RESERVED_WORD, UNKNOWN_FUNCTION, INVALID_SQL, WRONG_TYPE)}
+
 
 def refused_statements(lineage: Lineage) -> Iterator[Finding]:
     for job in lineage.jobs.values():
-        if job.own_topic and (rule := _REFUSALS.get(columns_of(job).refusal or "")):
-            yield Finding(rule, lineage.datasets[job.own_topic], job, None)
+        if not job.own_topic:
+            continue
+        columns, topic = columns_of(job), lineage.datasets[job.own_topic]
+        if columns.syntax_error:
+            yield _syntax_error(lineage, job)
+        if rule := _REFUSALS.get(columns.refusal or ""):
+            yield Finding(rule, topic, job, None, place=columns.refusal_place)
+        for kind, reason, place, is_certain, name in columns.flaws:
+            if rule := _FLAWS.get(kind):
+                facts: dict[str, Fact] = {"reason": OwnWords(reason), "word": name or ""}
+                variant = "" if is_certain else "possible"
+                yield Finding(rule, topic, job, None, is_certain, variant, facts, name or "", place)
+
+
+def _syntax_error(lineage: Lineage, job: Job) -> Finding:
+    place = columns_of(job).syntax_error
+    assert place
+    assert job.own_topic
+    facts = {"position": OwnWords(f" at line {place.line}, column {place.column}")}
+    topic = lineage.datasets[job.own_topic]
+    return Finding(SYNTAX_ERROR, topic, job, None, facts=facts, place=place)
 
 
 def unchecked_statements(versions: Versions) -> Iterator[Finding]:
     after = versions.after
     for job in after.jobs.values():
-        if not (job.place and job.own_topic and has_unknown_columns(job)):
+        columns = columns_of(job)
+        if not (job.place and job.own_topic and (cause := columns.cause or columns.doubt)):
             continue
-        if not (has_unknown_columns(versions.earlier_job(job)) and versions.has_same_sql(job)):
-            facts = {"cause": OwnWords(columns_of(job).cause or "we cannot resolve it")}
+        earlier = versions.earlier_job(job)
+        was = columns_of(earlier) if earlier else None
+        if was and (was.doubt or was.state == "unknown") and versions.has_same_sql(job):
+            continue
+        if columns.syntax_error:
+            # The first one is new in one version. The same id in a changed statement is not.
+            yield from [_syntax_error(after, job)] if was and was.syntax_error else ()
+        else:
+            facts = {"cause": OwnWords(cause)}
             yield Finding(DECLINED_SQL, after.datasets[job.own_topic], job, None, facts=facts)
 
 
