@@ -12,6 +12,7 @@ from oracle.standin.engines import Engine, Json, RefusedError, model
 _CONTENT_TYPES = {"UPSERT": "application/json", "PATCH": "application/json-patch+json"}
 _PROPOSAL_KEYS = {"aspect", "aspectName", "changeType", "entityType", "entityUrn"}
 _URN_LIMIT = 512
+_NO_RUN = "no-run-id-provided"
 _STAMP = {"actor": "urn:li:corpuser:datahub", "time": 1}
 
 
@@ -22,6 +23,8 @@ class Catalog:
         self.version, self.engine = version, engine
         self.is_cloud = False
         self.aspects: dict[str, dict[str, Json]] = {}
+        # Each aspect's systemMetadata, by its URN and name.
+        self.metadata: dict[tuple[str, str], Json] = {}
 
     def config(self) -> Json:
         return {
@@ -37,13 +40,19 @@ class Catalog:
     def ingest(self, proposals: Iterable[Json]) -> None:
         """Store every proposal of a batch in Rest.li's form, or none."""
         changed: dict[tuple[str, str], Json] = {}
+        run_ids = {}
         for proposal in proposals:
             self._check(proposal)
             urn, name = key = proposal["entityUrn"], proposal["aspectName"]
             stored = changed.get(key, self.aspects.get(urn, {}).get(name))
             if (value := self._next_value(proposal, stored)) is not None:
                 changed[key] = value
+                run_ids[key] = proposal.get("systemMetadata", {}).get("runId", _NO_RUN)
         for (urn, name), value in changed.items():
+            # As on a server, writing an equal value makes no new version.
+            is_new = value != self.aspects.get(urn, {}).get(name)
+            version = max(self._version(urn, name), 0) + is_new
+            self.metadata[urn, name] = {"runId": run_ids[urn, name], "version": str(version)}
             self.aspects[urn] = {**(self.aspects.get(urn) or _first_aspects(urn)), name: value}
 
     def ingest_file(self, proposals: Iterable[Json]) -> None:
@@ -55,9 +64,17 @@ class Catalog:
             for each in proposals
         )
 
+    def _version(self, urn: str, name: str) -> int:
+        if name not in self.aspects.get(urn, {}):
+            return -1
+        return int(self.metadata.get((urn, name), {}).get("version", 1))
+
     def _check(self, proposal: Json) -> None:
-        if proposal.keys() - {"systemMetadata"} != _PROPOSAL_KEYS:
+        if proposal.keys() - {"headers", "systemMetadata"} != _PROPOSAL_KEYS:
             raise RefusedError(400, "a proposal has missing or unknown keys")
+        actual = str(self._version(proposal["entityUrn"], proposal["aspectName"]))
+        if (expected := proposal.get("headers", {}).get("If-Version-Match", actual)) != actual:
+            raise RefusedError(422, f"Expected version {expected}, actual version {actual}")
         self._check_urn(proposal["entityUrn"], proposal["entityType"])
         if proposal["aspect"].keys() != {"contentType", "value"}:
             raise RefusedError(400, "an aspect must have a contentType and a value")
@@ -85,7 +102,7 @@ class Catalog:
                 owner.pop("attribution", None)  # The schema lacks it.
         return value
 
-    def read(self, entity_type: str, questions: list[Json]) -> list[Json]:
+    def read(self, entity_type: str, questions: list[Json], with_metadata: bool) -> list[Json]:
         answers = []
         for question in questions:
             urn = question["urn"]
@@ -95,6 +112,9 @@ class Catalog:
             found = {
                 name: {"value": _as_read(name, stored[name])} for name in asked & stored.keys()
             }
+            for name in found if with_metadata else ():
+                first = {"runId": _NO_RUN, "version": "1"}
+                found[name]["systemMetadata"] = self.metadata.get((urn, name), first)
             # Either is possible, so each is tried on some versions.
             if found or self.is_before(1, 1):
                 answers.append({"urn": urn, **found})

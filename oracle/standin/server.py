@@ -67,7 +67,7 @@ class StandIn:
             raise RefusedError(415, "the body must be JSON")
         body = json.loads(request.body)
         if read:
-            return self.catalog.read(read[1], body)
+            return self.catalog.read(read[1], body, read[2] == "?systemMetadata=true")
         if request.headers.get("x-restli-protocol-version") != "2.0.0":
             raise RefusedError(400, "the protocol must be Rest.li 2.0.0")
         if body.keys() != {"proposals", "async"} or body["async"] != "false":

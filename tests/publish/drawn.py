@@ -22,8 +22,8 @@ def draw_config(chance, name, last):
     }
     domain = {"domain": f"urn:li:domain:{chance.choice('ab')}"} if chance.random() < 0.5 else {}
     return identity | {
-        **({"format": 2, **domain} if chance.random() < 0.7 else {}),
-        "descriptions": chance.choice(["none", "models", "all"]),
+        **domain,
+        "descriptions": chance.choice([None, None, None, "none", "models", "all"]),
         "owners": {"default": "group", "map": {"ann": "urn:li:corpuser:ann"}},
         "platforms": {"s3": {}},
     }

@@ -7,17 +7,19 @@ would leave on a server that never saw the others. A second writes nothing. What
 import itertools
 import json
 import random
+import re
 from contextlib import closing
 from typing import NamedTuple
 
-import streamt_datahub
 from oracle.standin.catalog import Catalog
 from oracle.standin.server import Reply
 from streamt_datahub.publish import steps
 from streamt_datahub.publish.address import Address
 from streamt_datahub.publish.errors import PublishError
+from streamt_datahub.publish.flows import Task, flows_of
 from streamt_datahub.publish.record import record_key
 from streamt_datahub.publish.server import Server
+from streamt_datahub.workspace.builds import build_projects
 from tests.oracle.server.other_writers import ANN, CRAWL, CRAWLED, OWNERS, TAGS, tags_and_owners
 from tests.oracle.server.support import upsert
 from tests.publish.drawn import NAMES, draw_config, draw_project
@@ -37,9 +39,8 @@ class Step(NamedTuple):
     version: str
     # What another writer does first: a kind, and a topic.
     other: tuple[str, str]
-    # The proposals of one project, or of both, by the URN of their flow.
-    builds: dict
-    remove: bool = False
+    # Of one project, or of both.
+    task: Task
     # The number of the request that fails, if the publish makes that many.
     stop_at: int | None = None
 
@@ -55,22 +56,26 @@ def history(seed, folder):
     for number in range(length):
         is_last = number == length - 1
         names = NAMES if is_last or chance.random() < 0.4 else [chance.choice(NAMES)]
-        builds = {}
         for name in names:
             configs[name] = config = draw_config(chance, name, configs.get(name, {}))
             if len(names) > 1 and config["descriptions"] == "all":
                 config["descriptions"] = "models"  # Or the two would be refused.
-            project = write_project(folder, draw_project(chance, name), config)
-            proposals = streamt_datahub.build(project).proposals
-            builds[proposals[0]["entityUrn"]] = proposals
+            write_project(folder / name, draw_project(chance, name), config)
+        task = task_of(*(folder / name for name in names))
         other = chance.choice(["tag", "owner", "description", "crawl"]), chance.choice(CRAWLED)
-        step = Step(VERSIONS[last if number >= upgrade_at else first], other, builds)
+        step = Step(VERSIONS[last if number >= upgrade_at else first], other, task)
         stop_at = chance.randrange(30) if chance.random() < 0.5 else None
-        drawn.append(step if is_last else step._replace(remove=seed % 4 == number, stop_at=stop_at))
+        stopped = step._replace(task=task._replace(remove=seed % 4 == number), stop_at=stop_at)
+        drawn.append(step if is_last else stopped)
     return drawn
 
 
-def publish(stand_in, builds, remove=False, stop_at=None, stores_first=False):
+def task_of(*folders):
+    projects = build_projects(list(map(str, folders)), [], None)
+    return Task(flows_of(projects), projects[0].workspace)
+
+
+def publish(stand_in, task, stop_at=None, stores_first=False):
     """Whether it was stopped. With `stores_first`, the request is handled and its answer lost."""
     stand_in.requests.clear()
     fired = []
@@ -86,7 +91,7 @@ def publish(stand_in, builds, remove=False, stop_at=None, stores_first=False):
     stand_in.intercept = intercept
     try:
         with closing(Server(Address(stand_in.url, None, "test"), lambda text: None)) as server:
-            steps.apply(server, steps.prepare(server, builds, remove))
+            steps.apply(server, steps.prepare(server, task))
     except PublishError:
         if not fired:
             raise
@@ -133,17 +138,18 @@ class Law:
         catalog, step, before = self._seeded(), self.drawn[number], self.drawn[: number + 1]
         for earlier in before[:-1]:
             prepare_step(catalog, earlier)
-            publish(self.stand_in, earlier.builds, earlier.remove)
+            publish(self.stand_in, earlier.task)
         prepare_step(catalog, step)
-        start, states = dict(catalog.aspects), []
+        start, states = dict(catalog.aspects), {}
         for stop_at, stores_first in ((n, each) for n in itertools.count() for each in (0, 1)):
             catalog.aspects = dict(start)
-            if not publish(self.stand_in, step.builds, step.remove, stop_at, stores_first):
+            if not publish(self.stand_in, step.task, stop_at, stores_first):
                 break
             self.stops += 1
-            states += [] if catalog.aspects in states else [catalog.aspects]
+            # Each write of a record has a random mark, which makes no other state.
+            states[re.sub("mark[^}]*", "", repr(catalog.aspects))] = catalog.aspects
         outcomes = []
-        for catalog.aspects in states:
+        for catalog.aspects in states.values():
             outcomes.append(self._finish(before))
         return self._compare(outcomes, [*before, self.last])
 
@@ -157,11 +163,12 @@ class Law:
         """Remove the flows that were renamed, publish whole, and see that it is enough."""
         stand_in, catalog = self.stand_in, self.stand_in.catalog
         prepare_step(catalog, self.last)
-        for flow_urn in sorted({urn for step in before for urn in step.builds}):
-            if flow_urn not in self.last.builds and record_key(flow_urn).urn in catalog.aspects:
-                publish(stand_in, {flow_urn: []}, remove=True)
-        publish(stand_in, self.last.builds)
-        publish(stand_in, self.last.builds)
+        for flow_urn in sorted({urn for step in before for urn in step.task.flows}):
+            if flow_urn not in self.last.task.flows and record_key(flow_urn).urn in catalog.aspects:
+                publish(stand_in, Task({flow_urn: None}, remove=True))
+        # What a renamed neighbour classified is in doubt, and would stay.
+        publish(stand_in, self.last.task._replace(drop_unknown=True))
+        publish(stand_in, self.last.task)
         assert [each for each in stand_in.requests if each.proposals] == []
         return facts(catalog.aspects)
 
@@ -170,23 +177,31 @@ class Law:
         for step in played:
             prepare_step(catalog, step)
         theirs = facts(catalog.aspects)
-        publish(self.stand_in, self.last.builds)
+        publish(self.stand_in, self.last.task)
         alone = facts(catalog.aspects)
-        # A description that a build sets replaces another's, which does not come back.
+        # With `descriptions` set, ours replaces another's, which does not come back.
         described = {
             (proposal["entityUrn"], operation["path"])
             for step in played
-            for proposals in step.builds.values()
-            for proposal in proposals
+            for flow in step.task.flows.values()
+            if "descriptions" in flow.set_choices
+            for proposal in flow.proposals
             if proposal["aspectName"] == "datasetProperties"
             for operation in json.loads(proposal["aspect"]["value"])
         }
+        with_schemas = {urn for urn, aspect, *_ in alone if aspect == "schemaMetadata"}
         breaches = set()
         for found in outcomes:
             differences = {
-                "stale": (each for each in found - alone if each[1] not in NEVER_RETIRED),
+                "stale": (each for each in found - alone if _is_retired(each, with_schemas)),
                 "missing": alone - theirs - found,
                 "erased": (each for each in theirs - found if (each[0], each[2]) not in described),
             }
             breaches |= {(kind, *fact) for kind, each in differences.items() for fact in each}
         return breaches
+
+
+def _is_retired(fact, with_schemas):
+    """A schema is replaced by a later one, but it is never taken off its dataset."""
+    urn, aspect, *_ = fact
+    return urn in with_schemas if aspect == "schemaMetadata" else aspect not in NEVER_RETIRED

@@ -12,6 +12,8 @@ FLOW = "urn:li:dataFlow:(streamt,shop,PROD)"
 ENTRIES = {"globalTags": "tags", "ownership": "owners"}
 # These say only that an entity exists and where. No dataset, tag or platform is ever deleted.
 NEVER_RETIRED = {"datasetKey", "tagKey", "dataPlatformInstance", "dataPlatformInfo"}
+# Nor is a schema, though a later one may replace it.
+NEVER_RETIRED |= {"schemaMetadata"}
 
 
 def topic(name):
@@ -24,6 +26,10 @@ def job(name, flow=FLOW):
 
 def model(name, sql="SELECT id", **keys):
     return {"name": name, "materialized": "flink", "sql": sql + ' FROM {{ source("raw") }}', **keys}
+
+
+def codes(result, kind="warnings"):
+    return sorted({each["code"] for each in result[kind]})
 
 
 def write_project(folder, project, config):
@@ -49,7 +55,7 @@ class Team:
     def write(self, *models, name="shop", raw=(), config=(), **sections):
         sources = [{"name": "raw", "topic": "raw", **dict(raw)}]
         project = {"project": {"name": name}, "sources": sources, "models": list(models)}
-        settings = {"format": 2, "catalog_id": name, "fabric": "PROD", **dict(config)}
+        settings = {"catalog_id": name, "fabric": "PROD", **dict(config)}
         settings = {key: value for key, value in settings.items() if value}
         write_project(
             self.folder / name, project | sections, settings | {"owners": {"default": "group"}}
@@ -83,12 +89,20 @@ class Team:
     def stored(self, urn, aspect):
         return self.server.catalog.aspects.get(urn, {}).get(aspect)
 
-    def put(self, urn, aspect, value):
-        """Write as somebody else."""
+    def put(self, urn, aspect, value, run_id=None):
+        """Write as somebody else: a person or, with a `run_id`, a crawler."""
         proposal = {"entityType": urn.split(":")[2], "entityUrn": urn, "changeType": "UPSERT"}
+        proposal |= {"systemMetadata": {"runId": run_id}} if run_id else {}
         self.server.catalog.ingest_file(
             [{**proposal, "aspectName": aspect, "aspect": {"json": value}}]
         )
+
+    def tags(self, urn):
+        entries = (self.stored(urn, "globalTags") or {"tags": []})["tags"]
+        return sorted({each["tag"].removeprefix("urn:li:tag:") for each in entries})
+
+    def columns(self, urn):
+        return [each["fieldPath"] for each in self.stored(urn, "schemaMetadata")["fields"]]
 
     def facts(self):
         return facts(self.server.catalog.aspects)
@@ -113,4 +127,6 @@ def _parts(name, value):
     if name == "datasetProperties":
         custom = [(f"/customProperties/{k}", v) for k, v in value["customProperties"].items()]
         return custom + [(f"/{key}", value[key]) for key in ("name", "description") if key in value]
+    if name == "schemaMetadata":
+        return [("", field) for field in value["fields"]]
     return [("", value)]

@@ -24,7 +24,7 @@ FAULTS = {
     "401": (Reply(401, ECHO), "bad-token", "refused the token (401); put a valid one in"),
     "403": (Reply(403, ECHO), "forbidden", "403 (bad header 'Authorization: Bearer ***'\\u001b"),
     "404": (Reply(404, PAGE), "bad-server", "with /api/gms added"),
-    "413": (Reply(413, PAGE), "refused", "with 413; its log, or its proxy's, says why"),
+    "400": (Reply(400, PAGE), "refused", "with 400; its log, or its proxy's, says why"),
     "422": (Reply(422, {"message": "Invalid urn"}), "refused", "with 422 (Invalid urn); correct"),
     "429": (Reply(429), "server-error", "answered 429, also to 4 retries"),
     "500": (Reply(500, ECHO), "server-error", "answered 500 (bad header"),
@@ -130,7 +130,7 @@ def test_a_batch_that_was_stored_and_answered_with_an_error_may_be_sent_again(te
     for labels in ({"tags": ["pii"], "owner": "pay", "description": "Text."}, {}):
         team.write(model("clean", **labels))
         team.publish()
-    assert len(repeated) == 4
+    assert len(repeated) == 6
     assert not {"globalTags", "ownership", "datasetProperties"} & {each[1] for each in team.facts()}
 
 
@@ -262,3 +262,26 @@ def test_a_batch_keeps_to_the_limit_in_bytes(team, monkeypatch):
     sizes = [len(each.body) for each in team.server.requests if each.proposals]
     assert len(sizes) > 5
     assert max(sizes) < 5_100
+
+
+def test_a_403_names_the_privilege_that_is_needed(changed):
+    fail_from(changed, lambda request: request.proposals, lambda: Reply(403))
+    assert "the Admin role, or a policy with Edit Entity on all types" in changed.failure()
+
+
+def limit_size(team, most):
+    team.server.intercept = lambda request: Reply(413, PAGE) if len(request.body) > most else None
+
+
+def test_after_a_413_reads_and_writes_go_in_smaller_batches(team):
+    team.write(*(model(f"m{n}") for n in range(30)))
+    limit_size(team, 4_000)
+    team.publish()
+    assert 0 < sum(len(each.body) > 4_000 for each in team.server.requests) < 10
+    team.publish("--check")
+
+
+def test_one_proposal_that_is_too_large_is_named(team):
+    team.write(model("clean", description="x" * 5_000))
+    limit_size(team, 4_000)
+    assert f"413 to datasetProperties of {topic('clean')} alone" in team.failure()

@@ -38,7 +38,7 @@ def test_without_the_wide_record_a_stopped_publish_breaks_the_law(stand_in, hist
 
     def never_widened(*arguments):
         prepared = prepare(*arguments)
-        return prepared._replace(old_records=prepared.wide_records)
+        return prepared._replace(wide_records=prepared.old_records)
 
     monkeypatch.setattr(steps, "prepare", never_widened)
     breaches = Law(stand_in, histories[2]).breaches_at_every_request(1)

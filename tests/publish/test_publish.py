@@ -8,8 +8,10 @@ from typing import get_args
 import pytest
 
 import streamt_datahub
+from oracle.standin.server import Reply
 from streamt_datahub.publish.errors import PublishCode
-from tests.publish.support import FLOW, facts, job, model, topic
+from streamt_datahub.publish.record import record_key
+from tests.publish.support import FLOW, NEVER_RETIRED, facts, job, model, topic
 from tests.support import CORPUS, STREAMT, posix_only
 
 PII, GOLD = {"tag": "urn:li:tag:pii"}, {"tag": "urn:li:tag:gold"}
@@ -36,7 +38,8 @@ def test_a_publish_leaves_what_an_ingest_of_the_builds_leaves(team):
     for project in ("checkout", "marketing"):
         ingested.ingest_file(streamt_datahub.build(shop / project, neighbours=[shop]).proposals)
     data = team.publish(str(shop))["data"]
-    assert team.facts() == facts(ingested.aspects)
+    assert not facts(ingested.aspects) - team.facts()
+    assert {each[1] for each in team.facts() - facts(ingested.aspects)} == {"schemaMetadata"}
     assert list(data) == ["server_version", "create", "update", "retire", "unchanged"]
     assert (data["server_version"], data["update"], data["retire"]) == ("v1.7.0", [], [])
     assert sorted({key for key in team.sent() if "Resource" not in key[0]}) == keys(data["create"])
@@ -47,35 +50,57 @@ def test_a_publish_leaves_what_an_ingest_of_the_builds_leaves(team):
 
 
 def test_the_plan_reads_as_in_the_manual(team):
-    team.write(model("clean", tags=["pii"]), model("old", description="Text."))
+    raw = {"columns": [{"name": "id"}, {"name": "email", "classification": "sensitive"}]}
+    team.write(model("clean", "SELECT id, email", owner="pay"), model("old"), raw=raw)
     team.publish()
-    team.write(model("clean", "SELECT id, n", tags=["pii"]), model("new"))
+    team.write(model("clean", description="Each order.", owner="risk"), raw=raw)
     assert f"/api/gms\n{team.run().stdout.decode()}```" in MANUAL
     assert team.run().stdout == b"No changes for DataHub v1.7.0: 17 aspects unchanged.\n"
+
+
+def test_the_plan_names_each_class_that_it_removes_however_long_it_is(team):
+    models = [model(f"m{n}", "SELECT email") for n in range(30)]
+    team.write(*models, raw={"columns": [{"name": "email", "classification": "sensitive"}]})
+    team.publish()
+    team.write(*models, raw={"columns": [{"name": "email"}]})
+    assert team.run("--dry-run").stdout.count(b"      - class sensitive\n") == 31
+    first = team.publish()["data"]["update"][0]
+    assert (first["aspect"], first["details"]) == ("globalTags", ["- class sensitive"])
+
+
+def test_the_plan_shows_no_link_that_an_earlier_release_wrote(team):
+    team.write(exposures=[{"name": "app", "type": "api", "url": "https://a.example/d"}])
+    team.publish()
+    key = job("exposure.app"), "dataJobInfo"
+    team.put(*key, team.stored(*key) | {"externalUrl": "https://a.example/d?key=hunter2"})
+    plan = team.run("--verbose").stdout
+    assert (b"~ link" in plan, b"hunter2" in plan) == (True, False)
 
 
 def test_a_long_plan_is_cut_unless_verbose(team):
     team.write(*(model(f"m{n}") for n in range(30)))
     assert b"  + and 43 more, which --verbose lists\n" in team.run("--dry-run").stdout
-    assert team.run("--dry-run", "--verbose").stdout.count(b"  + ") == 63
+    assert team.run("--dry-run", "--verbose").stdout.count(b"\n  + ") == 63
 
 
 @OLD_AND_NEW
 def test_one_changed_model_sends_only_its_proposals(team, version):
     team.server.catalog.version = version
     others = [model(f"m{n}", tags=["gold"], owner="pay") for n in range(5)]
-    team.write(*others, model("clean"))
+    raw = {"columns": [{"name": "id"}, {"name": "n"}]}
+    team.write(*others, model("clean"), raw=raw)
     team.publish()
-    team.write(*others, model("clean", "SELECT id, n"))
+    team.write(*others, model("clean", "SELECT id, n"), raw=raw)
     team.publish()
-    assert team.sent() == [(job("clean"), "dataJobInputOutput")]
+    changed = [(job("clean"), "dataJobInputOutput"), (topic("clean"), "schemaMetadata")]
+    assert team.sent() == [record_key(FLOW), *changed, record_key(FLOW)]
 
 
 @OLD_AND_NEW
 def test_publishing_an_older_commit_is_the_undo(team, version):
     team.server.catalog.version = version
     older = model("clean", tags=["pii"], description="Old.")
-    team.write(older, config={"format": None})
+    team.write(older)
     team.publish()
     before = team.facts()
     test = {"name": "t", "model": "clean", "assertions": [{"not_null": {"columns": ["id"]}}] * 2}
@@ -87,10 +112,9 @@ def test_publishing_an_older_commit_is_the_undo(team, version):
     )
     team.publish()
     assert {"assertionInfo", "domains", "dashboardInfo"} < {each[1] for each in team.facts()}
-    team.write(older, config={"format": None})
+    team.write(older)
     team.publish()
-    assert [each[1] for each in team.facts() - before] == ["dataPlatformInfo"]
-    assert not before - team.facts()
+    assert team.facts() == before
 
 
 def test_dry_run_and_check_write_nothing_and_only_check_fails_on_drift(team):
@@ -105,13 +129,19 @@ def test_dry_run_and_check_write_nothing_and_only_check_fails_on_drift(team):
     assert team.sent() == []
 
 
-def test_lineage_that_a_person_drew_on_our_job_is_drift(team):
+def test_lineage_that_a_person_drew_on_our_job_stays(team):
     team.write(model("clean"))
     team.publish()
-    drawn = {"inputDatajobEdges": [{"destinationUrn": job("other")}]}
-    stored = team.stored(job("clean"), "dataJobInputOutput")
-    team.put(job("clean"), "dataJobInputOutput", stored | drawn)
-    team.publish("--check", status=1)
+    key = job("clean"), "dataJobInputOutput"
+    drawn = {"destinationUrn": topic("other"), "properties": {"source": "UI"}}
+    inputs = [*team.stored(*key)["inputDatasetEdges"], drawn]
+    edges = {"inputDatajobEdges": [{"destinationUrn": job("other")}], "inputDatasetEdges": inputs}
+    team.put(*key, team.stored(*key) | edges)
+    team.publish("--check")
+    team.write(model("clean", "SELECT id, n"))
+    assert key in keys(team.publish()["data"]["update"])
+    assert team.stored(*key)["inputDatajobEdges"] == edges["inputDatajobEdges"]
+    assert drawn.items() <= team.stored(*key)["inputDatasetEdges"][1].items()
 
 
 def test_a_description_and_a_domain_that_a_person_changed_are_not_retired(team):
@@ -138,9 +168,9 @@ def test_what_a_file_ingested_is_adopted_without_rewriting_it(team):
     team.server.catalog.ingest_file(streamt_datahub.build(team.folder / "shop").proposals)
     team.publish("--check")
     team.publish()
-    assert [aspect for _, aspect in team.sent()] == ["platformResourceInfo"]
+    assert {aspect for _, aspect in team.sent()} == {"platformResourceInfo", "schemaMetadata"}
     team.write()
-    assert (job("clean"), "status") in keys(team.publish()["data"]["retire"])
+    assert (job("clean"), "status") in keys(team.publish("--force")["data"]["retire"])
 
 
 # Several projects
@@ -169,7 +199,7 @@ def test_no_batch_changes_one_aspect_twice(team):
     team.publish()
     assert len(tags(team, topic("raw"))) == 3
     batches = [each.proposals for each in team.server.requests if each.proposals]
-    assert len(batches) == 4  # The records, and one for each project's slots.
+    assert len(batches) == 5  # The records twice, and one for each project's slots.
     for batch in batches:
         assert len({(each["entityUrn"], each["aspectName"]) for each in batch}) == len(batch)
 
@@ -195,12 +225,11 @@ def test_two_projects_with_one_catalog_id_send_nothing(team):
     assert team.server.requests == []
 
 
-@pytest.mark.parametrize("file_format", [None, 2])
 @pytest.mark.parametrize("arguments", [[], ["risk", "--with", "shop"]])
-def test_an_error_of_check_sends_nothing_and_stops_no_removal(team, arguments, file_format):
+def test_an_error_of_check_sends_nothing_and_stops_no_removal(team, arguments):
     team.write(model("clean", "SELECT email"))
     reader = model("copy", "SELECT emial")
-    team.write(reader, name="risk", raw={"topic": "clean"}, config={"format": file_format})
+    team.write(reader, name="risk", raw={"topic": "clean"})
     [error] = team.publish(*arguments, status=1)["errors"]
     assert (error["code"], team.server.requests) == ("missing-column", [])
     assert "risk" in error["message"]
@@ -247,7 +276,7 @@ def test_remove_retires_a_project_whole_and_needs_no_force(team, version, which)
     team.publish()
     team.publish("--remove", *which)
     left = {aspect for _, aspect, _, _ in team.facts()}
-    assert left == {"dataPlatformInfo", "dataPlatformInstance", "datasetKey", "tagKey"}
+    assert left == NEVER_RETIRED
     team.publish("--remove", *which)
     assert team.sent() == []
 
@@ -266,8 +295,10 @@ def test_remove_needs_no_record_if_it_has_the_folder(team):
     )
 
 
-@pytest.mark.parametrize(("old", "new", "status"), [(3, 0, 0), (4, 2, 0), (4, 1, 1), (5, 2, 1)])
-def test_retiring_more_than_half_of_four_or_more_jobs_needs_force(team, old, new, status):
+@pytest.mark.parametrize(
+    ("old", "new", "status"), [(3, 1, 0), (1, 0, 1), (4, 2, 0), (4, 1, 1), (5, 2, 1)]
+)
+def test_retiring_all_jobs_or_more_than_half_of_four_needs_force(team, old, new, status):
     team.write(*(model(f"m{n}") for n in range(old)))
     team.publish()
     team.write(*(model(f"m{n}") for n in range(new)))
@@ -287,6 +318,8 @@ def test_retiring_more_than_half_of_four_or_more_jobs_needs_force(team, old, new
         "--catalog-id=a --fabric=PROD",
         "--remove --catalog-id=a",
         "--remove --fabric=PROD",
+        "--remove --catalog-id=a --fabric=PROD --env=dev",
+        "--server-version=latest",
         "--remove --catalog-id=a --fabric=PROD shop",
     ],
 )
@@ -322,6 +355,17 @@ def test_an_older_or_unknown_version_is_refused_before_any_write(team, version):
     team.write()
     assert team.failure().startswith("ERROR: old-server DATAHUB_GMS_URL: ")
     assert [each.path for each in team.server.requests] == ["/config"]
+
+
+@pytest.mark.parametrize(("stated", "source"), [("1.2", ""), ("v1.3.0", FLOW)])
+def test_a_version_can_be_stated_for_a_server_that_has_none(team, stated, source):
+    config = team.server.catalog.config() | {"versions": {"acryldata/datahub": {"version": None}}}
+    team.server.intercept = lambda request: Reply(200, config) if not request.body else None
+    team.write(raw={"tags": ["pii"]})
+    assert "--server-version" in team.failure()
+    assert "0.15 or later" in team.failure("--server-version=0.14")
+    team.publish(f"--server-version={stated}")
+    assert tags(team, topic("raw")) == [("pii", source)]
 
 
 @pytest.mark.parametrize("later", ["v1.2.0", "v1.3.0"])
@@ -403,10 +447,11 @@ def test_progress_is_shown_on_a_terminal_and_erased(team):
     shown = os.read(ours, 2**16)
     os.close(ours)
     os.close(theirs)
-    assert (b"\rSending: 0 of 9 proposals" in shown, shown[-2:]) == (True, b" \r")
+    assert (b"\rSending: 0 of 1 proposals" in shown, shown[-2:]) == (True, b" \r")
     assert b"\r" not in done.stdout
 
 
 def test_the_manual_lists_every_error_code():
-    codes = [*get_args(PublishCode), "too-much-retired", "drift", "interrupted", "patch-left-out"]
-    assert [code for code in codes if f"`{code}`" not in MANUAL] == []
+    errors = [*get_args(PublishCode), "too-much-retired", "other-project", "drift", "interrupted"]
+    warnings = ["patch-left-out", "not-known", "others-description", "undrawn-edges", "erased"]
+    assert [code for code in errors + warnings if f"`{code}`" not in MANUAL] == []

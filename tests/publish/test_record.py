@@ -8,7 +8,7 @@ import zlib
 import pytest
 
 from streamt_datahub.publish import record
-from streamt_datahub.publish.record import Claim, parse_record, record_key, record_proposal
+from streamt_datahub.publish.record import Claim, Record, parse_record, record_key, record_proposal
 from tests.publish.support import FLOW, job, model, topic
 
 OTHER = FLOW.replace("shop", "risk")
@@ -42,6 +42,7 @@ def refusal(team, text, **info):
         blob([], format=0),
         blob([], format="2"),
         blob({}),
+        json.dumps(json.loads(blob([])) | {"neighbours": json.loads(blob([["a", "b"]]))["claims"]}),
         blob([7]),
         blob([[FLOW]]),
         blob([[FLOW, "status", None, ""]]),
@@ -65,7 +66,7 @@ def test_a_record_of_another_flow_or_without_a_value_is_damaged(team):
 
 def test_a_newer_record_stops_the_run(team):
     team.write()
-    assert "a newer streamt-datahub wrote its record" in refusal(team, '{"format": 2}')
+    assert "a newer streamt-datahub wrote its record" in refusal(team, '{"format": 3}')
 
 
 @pytest.mark.parametrize(
@@ -81,7 +82,7 @@ def test_a_newer_record_stops_the_run(team):
         Claim("urn:li:../../config", "status"),
         Claim(topic("raw"), "status"),
         Claim(topic("raw"), "domains"),
-        Claim(topic("raw"), "schemaMetadata"),
+        Claim(job("clean"), "schemaMetadata"),
         Claim(topic("raw"), "datasetProperties", "/name"),
         Claim(topic("raw"), "globalTags", OTHER),
         Claim(topic("raw"), "ownership", "", "urn:li:tag:pii"),
@@ -126,6 +127,6 @@ def test_the_record_of_10_000_models_with_random_names_fits():
             *(Claim(topic(name), aspect, FLOW) for aspect in ("globalTags", "ownership")),
             *(Claim(f"urn:li:assertion:{chance.getrandbits(128):032x}", "status") for _ in "ab"),
         }
-    info = record_proposal(FLOW, frozenset(claims))["aspect"]["json"]
+    info = record_proposal(FLOW, Record(frozenset(claims), None))["aspect"]["json"]
     assert len(info["value"]["blob"]) < record.MAX_BYTES
-    assert parse_record(FLOW, info) == claims
+    assert parse_record(FLOW, info).claims == claims

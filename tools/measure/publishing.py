@@ -25,7 +25,11 @@ def measure(bench: Bench) -> Iterator[Row]:
             counts = f"requests: {len(stand_in.requests):,}, proposals: {len(sent):,}"
             if records:
                 counts += f", record: {len(records[-1]['aspect']['value']) / 1000:,.0f} kB"
-            holds = urns == set(own_urns) and not records if own_urns is not None else bool(urns)
+            holds = (
+                urns == set(own_urns) and bool(records) == bool(urns)
+                if own_urns is not None
+                else bool(urns)
+            )
             return Row(f"Publish {models:,} models: {task}", cost, None, counts, floor, holds)
 
         yield publish("the first time", "", None)

@@ -1,9 +1,11 @@
 """`streamt-datahub publish`: builds the projects, and runs the steps of a publish on them."""
 
+import os
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Annotated, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, cast
 
 import typer
 
@@ -25,9 +27,15 @@ from streamt_datahub.cli.review import progress_line
 from streamt_datahub.datahub.identities import check_options
 from streamt_datahub.datahub.plain import Json
 
+if TYPE_CHECKING:
+    from streamt_datahub.publish.flows import Task
+
 commands = typer.Typer()
 
 _DRIFT = Diagnostic("server", "drift", "DataHub differs from the projects; publish without --check")
+_ERASED = Diagnostic(
+    "server", "erased", "a crawler has erased some of what we wrote; a publish puts it back"
+)
 _INTERRUPTED = Diagnostic("server", "interrupted", "stopped by Ctrl-C; publish again to finish")
 
 
@@ -36,10 +44,12 @@ class _Request(NamedTuple):
     neighbours: Sequence[str]
     env: str | None
     server: str | None
+    server_version: str | None
     dry_run: bool
     check: bool
     remove: bool
     force: bool
+    drop_unknown: bool
     catalog_id: str | None
     fabric: str | None
 
@@ -68,10 +78,17 @@ def publish(
         str | None,
         _text("--server", "URL", "DataHub's GMS. [default: $DATAHUB_GMS_URL, or ~/.datahubenv]"),
     ] = None,
+    server_version: Annotated[
+        str | None,
+        _text("--server-version", "X.Y", "DataHub's release, if the server does not say."),
+    ] = None,
     dry_run: Annotated[bool, _flag("--dry-run", "Show the plan, and write nothing.")] = False,
-    check: Annotated[bool, _flag("--check", "As --dry-run, and fail unless it is empty.")] = False,
+    check: Annotated[bool, _flag("--check", "As --dry-run, and fail on drift.")] = False,
     remove: Annotated[bool, _flag("--remove", "Retire the projects whole.")] = False,
-    force: Annotated[bool, _flag("--force", "Allow retiring most of a project's jobs.")] = False,
+    force: Annotated[bool, _flag("--force", "Allow a plan that looks like a mistake.")] = False,
+    drop_unknown: Annotated[
+        bool, _flag("--drop-unknown", "Also retire classes, columns and edges that are in doubt.")
+    ] = False,
     catalog_id: Annotated[
         str | None,
         _text("--catalog-id", "ID", "With --remove: a project that is gone.", parser=as_typed),
@@ -84,7 +101,8 @@ def publish(
     """Build the projects, show a plan against DataHub, write what differs, and read it back.
 
     What an earlier publish wrote and the projects now lack is retired, so publishing an older
-    commit is the undo. The token comes from $DATAHUB_GMS_TOKEN, or ~/.datahubenv.
+    commit is the undo. What others wrote stays, and so does what this run cannot confirm. The
+    token comes from $DATAHUB_GMS_TOKEN, or ~/.datahubenv.
 
     \b
     Example:
@@ -92,6 +110,10 @@ def publish(
 
     Exit status: 0 done; 1 a failure, or drift with --check; 2 wrong usage.
     """
+    if server_version is not None and not re.fullmatch(
+        r"v?[0-9]{1,4}(\.[0-9]{1,4})+", server_version
+    ):
+        context.fail("--server-version must be a release of DataHub, such as 1.3.0.")
     if dry_run and check:
         context.fail("Give one of --dry-run and --check.")
     if catalog_id is not None or fabric is not None:
@@ -99,8 +121,10 @@ def publish(
             context.fail("--catalog-id and --fabric go together, and only with --remove.")
         if paths or neighbours:
             context.fail("Give folders or --catalog-id, not both.")
-    where = paths or ["."], neighbours or [], env, server
-    request = _Request(*where, dry_run, check, remove, force, catalog_id, fabric)
+        if env is not None:
+            context.fail("--catalog-id takes no --env, since --fabric says where the project is.")
+    where = paths or ["."], neighbours or [], env, server, server_version
+    request = _Request(*where, dry_run, check, remove, force, drop_unknown, catalog_id, fabric)
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub publish", lambda: _Run(request, settings).outcome(), settings, EXPORT_CODES)
 
@@ -127,51 +151,57 @@ class _Run:
 
     def _publish(self) -> list[Diagnostic]:
         from streamt_datahub.publish.address import address_warnings, find_address
-        from streamt_datahub.publish.report import plan_data, plan_lines
+        from streamt_datahub.publish.drift import ERASED
+        from streamt_datahub.publish.report import plan_data, plan_lines, show
         from streamt_datahub.publish.server import Server
         from streamt_datahub.publish.steps import apply, prepare
 
         request = self._request
         address = find_address(request.server)
-        builds, errors = self._build()
+        task, errors = self._build()
         if errors:
             return errors
         self._warnings += address_warnings(address)
         quiet = self._settings.quiet
         with progress_line(quiet) as progress, closing(Server(address, progress)) as server:
-            prepared = prepare(server, builds, request.remove)
-        self._warnings += prepared.plan.warnings
-        self._data = plan_data(prepared)
-        self._say(plan_lines(prepared, self._settings.verbose))
-        too_much = [] if request.force else prepared.too_much
+            prepared = prepare(server, task, request.server_version)
+        self._warnings += prepared.warnings
+        shown = show(prepared)
+        self._data = plan_data(shown)
+        self._say(plan_lines(shown, self._settings.verbose))
+        objections = [] if request.force else prepared.objections
         if request.dry_run or request.check:
-            self._warnings += too_much
-            return [_DRIFT] if request.check and prepared.plan.changes else []
-        if too_much:
-            return too_much
+            self._warnings += objections
+            self._warnings += [_ERASED] if ERASED in prepared.no_drift.values() else []
+            has_drift = any(each.key not in prepared.no_drift for each in prepared.plan.changes)
+            return [_DRIFT] if request.check and has_drift else []
+        if objections:
+            return objections
         with progress_line(quiet) as progress, closing(Server(address, progress)) as server:
             apply(server, prepared)
         if prepared.plan.changes:
             self._say(["Published, and read back."])
         return []
 
-    def _build(self) -> tuple[dict[str, list[Json]], list[Diagnostic]]:
-        """The proposals of each flow by its URN, and the errors for which nothing may be sent."""
-        from streamt_datahub.datahub.ids import urn_of
+    def _build(self) -> tuple["Task", list[Diagnostic]]:
+        """What to publish, and the errors for which nothing may be sent."""
+        from streamt_datahub.publish.flows import Task, flows_of, require_environment
         from streamt_datahub.workspace.builds import build_projects
 
         request = self._request
         if request.catalog_id is not None:
             identity = request.catalog_id, cast(str, request.fabric), None, None, None
-            return {check_options(*identity, api.FLAGS).flow_urn: []}, []
+            return Task({check_options(*identity, api.FLAGS).flow_urn: None}, remove=True), []
         projects = build_projects(request.paths, request.neighbours, request.env)
-        builds = {urn_of(each.pipeline.id): each.proposals for each in projects}
+        if request.env is not None or os.environ.get("STREAMT_ENV"):
+            require_environment(projects, "STREAMT_ENV" if request.env is None else "--env")
+        task = Task(flows_of(projects), projects[0].workspace, request.remove, request.drop_unknown)
         if request.remove:
-            return builds, []
+            return task, []
         for pipeline, _, warnings, *_ in projects:
             prefix = f"in the project {quote(as_typed(pipeline.path))}, " * (len(projects) > 1)
             self._warnings += [replace(each, message=prefix + each.message) for each in warnings]
-        return builds, self._check([each.pipeline.path for each in projects])
+        return task, self._check([each.pipeline.path for each in projects])
 
     def _check(self, folders: Sequence[str]) -> list[Diagnostic]:
         """The errors of `check`. It knows more than a build, so it reads the projects again."""

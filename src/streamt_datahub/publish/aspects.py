@@ -38,6 +38,13 @@ class Situation(NamedTuple):
     claimed: Mapping[str, Sequence[Claim]]
 
 
+class LabelChange(NamedTuple):
+    """The tags or owners that an entity gains and loses, whoever else has set them."""
+
+    new: frozenset[str] = frozenset()
+    gone: frozenset[str] = frozenset()
+
+
 class Decision(NamedTuple):
     writes: Sequence[Json] = ()
     retirements: Sequence[Json] = ()
@@ -45,6 +52,7 @@ class Decision(NamedTuple):
     claims: Sequence[tuple[str, Claim]] = ()
     # Why the aspect cannot be made to agree.
     left_out: str | None = None
+    labels: LabelChange = LabelChange()
 
 
 def decide(situation: Situation, has_slots: bool) -> Decision:
@@ -59,6 +67,8 @@ def written_value(proposal: Json, part: str) -> object:
     """What a build writes at a mark, if another writer may replace it. Otherwise None."""
     if proposal["aspectName"] == "datasetProperties":
         return property_values(proposal)[part]
+    if proposal["aspectName"] in _LABELS:
+        return sorted(label_urns(proposal))
     return proposal["aspect"]["json"]["domains"] if proposal["aspectName"] == "domains" else None
 
 
@@ -73,9 +83,12 @@ def _whole(situation: Situation) -> Decision:
     (urn, aspect), stored = situation.key, situation.stored
     for proposal in situation.wanted.values():  # All flows want the same.
         # A key says only that the entity exists, and the server makes its own from the URN.
-        is_key = aspect.endswith("Key")
+        # People may have given the platform another name or a logo.
+        is_key = aspect.endswith("Key") or aspect == "dataPlatformInfo"
         is_there = stored is not None and (is_key or agrees(proposal["aspect"]["json"], stored))
         return Decision(writes=[] if is_there else [proposal])
+    if aspect not in RETIRABLE:
+        return Decision()
     undo = RETIRABLE[aspect].undo(urn, [""])
     if agrees(undo["aspect"]["json"], stored or {}):
         return Decision()
@@ -159,17 +172,37 @@ def _slots(situation: Situation) -> Decision:
     if added := _our_plain_entries(situation):
         retirements.append(patches.remove_unattributed(entity_type, urn, aspect, sorted(added)))
     for flow_urn, proposal in situation.wanted.items():
-        if _slot_of(flow_urn, situation) != sorted(_label_urns(proposal["aspect"]["value"])):
+        if _slot_of(flow_urn, situation) != sorted(label_urns(proposal)):
             writes.append(proposal)
     for flow_urn, _ in _stale_slots(situation):
         retirements.append(RETIRABLE[aspect].undo(urn, [flow_urn]))
-    return Decision(writes, retirements)
+    return Decision(writes, retirements, labels=_change_of_slots(situation))
+
+
+def _change_of_slots(situation: Situation) -> LabelChange:
+    name, entries = _LABELS[situation.key.aspect].name, _entries(situation)
+    replaced = {*situation.wanted, *(flow_urn for flow_urn, _ in _stale_slots(situation))}
+    plain = _our_plain_entries(situation)
+    staying = (
+        each[name]
+        for each in entries
+        if _source(each) not in replaced
+        and not (each[name] in plain and _is_plain(each, situation))
+    )
+    before = frozenset(each[name] for each in entries)
+    after = frozenset(staying).union(*map(label_urns, situation.wanted.values()))
+    return LabelChange(after - before, before - after)
+
+
+def our_labels(flow_urn: str, situation: Situation) -> frozenset[str]:
+    """The tags or owners that a flow has on the server, in its slot or by plain patches."""
+    return frozenset(_slot_of(flow_urn, situation)).union(_our_plain_entries(situation))
 
 
 def _plain_labels(situation: Situation) -> Decision:
     """A plain patch cannot say whose an entry is, so the records remember those that we added."""
     key, labels = situation.key, _LABELS[situation.key.aspect]
-    wanted = {flow: _label_urns(each["aspect"]["value"]) for flow, each in situation.wanted.items()}
+    wanted = {flow: label_urns(each) for flow, each in situation.wanted.items()}
     all_wanted, ours = set[str]().union(*wanted.values()), _our_plain_entries(situation)
     entries = _entries(situation)
     absent = all_wanted - {each.get(labels.name) for each in entries if _has_role(each, labels)}
@@ -190,7 +223,9 @@ def _plain_labels(situation: Situation) -> Decision:
         for urn in urns & (ours | absent)
     ]
     writes = [_plain_patch(key, "add", absent)] if absent else []
-    return Decision(writes, [_plain_patch(key, "remove", gone)] if gone else [], kept, left_out)
+    retirements = [_plain_patch(key, "remove", gone)] if gone else []
+    change = LabelChange(frozenset(absent), frozenset(gone))
+    return Decision(writes, retirements, kept, left_out, change)
 
 
 def _plain_patch(key: AspectKey, operation: str, urns: Iterable[str]) -> Json:
@@ -204,6 +239,10 @@ def _plain_patch(key: AspectKey, operation: str, urns: Iterable[str]) -> Json:
         for urn in sorted(urns)
     ]
     return patches.plain(ids.entity_type(key.urn), *key, operations)
+
+
+def label_urns(slot: Json) -> frozenset[str]:
+    return _label_urns(slot["aspect"]["value"])
 
 
 @lru_cache(maxsize=4096)  # Most entities share their tags and their owner with many others.
@@ -225,8 +264,12 @@ def _slot_of(flow_urn: str, situation: Situation) -> list[str]:
     return sorted(
         entry[labels.name] if _has_role(entry, labels) else ""
         for entry in _entries(situation)
-        if (entry.get("attribution") or {}).get("source") == flow_urn
+        if _source(entry) == flow_urn
     )
+
+
+def _source(entry: Json) -> object:
+    return (entry.get("attribution") or {}).get("source")
 
 
 def _stale_slots(situation: Situation) -> list[tuple[str, Claim]]:
@@ -240,9 +283,11 @@ def _stale_slots(situation: Situation) -> list[tuple[str, Claim]]:
 
 
 def _our_plain_entries(situation: Situation) -> set[str]:
-    labels = _LABELS[situation.key.aspect]
-    return {claim.value for claim in _claims(situation) if claim.value} & {
-        entry.get(labels.name)
-        for entry in _entries(situation)
-        if _has_role(entry, labels) and not any(map(entry.get, _SIGNS_OF_OTHERS))
-    }
+    name = _LABELS[situation.key.aspect].name
+    added = {claim.value for claim in _claims(situation) if not claim.part}
+    return added & {each.get(name) for each in _entries(situation) if _is_plain(each, situation)}
+
+
+def _is_plain(entry: Json, situation: Situation) -> bool:
+    has_role = _has_role(entry, _LABELS[situation.key.aspect])
+    return has_role and not any(map(entry.get, _SIGNS_OF_OTHERS))

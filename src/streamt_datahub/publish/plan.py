@@ -1,28 +1,38 @@
 """Plans a publish: what to create, update and retire, and what each record holds afterwards."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.datahub import ids
 from streamt_datahub.datahub.plain import Json
-from streamt_datahub.datahub.retire import DEFINED_BY, Footprint, Mark, footprint, needs_force
-from streamt_datahub.publish.aspects import Situation, decide, property_values, written_value
+from streamt_datahub.datahub.retire import DEFINED_BY, footprint
+from streamt_datahub.publish.aspects import (
+    LabelChange,
+    Situation,
+    decide,
+    property_values,
+    written_value,
+)
 from streamt_datahub.publish.errors import PublishError
-from streamt_datahub.publish.record import Claim, Record, damaged, digest
+from streamt_datahub.publish.record import Claim, damaged, digest, schema_digest
 from streamt_datahub.publish.server import AspectKey
 
 Action = Literal["create", "update", "retire"]
 Stored = Mapping[AspectKey, Json]
 # For each aspect, the proposal of each flow that writes it, by the flow's URN.
 Wanted = Mapping[AspectKey, Mapping[str, Json]]
+# For each aspect, what the record of each flow says of it.
+Claimed = Mapping[AspectKey, Mapping[str, Sequence[Claim]]]
 
 
 class Change(NamedTuple):
     action: Action
     key: AspectKey
     proposal: Json
+    # What all the changes of this aspect do together.
+    labels: LabelChange
 
 
 class Plan(NamedTuple):
@@ -35,13 +45,17 @@ class Plan(NamedTuple):
     warnings: list[Diagnostic]
 
 
-def footprint_claims(proposals: Sequence[Json]) -> Record:
-    """The footprint of a build, as its record holds it."""
+def footprint_claims(proposals: Sequence[Json]) -> frozenset[Claim]:
+    """The footprint of a build and its schemas, as its record holds them."""
     by_key = {(each["entityUrn"], each["aspectName"]): each for each in proposals}
     values = (
         (mark, written_value(by_key[mark[:2]], mark.part)) for mark in footprint(proposals).marks
     )
-    return frozenset(Claim(*mark, digest(value) if value else "") for mark, value in values)
+    return frozenset(Claim(*mark, digest(value) if value else "") for mark, value in values).union(
+        Claim(*key, value=schema_digest(proposal["aspect"]["json"]))
+        for key, proposal in by_key.items()
+        if key[1] == "schemaMetadata"
+    )
 
 
 def gather(builds: Mapping[str, Sequence[Json]]) -> Wanted:
@@ -68,37 +82,49 @@ def _conflict(one: Json, other: Json) -> bool:
     return any(values.get(path, value) != value for path, value in property_values(other).items())
 
 
-def keys_to_read(wanted: Wanted, records: Mapping[str, Record]) -> set[AspectKey]:
-    claimed = {AspectKey(*claim[:2]) for record in records.values() for claim in record}
-    return {*wanted, *claimed, *(_definition(key.urn) for key in claimed if key.aspect == "status")}
+def claims_by_key(claims: Mapping[str, frozenset[Claim]]) -> Claimed:
+    claimed: dict[AspectKey, dict[str, list[Claim]]] = {}
+    for flow_urn, listed in claims.items():
+        for claim in listed:
+            claimed.setdefault(AspectKey(*claim[:2]), {}).setdefault(flow_urn, []).append(claim)
+    return claimed
+
+
+def keys_to_read(wanted: Wanted, claims: Mapping[str, frozenset[Claim]]) -> set[AspectKey]:
+    claimed = {AspectKey(*claim[:2]) for listed in claims.values() for claim in listed}
+    return {
+        *wanted,
+        *claimed,
+        *(definition_key(key.urn) for key in claimed if key.aspect == "status"),
+        *(AspectKey(key.urn, "schemaMetadata") for key in wanted if key.aspect == "datasetKey"),
+    }
 
 
 def make_plan(
     wanted: Wanted,
-    records: Mapping[str, Record],
+    records: Mapping[str, frozenset[Claim]],
     stored: Stored,
     has_slots: bool,
     only: Collection[AspectKey] | None = None,
 ) -> Plan:
     """Plan every aspect that a build wants or a record claims, or `only` some."""
-    claimed: dict[AspectKey, dict[str, list[Claim]]] = {}
-    for flow_urn, record in records.items():
-        for claim in record:
-            claimed.setdefault(AspectKey(*claim[:2]), {}).setdefault(flow_urn, []).append(claim)
+    claimed = claims_by_key(records)
     # (retirements first, the change's number within its aspect, change)
     ranked: list[tuple[bool, int, Change]] = []
     unchanged, claims, warnings = 0, list[tuple[str, Claim]](), []
     for key in [*wanted, *sorted(claimed.keys() - wanted.keys())] if only is None else only:
         situation = Situation(key, stored.get(key), wanted.get(key, {}), claimed.get(key, {}))
         if key.aspect == "status" and not situation.wanted:
-            if (definition := stored.get(_definition(key.urn))) is None:
+            if (definition := stored.get(definition_key(key.urn))) is None:
                 continue  # It was never written, or is deleted for good.
             for flow_urn in situation.claimed:
                 _require_ours(key.urn, definition, flow_urn, len(records[flow_urn]))
-        writes, retirements, kept, left_out = decide(situation, has_slots)
+        writes, retirements, kept, left_out, labels = decide(situation, has_slots)
         action: Action = "create" if situation.stored is None else "update"
-        ranked += [(False, n, Change("retire", key, each)) for n, each in enumerate(retirements)]
-        ranked += [(True, n, Change(action, key, each)) for n, each in enumerate(writes)]
+        ranked += [
+            (False, n, Change("retire", key, each, labels)) for n, each in enumerate(retirements)
+        ]
+        ranked += [(True, n, Change(action, key, each, labels)) for n, each in enumerate(writes)]
         claims += kept
         if left_out:
             message = f"{left_out}; upgrade DataHub, or remove one of the two"
@@ -110,7 +136,7 @@ def make_plan(
     return Plan([change for _, _, change in ranked], unchanged, claims, warnings)
 
 
-def _definition(urn: str) -> AspectKey:
+def definition_key(urn: str) -> AspectKey:
     return AspectKey(urn, DEFINED_BY[ids.entity_type(urn)])
 
 
@@ -126,18 +152,3 @@ def _require_ours(urn: str, definition: Json, flow_urn: str, most_equals: int) -
     numbers = range(1, most_equals + 1)
     if urn not in (ids.assertion_urn(flow_urn, test, kind, columns, n) for n in numbers):
         raise damaged(flow_urn)
-
-
-def too_much_retired(
-    flow_urn: str, record: Record, changes: Iterable[Change], stored: Stored
-) -> str | None:
-    """Say why a flow's plan needs --force. Only the jobs that the server shows are counted."""
-    live = frozenset(
-        Mark(claim.urn, "status")
-        for claim in record
-        if claim.aspect == "status"
-        and _definition(claim.urn) in stored
-        and not stored.get(AspectKey(claim.urn, "status"), {}).get("removed")
-    )
-    retired = {Mark(*change.key) for change in changes if change.action == "retire"}
-    return needs_force(Footprint(flow_urn, None, live), Footprint(flow_urn, None, live - retired))

@@ -9,10 +9,13 @@ import hashlib
 import json
 import re
 import zlib
+from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
 
 from streamt_datahub.base.text import name_flaw
 from streamt_datahub.datahub import ids
+from streamt_datahub.datahub.build import field_tags
+from streamt_datahub.datahub.entities import member, texts
 from streamt_datahub.datahub.patches import CONTRACT_PATH, DESCRIPTION_PATH
 from streamt_datahub.datahub.plain import Json, upsert
 from streamt_datahub.datahub.retire import RETIRABLE
@@ -20,7 +23,8 @@ from streamt_datahub.model import ProjectId
 from streamt_datahub.publish.errors import PublishError
 from streamt_datahub.publish.server import AspectKey
 
-FORMAT = 1
+# 2 added schemas, the digests of slots, neighbours, peers and the marks of a run.
+FORMAT = 2
 # DataHub logs each change to Kafka with the old and the new value, in a message of at most 5 MiB.
 MAX_BYTES = 2_000_000
 _MAX_UNPACKED_BYTES = 2**28
@@ -37,15 +41,57 @@ class Claim(NamedTuple):
     urn: str
     aspect: str
     part: str = ""
-    # For a property or a domain, the digest of what we wrote. Another's value is never retired.
+    # For a mark, the digest of what we wrote there, if another writer can replace that.
     value: str = ""
 
+    @property
+    def is_plain_entry(self) -> bool:
+        return self.aspect in _LABEL_TYPES and not self.part
 
-Record = frozenset[Claim]
+
+class Neighbour(NamedTuple):
+    """Another project that wrote or classified a dataset from which ours takes data."""
+
+    dataset_urn: str
+    flow_urn: str
+
+
+# As a neighbour's flow: whichever project writes the dataset, if any does.
+ANY_WRITER = ""
+
+
+class Record(NamedTuple):
+    claims: frozenset[Claim]
+    # Those that the publish had in view. None if it did not say.
+    neighbours: frozenset[Neighbour] | None
+    # The flows that were published with this one, and claim one of its plain entries too.
+    peers: frozenset[str] = frozenset()
+    # False while a publish runs, or once one has stopped: a claim may then be unwritten.
+    is_finished: bool = True
+    # Differs with each write, by which a publish knows that no other has written since.
+    mark: str = ""
+
+    def widened(self, other: "Record") -> "Record":
+        """An unfinished record that covers both."""
+        neighbours = None
+        if self.neighbours is not None and other.neighbours is not None:
+            neighbours = self.neighbours | other.neighbours
+        return Record(self.claims | other.claims, neighbours, self.peers | other.peers, False)
+
+
+NO_RECORD = Record(frozenset(), None)
 
 
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]
+
+
+def schema_digest(schema: Json) -> str:
+    """A digest of a schema that is the same once a server has filled in its defaults."""
+    keys = "fieldPath", "nativeDataType", "description", "glossaryTerms"
+    fields = member(schema, "fields", list)
+    rows = [[*(each.get(key) or "" for key in keys), field_tags(each)] for each in fields]
+    return digest([sorted(member(schema, "platformSchema", dict)), rows])
 
 
 def record_key(flow_urn: str) -> AspectKey:
@@ -55,12 +101,16 @@ def record_key(flow_urn: str) -> AspectKey:
 
 
 def record_proposal(flow_urn: str, record: Record) -> Json:
-    # URNs repeat, so this is some thirty times smaller than the plain list.
-    packed = base64.b64encode(zlib.compress(json.dumps(sorted(record)).encode())).decode()
-    if len(packed) > MAX_BYTES:
-        problem = f"its record needs {len(packed):,} bytes, and the limit is {MAX_BYTES:,}"
+    neighbours = None if record.neighbours is None else _pack(record.neighbours)
+    packed = {
+        "claims": _pack(record.claims),
+        "neighbours": neighbours,
+        "peers": sorted(record.peers),
+    }
+    state = {"finished": record.is_finished, "format": FORMAT, "mark": record.mark}
+    if len(blob := json.dumps(packed | state)) > MAX_BYTES:
+        problem = f"its record needs {len(blob):,} bytes, and the limit is {MAX_BYTES:,}"
         raise PublishError("too-large", flow_urn, f"{problem}; split the project")
-    blob = json.dumps({"claims": packed, "format": FORMAT})
     value = {"blob": blob, "contentType": "JSON"}
     info = {"primaryKey": flow_urn, "resourceType": _TYPE, "value": value}
     return upsert("platformResource", *record_key(flow_urn), info)
@@ -72,11 +122,18 @@ def parse_record(flow_urn: str, info: Json) -> Record:
         if type(blob["format"]) is int and blob["format"] > FORMAT:
             problem = "a newer streamt-datahub wrote its record; upgrade this one"
             raise PublishError("bad-record", flow_urn, problem)
-        if blob["format"] != FORMAT or info["primaryKey"] != flow_urn:
+        if blob["format"] not in (1, FORMAT) or info["primaryKey"] != flow_urn:
             raise ValueError
-        record = frozenset(Claim(*each) for each in _unpack(blob["claims"]))
-        if all(_is_ours(claim, flow_urn) for claim in record):
-            return record
+        claims = frozenset(Claim(*each) for each in _unpack(blob["claims"]))
+        neighbours = None
+        if (packed := blob.get("neighbours")) is not None:
+            neighbours = frozenset(Neighbour(*each) for each in _unpack(packed))
+        if all(_is_ours(each, flow_urn) for each in claims) and all(
+            map(_is_neighbour, neighbours or ())
+        ):
+            is_finished, mark = bool(blob.get("finished", True)), str(blob.get("mark", ""))
+            peers = frozenset(filter(ids.parse_flow, texts(blob, "peers")))
+            return Record(claims, neighbours, peers, is_finished, mark)
     except (LookupError, RecursionError, TypeError, ValueError, zlib.error):
         pass
     raise damaged(flow_urn)
@@ -88,6 +145,11 @@ def damaged(flow_urn: str) -> PublishError:
     return PublishError("bad-record", flow_urn, f"its record is damaged; {fix}")
 
 
+def _pack(rows: Iterable[tuple[str, ...]]) -> str:
+    # URNs repeat, so this is some thirty times smaller than the plain list.
+    return base64.b64encode(zlib.compress(json.dumps(sorted(rows)).encode())).decode()
+
+
 def _unpack(packed: str) -> list[Any]:
     unpacker = zlib.decompressobj()
     text = unpacker.decompress(base64.b64decode(packed, validate=True), _MAX_UNPACKED_BYTES)
@@ -96,15 +158,22 @@ def _unpack(packed: str) -> list[Any]:
     return rows
 
 
+def _is_neighbour(neighbour: Neighbour) -> bool:
+    is_flow = neighbour.flow_urn == ANY_WRITER or ids.parse_flow(neighbour.flow_urn)
+    return bool(is_flow and ids.parse_dataset(neighbour.dataset_urn))
+
+
 def _is_ours(claim: Claim, flow_urn: str) -> bool:
     if not all(type(each) is str for each in claim) or name_flaw(claim.urn + claim.value):
         return False
     if not _may_write(claim.urn, flow_urn):
         return False
     entity_type = ids.entity_type(claim.urn)
-    if claim.aspect in _LABEL_TYPES and not claim.part:
+    if claim.is_plain_entry:
         is_label = ids.entity_type(claim.value) in _LABEL_TYPES[claim.aspect]
         return is_label and entity_type in ("dataset", "dataJob", "dashboard")
+    if claim.aspect == "schemaMetadata":
+        return entity_type == "dataset" and not claim.part
     if claim.aspect not in RETIRABLE or entity_type not in RETIRABLE[claim.aspect].since:
         return False
     if claim.aspect == "datasetProperties":

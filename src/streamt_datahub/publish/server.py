@@ -27,13 +27,18 @@ from streamt_datahub.version import __version__
 TIMEOUT_SECONDS = 60.0
 # The wait before each retry, unless the server names one.
 BACKOFF_SECONDS = (1.0, 2.0, 4.0, 8.0)
-# The limits of the official emitter.
+# The limit of the official emitter, and less than the 10 MB that DataHub's frontend passes on.
 BATCH_LENGTH = 200
-BATCH_BYTES = 15 * 2**20
+BATCH_BYTES = 8 * 2**20
 
 _LONGEST_WAIT_SECONDS = 300
 _OLDEST_VERSION = (0, 15)
 _FIRST_WITH_SLOTS = (1, 3)
+_NO_RUN = "no-run-id-provided"
+_PRIVILEGES = (
+    "the token's user needs the Admin role, or a policy with Edit Entity on all types of entity; "
+    "the Editor role may not write assertions, platforms or the record of a publish"
+)
 _WHICH_URL = "give the URL of DataHub's metadata service (GMS), or of its UI with /api/gms added"
 
 
@@ -42,10 +47,30 @@ class AspectKey(NamedTuple):
     aspect: str
 
 
+class Aspect(NamedTuple):
+    value: Json
+    # What a conditional write must name, if the server says.
+    version: str | None
+    # Whether a run of DataHub's ingestion wrote it last, and not a person or a publish.
+    is_from_ingest: bool
+
+
 class Version(NamedTuple):
     name: str
     # Whether the server applies a patch that replaces one flow's tags or owners.
     has_slots: bool
+
+
+class _Item(NamedTuple):
+    """A question or a proposal, as JSON."""
+
+    urn: str
+    aspect: str
+    text: str
+
+
+class _TooLargeError(Exception):
+    """The server, or a proxy before it, answered 413."""
 
 
 class Server:
@@ -53,6 +78,8 @@ class Server:
 
     def __init__(self, address: Address, progress: Callable[[str], None]) -> None:
         self._address, self._progress = address, progress
+        # It shrinks when a request is too large for the server.
+        self._most_bytes = BATCH_BYTES
         self._session = session = requests.Session()
         # Otherwise .netrc would replace the token, and a proxy could read it from plain http.
         session.trust_env = False
@@ -72,8 +99,8 @@ class Server:
     def close(self) -> None:
         self._session.close()
 
-    def version(self) -> Version:
-        """Ask for the version, and refuse a server that is too old."""
+    def version(self, stated: str | None = None) -> Version:
+        """Ask for the version, and refuse one that is too old. `stated` serves if it has none."""
         config = self._request("/config")
         if _member(config, "noCode") != "true":
             raise self._not_datahub()
@@ -81,52 +108,80 @@ class Server:
         # DataHub Cloud has numbers of its own.
         if _member(config, "datahub", "serverEnv") not in (None, "", "core"):
             return Version(name, has_slots=True)
-        if not (found := re.match(r"v?(\d{1,4})\.(\d{1,4})", name)):
+        if stated and not version_numbers(name):
+            name = stated
+        if not (numbers := version_numbers(name)):
             problem = f"the server's version is {quote(name)}, so its patches cannot be chosen"
-            raise self._error("old-server", f"{problem}; use a released DataHub, 0.15 or later")
-        numbers = int(found[1]), int(found[2])
+            fix = "say which release it was built from, as in --server-version 1.3"
+            raise self._error("old-server", f"{problem}; {fix}")
         if numbers < _OLDEST_VERSION:
             problem = f"this is DataHub {name}, and publish needs 0.15 or later; upgrade it"
             raise self._error("old-server", problem)
         return Version(name, numbers >= _FIRST_WITH_SLOTS)
 
-    def read(self, keys: Iterable[AspectKey]) -> dict[AspectKey, Json]:
-        """The value of each aspect that the server has."""
+    def read(self, keys: Iterable[AspectKey]) -> dict[AspectKey, Aspect]:
+        """Each aspect that the server has."""
         questions: dict[str, dict[str, Json]] = {}
         for urn, aspect in sorted(keys):
             entities = questions.setdefault(ids.entity_type(urn), {})
             entities.setdefault(urn, {"urn": urn})[aspect] = {}
-        values: dict[AspectKey, Json] = {}
+        found: dict[AspectKey, Aspect] = {}
         done, total = 0, sum(map(len, questions.values()))
         for entity_type, entities in questions.items():
-            asked = list(entities.values())
-            for start in range(0, len(asked), BATCH_LENGTH):
+            path = f"/openapi/v3/entity/{entity_type}/batchGet?systemMetadata=true"
+            items = [_Item(urn, "", json.dumps(each)) for urn, each in entities.items()]
+            self._progress(f"Reading: {done:,} of {total:,} entities")
+            for length, answer in self._post_batches(path, "[", items, "]"):
+                found.update(self._aspects(answer))
+                done += length
                 self._progress(f"Reading: {done:,} of {total:,} entities")
-                batch = asked[start : start + BATCH_LENGTH]
-                path = f"/openapi/v3/entity/{entity_type}/batchGet"
-                values.update(self._aspects(self._request(path, json.dumps(batch))))
-                done += len(batch)
-        return values
+        return found
 
-    def _aspects(self, entities: Any) -> Iterator[tuple[AspectKey, Json]]:
+    def _aspects(self, entities: Any) -> Iterator[tuple[AspectKey, Aspect]]:
         """An entity that the server lacks is left out of its answer, or is a bare URN."""
         if not isinstance(entities, list):
             raise self._not_datahub()
         for entity in entities:
             if not isinstance(urn := _member(entity, "urn"), str):
                 raise self._not_datahub()
-            for aspect in entity:
-                if isinstance(value := _member(entity, aspect, "value"), dict):
-                    yield AspectKey(urn, aspect), value
+            for name in entity:
+                if isinstance(value := _member(entity, name, "value"), dict):
+                    version = _member(entity, name, "systemMetadata", "version")
+                    run = _member(entity, name, "systemMetadata", "runId") or _NO_RUN
+                    aspect = Aspect(value, str(version) if version else None, run != _NO_RUN)
+                    yield AspectKey(urn, name), aspect
 
     def send(self, proposals: Sequence[Json]) -> None:
         """Send proposals in order. Each batch is stored before the server answers."""
+        path, items = "/aspects?action=ingestProposalBatch", list(map(_as_item, proposals))
+        self._progress(f"Sending: 0 of {len(items):,} proposals")
         done = 0
-        for batch in _batches(proposals):
-            self._progress(f"Sending: {done:,} of {len(proposals):,} proposals")
-            body = f'{{"proposals": [{", ".join(batch)}], "async": "false"}}'
-            self._request("/aspects?action=ingestProposalBatch", body)
-            done += len(batch)
+        for length, _ in self._post_batches(path, '{"proposals": [', items, '], "async": "false"}'):
+            done += length
+            self._progress(f"Sending: {done:,} of {len(items):,} proposals")
+
+    def _post_batches(
+        self, path: str, start: str, items: Sequence[_Item], end: str
+    ) -> Iterator[tuple[int, Any]]:
+        """Post items in order, and give the length of each batch with its answer."""
+        done = 0
+        while batch := _first_batch(items[done : done + BATCH_LENGTH], self._most_bytes):
+            body = start + ", ".join(each.text for each in batch) + end
+            try:
+                answer = self._request(path, body)
+            except _TooLargeError:
+                if len(batch) == 1:
+                    raise self._too_large(batch[0], len(body)) from None
+                self._most_bytes = sum(len(each.text) for each in batch) // 2
+            else:
+                done += len(batch)
+                yield len(batch), answer
+
+    def _too_large(self, item: _Item, size: int) -> PublishError:
+        what = f"{item.aspect or 'a read'} of {item.urn}"
+        problem = f"the server answered 413 to {what} alone, a request of {size:,} bytes"
+        fix = "raise the limit on a request's size in the proxy before DataHub"
+        return self._error("refused", f"{problem}; {fix}")
 
     def _request(self, path: str, body: str | None = None) -> Any:
         """Every request can be repeated without harm, so a busy or failing server is retried."""
@@ -145,6 +200,8 @@ class Server:
             answer = json.loads(response.content)
         except (ValueError, RecursionError):
             answer = None
+        if response.status_code == 413 and body:
+            raise _TooLargeError
         if response.status_code != 200:
             raise self._refusal(response.status_code, _member(answer, "message"))
         if answer is None:
@@ -170,8 +227,7 @@ class Server:
             fix = "put a valid one in DATAHUB_GMS_TOKEN"
             return self._error("bad-token", f"the server {problem} (401); {fix}")
         if status == 403:
-            fix = "let the token's user view and edit these entities, platform resources included"
-            return self._error("forbidden", f"the server answered 403{said}; {fix}")
+            return self._error("forbidden", f"the server answered 403{said}; {_PRIVILEGES}")
         if 300 <= status < 400:
             problem = f"the server redirects ({status}), and a redirect is never followed"
             return self._error("bad-server", f"{problem}; {_WHICH_URL}")
@@ -197,25 +253,29 @@ class Server:
         return escape(shorten(" ".join(text.split()), length))
 
 
-def _batches(proposals: Iterable[Json]) -> Iterator[list[str]]:
-    """Proposals as Rest.li takes them, split by the limits.
+def version_numbers(name: str) -> tuple[int, int] | None:
+    found = re.match(r"v?([0-9]{1,4})\.([0-9]{1,4})", name)
+    return (int(found[1]), int(found[2])) if found else None
 
-    No batch changes one aspect twice, so nothing depends on the order inside a batch.
-    """
-    batch: dict[tuple[str, str], str] = {}
-    size = 0
-    for proposal in proposals:
-        aspect, key = proposal["aspect"], (proposal["entityUrn"], proposal["aspectName"])
-        if "json" in aspect:
-            aspect = {"contentType": "application/json", "value": json.dumps(aspect["json"])}
-        text = json.dumps({**proposal, "aspect": aspect})
-        if batch and (key in batch or len(batch) == BATCH_LENGTH or size + len(text) > BATCH_BYTES):
-            yield list(batch.values())
-            batch, size = {}, 0
-        batch[key] = text
-        size += len(text)
-    if batch:
-        yield list(batch.values())
+
+def _as_item(proposal: Json) -> _Item:
+    """A proposal as Rest.li takes it."""
+    aspect = proposal["aspect"]
+    if "json" in aspect:
+        aspect = {"contentType": "application/json", "value": json.dumps(aspect["json"])}
+    text = json.dumps({**proposal, "aspect": aspect})
+    return _Item(proposal["entityUrn"], proposal["aspectName"], text)
+
+
+def _first_batch(items: Iterable[_Item], most_bytes: int) -> list[_Item]:
+    """No batch changes one aspect twice, so nothing depends on the order inside a batch."""
+    batch: dict[tuple[str, str], _Item] = {}
+    for item in items:
+        most_bytes -= len(item.text)
+        if batch and (most_bytes < 0 or (item.urn, item.aspect) in batch):
+            break
+        batch[item.urn, item.aspect] = item
+    return list(batch.values())
 
 
 def _retry_after(response: requests.Response, default: float) -> float:

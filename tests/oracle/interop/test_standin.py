@@ -99,7 +99,10 @@ def test_the_record_is_where_the_sdk_looks_and_is_read_as_we_read_it(team):
     team.publish("--check")
     ours = team.server.requests[1]
     [record] = official("record", team.server, FLOW)
-    assert record["format"] == 1
+    assert record["format"] == 2
     theirs = team.server.requests[-1]
-    assert (ours.method, ours.path) == (theirs.method, theirs.path.partition("?")[0])
+    assert (ours.method, ours.path.partition("?")[0]) == (
+        theirs.method,
+        theirs.path.partition("?")[0],
+    )
     assert json.loads(ours.body) == json.loads(theirs.body)

@@ -115,7 +115,7 @@ def test_the_histories_send_every_kind_of_proposal(stand_in, histories):
         stand_in.catalog.aspects = {}
         for step in drawn:
             stand_in.catalog.version = step.version
-            publish(stand_in, step.builds, step.remove)
+            publish(stand_in, step.task)
             for proposal in (each for request in stand_in.requests for each in request.proposals):
                 value = proposal["aspect"]["value"]
                 form = {"[": "plain", "{": "keyed"}[value[0]] if '"op"' in value else "whole"

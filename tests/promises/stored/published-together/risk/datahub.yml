@@ -1,0 +1,4 @@
+format: 2
+catalog_id: risk
+fabric: PROD
+platforms: {postgres: {}}

@@ -1,0 +1,4 @@
+format: 2
+catalog_id: shop
+fabric: PROD
+owners: {default: group}
