@@ -45,6 +45,11 @@ def built(catalog, *declarations, **settings):
         ).proposals
 
 
+def format_1(name):
+    """A stored build of format 1, as release 0.2.0 wrote it."""
+    return json.loads((Path(__file__).parent / "format_1" / f"{name}.json").read_bytes())
+
+
 def plain(catalog, *declarations, **options):
     with tempfile.TemporaryDirectory() as folder:
         project = write(Path(folder), project_text(declarations))

@@ -153,7 +153,7 @@ def test_a_dump_in_place_of_an_export_is_one_error(desk, form):
 
 def test_every_dump_is_read_and_says_nothing_of_other_platforms(desk):
     def counts(*dumps):
-        result = check(desk, built("a", *STORE, source("more")), dumps=dumps)
+        result = check(desk, built("a", *STORE, source("more"), column_lineage=False), dumps=dumps)
         against = result["data"]["files"][0]["against"]
         return against["matched"], against["not_found"], result["warnings"]
 
@@ -208,9 +208,11 @@ def test_one_cluster_of_two_gets_its_own_instance(desk):
 
 def test_a_change_of_fabric_is_advised_only_if_it_suits_every_dataset(desk):
     kafka = [record("raw", fabric="QA")]
-    [warning] = warnings(desk, built("a", *STORE), dumps=[kafka])
+    [warning] = warnings(desk, built("a", *STORE, column_lineage=False), dumps=[kafka])
     assert warning["mend"] == "set fabric to QA in datahub.yml"
-    [warning] = warnings(desk, built("a", *STORE), dumps=[kafka, [table("db.public.raw")]])
+    [warning] = warnings(
+        desk, built("a", *STORE, column_lineage=False), dumps=[kafka, [table("db.public.raw")]]
+    )
     assert warning["mend"].startswith("the dump has the file's datasets in several fabrics")
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.review.builds import built, exposure, model, plain, sink, source, table_urn
+from tests.review.builds import built, exposure, format_1, model, plain, sink, source, table_urn
 from tests.review.support import codes, job_urn, record, topic_urn, without_datasets
 
 RAW = source("raw", "id mail")
@@ -57,8 +57,7 @@ def test_a_plain_neighbour_breaks_with_a_topic_and_may_with_a_column(desk, keep)
 
 
 def test_a_reader_in_the_same_project_breaks_though_its_sql_stops_being_understood(desk):
-    old, new = (built("a", RAW, writer, READER[1]) for writer in (CLEAN, NO_MAIL))
-    result = diff(desk, old, new)
+    result = diff(desk, format_1("reader"), format_1("reader-of-lost-column"))
     assert (result["exit"], readers(result, "breaks")) == (1, [("out", ["mail"])])
     assert "read it in OLD, and has SQL that is no longer understood" in result["data"]["text"]
 
@@ -195,7 +194,7 @@ def test_a_schema(desk, columns, expected):
 def test_between_a_plain_export_and_a_build_only_what_both_show_is_compared(desk):
     declared = source("raw", "id mail", description="Text", owner="x", tags=["t"]), CLEAN
     old, new = plain("a", *declared), built("a", *declared)
-    assert changed(desk, old, new) == [("dataFlow", "format", None, "export", "build")]
+    assert changed(desk, old, new) == [("dataFlow", "format", None, "export", "build, format 2")]
     assert changed(desk, new, old) == [("dataFlow", "format", None, "build", "export")]
     assert diff(desk, old, new)["data"]["limits"][0].endswith("since OLD is a plain export")
 

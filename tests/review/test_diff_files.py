@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.review.builds import built, exposure, model, plain, sink
+from tests.review.builds import built, exposure, format_1, model, plain, sink
 from tests.review.folders import assertion, declared, diff, found, lay_out, source
 from tests.review.support import codes
 
@@ -20,8 +20,8 @@ def reader(items, columns="", **keys):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        (lambda: built("a", *writer("*")), lambda: built("a", *writer("*"), format=2)),
-        (lambda: built("a", *writer()), lambda: built("a", *writer(), format=2)),
+        (lambda: format_1("star"), lambda: built("a", *writer("*"))),
+        (lambda: format_1("list"), lambda: built("a", *writer())),
         (lambda: plain("a", *writer()), lambda: built("a", *writer())),
         (lambda: built("a", *writer(), column_lineage=False), lambda: built("a", *writer())),
     ],
@@ -32,7 +32,7 @@ def test_a_file_that_only_shows_more_breaks_nothing(desk, old, new):
 
 
 def test_a_file_of_another_format_still_shows_a_dropped_column(desk):
-    old, new = built("a", *writer()), built("a", *writer("id"), format=2)
+    old, new = format_1("list"), built("a", *writer("id"))
     result = desk.diff(old, new, desk.save(built("b", *reader("mail"))))
     assert found(result) == ([("out", "missing-column", ["mail"])], [])
 
@@ -52,8 +52,8 @@ def test_in_a_file_a_reader_that_is_no_longer_understood_names_what_it_named(des
 
 def test_in_a_file_an_exposure_reads_only_the_columns_that_it_declares(desk):
     boards = [exposure(name, "clean", columns=declared(name)) for name in ("id", "mail")]
-    others = desk.save(built("b", source("clean"), *boards, format=2))
-    old, new = (built("a", *writer(each), format=2) for each in ("id, mail", "id"))
+    others = desk.save(built("b", source("clean"), *boards))
+    old, new = (built("a", *writer(each)) for each in ("id, mail", "id"))
     assert found(desk.diff(old, new, others)) == ([("mail", "missing-column", ["mail"])], [])
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from streamt_datahub import build
+from tests.review.builds import format_1
 from tests.support import CONFIG, streamt, write
 
 ROW = "ROW<id INT, email STRING>"
@@ -86,16 +87,15 @@ def test_a_misspelt_field_is_refused_where_the_writer_is_known(stream, of, row, 
     assert (done.status, f"did you mean '{row}.email'?".encode() in done.stderr) == (status, True)
 
 
-@pytest.mark.parametrize(
-    ("settings", "reaches_ids"), [("", True), ("format: 2\n", False)], ids=["format 1", "format 2"]
-)
-def test_a_build_answers_for_a_field_as_closely_as_it_can(stream, settings, reaches_ids):
-    (stream / "datahub.yml").write_text(CONFIG + settings)
-    (stream / "build.json").write_bytes(build(stream).content)
+@pytest.mark.parametrize("is_format_1", [True, False])
+def test_a_build_answers_for_a_field_as_closely_as_it_can(stream, is_format_1):
+    (stream / "datahub.yml").write_text(CONFIG)
+    proposals = format_1("fields") if is_format_1 else build(stream).proposals
+    (stream / "build.json").write_text(json.dumps(proposals))
     found = columns(
         answer(stream, "build.json", "--of", "db.users", "--column", "after.email")["certain"]
     )
-    assert (found["mail"], "ids" in found) == (["address"], reaches_ids)
+    assert (found["mail"], "ids" in found) == (["address"], is_format_1)
 
 
 @pytest.mark.parametrize("table", ["dw.raw.mail", "DW.RAW.MAIL", "Mail", "shop/load"])

@@ -80,7 +80,7 @@ def test_the_comments_list_what_the_project_has(tmp_path):
         "platforms": {"elasticsearch": {}, "s3": {}},
         "sinks": {"lake": [""], "search": [""]},
         "descriptions": "models",
-        "schemas": "none",
+        "schemas": "models",
         "avro_dir": "",
         "environments": {"prod": {}, "dev": {"fabric": ""}},
     }
