@@ -195,7 +195,7 @@ def test_between_a_plain_export_and_a_build_only_what_both_show_is_compared(desk
     declared = source("raw", "id mail", description="Text", owner="x", tags=["t"]), CLEAN
     old, new = plain("a", *declared), built("a", *declared)
     assert changed(desk, old, new) == [("dataFlow", "format", None, "export", "build, format 2")]
-    assert changed(desk, new, old) == [("dataFlow", "format", None, "build", "export")]
+    assert changed(desk, new, old) == [("dataFlow", "format", None, "build, format 2", "export")]
     assert diff(desk, old, new)["data"]["limits"][0].endswith("since OLD is a plain export")
 
 

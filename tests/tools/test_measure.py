@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import streamt
 from tools.measure import synthetic
+from tools.measure.shapes import SHAPES
 from tools.measure.targets import PACKAGE, ROOT, TARGETS
 
 
@@ -30,3 +31,9 @@ def test_the_benchmarks_change_breaks_the_next_project(tmp_path, drops_a_column)
     synthetic.write_workspace(tmp_path / "new", 3, 60, drops_a_column)
     outcome = streamt(tmp_path, "datahub", "diff", "old", "new", "--fail-on", "breaking")
     assert (outcome.status, b"team_1" in outcome.stdout) == (drops_a_column, drops_a_column)
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_a_shape_gives_its_exit_status(tmp_path, name):
+    words = map(str, SHAPES[name].write(tmp_path, 10))
+    assert streamt(tmp_path, "datahub", *words).status == SHAPES[name].status

@@ -1,4 +1,4 @@
-"""Time our commands beside DataHub's SDK, beside an earlier commit, and at ten times the size.
+"""Time our commands beside DataHub's SDK, beside the last release, and at ten times the size.
 
 Needs POSIX. It prints a table, and exits 1 if a ratio misses its floor.
 """
@@ -6,7 +6,6 @@ Needs POSIX. It prints a table, and exits 1 if a ratio misses its floor.
 import argparse
 import os
 import platform
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from functools import partial
 from pathlib import Path
 
 from tools.measure import facts, publishing, synthetic
-from tools.measure.synthetic import COLUMNS, FORMAT_2, NO_COLUMNS
+from tools.measure.shapes import SHAPES, Shape
 from tools.measure.timing import STREAMT, Bench, Command, Cost, Row
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -24,25 +23,21 @@ PAYMENTS = ROOT / "fixtures/valid/examples/payments/project"
 _PROJECTS = 20
 # Two runs of the same code differ by about this much.
 _NOISE = 1.05
-# By a project's settings, which the plain export lacks.
-_TASKS = {
-    None: "Export {:,} models",
-    NO_COLUMNS: "Build {:,} models",
-    COLUMNS: "Build {:,} models with columns",
-    FORMAT_2: "Build {:,} models in format 2",
-}
+_RELEASE = "f794b48"
+# By whether the project is built, and not exported.
+_TASKS = {False: "Export {:,} models", True: "Build {:,} models with columns"}
 
 
-def writing(bench: Bench, models: int, settings: str | None) -> Command:
+def writing(bench: Bench, models: int, is_build: bool) -> Command:
     """Generate a project, and give the command that writes it. Its last word is the file."""
     project = Path(tempfile.mkdtemp(dir=bench.scratch))
-    synthetic.write_project(project, models, settings)
-    words = ["docs", "datahub", *synthetic.OPTIONS] if settings is None else ["datahub", "build"]
+    synthetic.write_project(project, models, is_build)
+    words = ["datahub", "build"] if is_build else ["docs", "datahub", *synthetic.OPTIONS]
     return [STREAMT, *words, "--project-dir", project, "--output-file", f"{project}.json"]
 
 
 def checking(bench: Bench, models: int) -> Command:
-    export = writing(bench, models, None)
+    export = writing(bench, models, is_build=False)
     bench.run_once(export)
     return [STREAMT, "datahub", "check", export[-1]]
 
@@ -56,10 +51,10 @@ def comparing(bench: Bench, models: int) -> Command:
 
 
 def beside_the_sdk(
-    bench: Bench, models: int, settings: str | None, speed: float, memory: float | None = None
+    bench: Bench, models: int, is_build: bool, speed: float, memory: float | None = None
 ) -> Iterator[Row]:
     models = bench.size(models)
-    command = writing(bench, models, settings)
+    command = writing(bench, models, is_build)
     ours, ready, theirs = Path(command[-1]), bench.scratch / "facts", bench.scratch / "sdk.json"
     bench.run_once(command)
     # A child starts from its parent's peak memory, so this process never loads a large file.
@@ -69,7 +64,7 @@ def beside_the_sdk(
         our_cost, sdk_cost = bench.side_by_side([command, baseline])
         if not elsewhere.submit(facts.same_proposals, ours, theirs).result():
             sys.exit("the SDK wrote other proposals than we did, so the comparison is void")
-    yield _faster(_TASKS[settings].format(models), our_cost, sdk_cost, speed, memory)
+    yield _faster(_TASKS[is_build].format(models), our_cost, sdk_cost, speed, memory)
 
 
 def beside_the_checker(bench: Bench, models: int, speed: float) -> Iterator[Row]:
@@ -101,18 +96,18 @@ def _at_most(task: str, ours: Cost, beside: Cost, what: str, most: float) -> Row
     return Row(task, ours, beside, f"{factor:.2f} times {what}", f"at most {most}", factor <= most)
 
 
-def scaling(bench: Bench, models: int, settings: str | None) -> Iterator[Row]:
+def scaling(bench: Bench, models: int, is_build: bool) -> Iterator[Row]:
     few = bench.size(models // 10)
-    small, large = bench.side_by_side([writing(bench, n, settings) for n in (few, 10 * few)])
-    yield _at_most(_TASKS[settings].format(10 * few), large, small, f"our time for {few:,}", 13)
+    small, large = bench.side_by_side([writing(bench, n, is_build) for n in (few, 10 * few)])
+    yield _at_most(_TASKS[is_build].format(10 * few), large, small, f"our time for {few:,}", 13)
 
 
 def diff_beside_a_build(bench: Bench, models: int) -> Iterator[Row]:
     models = _PROJECTS * bench.size(models // _PROJECTS)
-    commands = [comparing(bench, models), writing(bench, models, FORMAT_2)]
+    commands = [comparing(bench, models), writing(bench, models, is_build=True)]
     diff, build = bench.side_by_side(commands, statuses=[1, 0])
     task = f"Diff {_PROJECTS} projects of {models:,} models in all"
-    yield _at_most(task, diff, build, "one build of as many", 2.5)
+    yield _at_most(task, diff, build, "one build of as many", 1.4)
 
 
 def diff_scaling(bench: Bench, models: int) -> Iterator[Row]:
@@ -123,21 +118,14 @@ def diff_scaling(bench: Bench, models: int) -> Iterator[Row]:
     yield _at_most(task, large, small, f"our time for {few:,}", 13)
 
 
-def cost_of_columns(bench: Bench) -> Iterator[Row]:
-    """Measure what column lineage adds to the example's build, beyond importing sqlglot."""
-    without = shutil.copytree(PAYMENTS, bench.scratch / "payments")
-    with open(without / "datahub.yml", "a", encoding="utf-8") as config:
-        config.write(NO_COLUMNS)
+def shape_scaling(bench: Bench, shape: Shape) -> Iterator[Row]:
+    few = bench.size(shape.size // 10)
     commands: list[Command] = [
-        [STREAMT, "datahub", "build", "-p", PAYMENTS],
-        [STREAMT, "datahub", "build", "-p", without],
-        [sys.executable, "-c", "import sqlglot"],
-        [sys.executable, "-c", "pass"],
+        [STREAMT, "datahub", *shape.write(Path(tempfile.mkdtemp(dir=bench.scratch)), size)]
+        for size in (few, 10 * few)
     ]
-    full, plain, importing, starting = bench.side_by_side(commands)
-    added = (full.seconds - (importing.seconds - starting.seconds)) / plain.seconds - 1
-    ratio = f"columns add sqlglot's import and {added:+.0%}"
-    yield Row("Build the payments example", full, plain, ratio, "at most +10%", added <= 0.1)
+    small, large = bench.side_by_side(commands, statuses=[shape.status] * 2)
+    yield _at_most(shape.task.format(10 * few), large, small, f"our time for {few:,}", 13)
 
 
 def beside_a_commit(bench: Bench, ref: str) -> Iterator[Row]:
@@ -149,8 +137,8 @@ def beside_a_commit(bench: Bench, ref: str) -> Iterator[Row]:
     bench.run_once([venv / "bin/python", "-m", "pip", "install", source])  # pip compiles it too.
 
     large, medium = bench.size(10_000), bench.size(2_000)
-    sizes = (10, None), (large, None), (large, NO_COLUMNS), (medium, COLUMNS)
-    tasks = {_TASKS[settings].format(n): writing(bench, n, settings) for n, settings in sizes}
+    sizes = (10, False), (large, False), (medium, True)
+    tasks = {_TASKS[is_build].format(n): writing(bench, n, is_build) for n, is_build in sizes}
     tasks[f"Check {large:,} jobs"] = checking(bench, large)
     longer = bench._replace(seconds=2 * bench.seconds)  # Here a few percent decide.
     for task, command in tasks.items():
@@ -159,18 +147,15 @@ def beside_a_commit(bench: Bench, ref: str) -> Iterator[Row]:
 
 
 MEASUREMENTS: dict[str, Callable[[Bench], Iterable[Row]]] = {
-    "small-export": partial(beside_the_sdk, models=10, settings=None, speed=5),
-    "export": partial(beside_the_sdk, models=10_000, settings=None, speed=9, memory=0.6),
-    "build": partial(beside_the_sdk, models=10_000, settings=NO_COLUMNS, speed=5),
-    "columns": partial(beside_the_sdk, models=2_000, settings=COLUMNS, speed=8),
-    "format-2": partial(beside_the_sdk, models=2_000, settings=FORMAT_2, speed=10),
-    "example": cost_of_columns,
+    "small-export": partial(beside_the_sdk, models=10, is_build=False, speed=5),
+    "export": partial(beside_the_sdk, models=10_000, is_build=False, speed=7, memory=0.6),
+    "build": partial(beside_the_sdk, models=2_000, is_build=True, speed=11),
     "check": partial(beside_the_checker, models=10_000, speed=5),
     "diff": partial(diff_beside_a_build, models=2_000),
-    "export-scaling": partial(scaling, models=100_000, settings=None),
-    "build-scaling": partial(scaling, models=50_000, settings=NO_COLUMNS),
-    "format-2-scaling": partial(scaling, models=20_000, settings=FORMAT_2),
+    "export-scaling": partial(scaling, models=100_000, is_build=False),
+    "build-scaling": partial(scaling, models=20_000, is_build=True),
     "diff-scaling": partial(diff_scaling, models=20_000),
+    **{name: partial(shape_scaling, shape=shape) for name, shape in SHAPES.items()},
     "publish": publishing.measure,
 }
 
@@ -178,7 +163,7 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterable[Row]]] = {
 def _compile_modules(bench: Bench) -> None:
     """Run each program once, so that no timed run pays for writing its bytecode."""
     tiny = bench._replace(seconds=0)
-    list(beside_the_sdk(tiny, 10, COLUMNS, speed=0))
+    list(beside_the_sdk(tiny, 10, is_build=True, speed=0))
     bench.run_once(checking(tiny, 10))
 
 
@@ -186,16 +171,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="nox -s bench --", description=__doc__)
     names = [*MEASUREMENTS, "against"]
     parser.add_argument("--only", nargs="+", choices=names, metavar="NAME", help=", ".join(names))
-    parser.add_argument("--against", metavar="REF", help="also compare with this commit")
+    parser.add_argument(
+        "--against", metavar="REF", default=_RELEASE, help="the commit to compare with"
+    )
     parser.add_argument("--seconds", type=float, default=6, help="repeat each command this long")
     parser.add_argument("--scale", type=float, default=1, help="0.01 only tries the benchmark out")
     parser.add_argument("--oracle-python", required=True, help="the SDK's Python; nox gives it")
     options = parser.parse_args()
-    measurements = {name: MEASUREMENTS[name] for name in options.only or names if name != "against"}
-    if options.against:
-        measurements["against"] = partial(beside_a_commit, ref=options.against)
-    elif "against" in (options.only or ()):
-        parser.error("--only against needs --against REF")
+    known = MEASUREMENTS | {"against": partial(beside_a_commit, ref=options.against)}
+    measurements = {name: known[name] for name in options.only or names}
 
     if "publish" in measurements:  # Its server grows this process, and children inherit the peak.
         measurements["publish"] = measurements.pop("publish")

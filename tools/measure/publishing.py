@@ -11,7 +11,7 @@ from tools.measure.timing import STREAMT, Bench, Row
 def measure(bench: Bench) -> Iterator[Row]:
     """The time includes that of the stand-in, which is no measure of a real server's."""
     models, folder = bench.size(10_000), bench.scratch / "publish"
-    synthetic.write_project(folder, models, synthetic.FORMAT_2)
+    synthetic.write_project(folder, models, for_build=True)
     with serving(Catalog()) as stand_in:
         # The scratch folder as HOME keeps the user's ~/.datahubenv out of it.
         command = ["env", f"HOME={bench.scratch}", str(STREAMT), "datahub", "publish", str(folder)]

@@ -66,7 +66,6 @@ def _proposals(facts: Facts) -> Iterator[Any]:
             outputDatasetEdges=[aspects.EdgeClass(destinationUrn=each) for each in outputs],
         )
         if "sql" in job:
-            job["marks_copies"] = custom["streamt.format"] != "1"
             _add_columns(lineage, job, inputs, outputs[0], fabric)
         elif "lineage" in job:
             lineage = aspects.DataJobInputOutputClass.from_obj(job["lineage"])
@@ -149,7 +148,7 @@ def _add_columns(lineage: Any, job: Facts, inputs: list[str], output: str, fabri
     copies = {
         make_schema_field_urn(output, each.downstream.column): "COPY"
         for each in parsed.column_lineage
-        if job["marks_copies"] and each.logic.is_direct_copy
+        if each.logic.is_direct_copy
     }
     lineage.fineGrainedLineages = [
         aspects.FineGrainedLineageClass(

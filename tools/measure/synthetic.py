@@ -8,10 +8,6 @@ OPTIONS = [
     *("--gateway-platform-id", "conduktor", "--gateway-platform-instance", "edge"),
 ]
 
-# Settings of a build.
-NO_COLUMNS = "column_lineage: false\n"
-COLUMNS = "column_lineage: true\n"
-FORMAT_2 = "format: 2\n"
 
 _HEADER = """\
 project:
@@ -23,7 +19,9 @@ runtime:
   conduktor:
     gateway: {}
 """
+# With `format: 2`, an earlier release that is timed beside this one does the same work.
 _CONFIG = """\
+format: 2
 catalog_id: NAME
 fabric: PROD
 kafka: {instance: main}
@@ -33,12 +31,12 @@ platforms: {postgres: {}}
 """
 
 
-def write_project(folder: Path, models: int, settings: str | None = None) -> None:
-    """Write one file with a source for every ten models, and with `settings` a datahub.yml.
+def write_project(folder: Path, models: int, for_build: bool = False) -> None:
+    """Write one file with a source for every ten models, and for a build a datahub.yml.
 
     Of each ten, seven are Flink jobs, two are Gateway virtual topics and one is a sink.
     """
-    _write(folder, "bench", range(models), settings)
+    _write(folder, "bench", range(models), for_build)
 
 
 def write_workspace(folder: Path, projects: int, models: int, drops_a_column: bool) -> None:
@@ -49,14 +47,14 @@ def write_workspace(folder: Path, projects: int, models: int, drops_a_column: bo
     share = models // projects
     for number in range(projects):
         name, numbers = f"team_{number}", range(number * share, (number + 1) * share)
-        _write(folder / name, name, numbers, FORMAT_2)
+        _write(folder / name, name, numbers, for_build=True)
     if drops_a_column:
         file = folder / "team_0/stream_project.yml"
         before, _, after = file.read_text().rpartition(", SUM(amount) AS amount")
         file.write_text(before + after)
 
 
-def _write(folder: Path, name: str, numbers: range, settings: str | None) -> None:
+def _write(folder: Path, name: str, numbers: range, for_build: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "stream_project.yml", "w", encoding="utf-8") as stream:
         stream.write(f"{_HEADER.replace('NAME', name)}sources:\n")
@@ -66,9 +64,9 @@ def _write(folder: Path, name: str, numbers: range, settings: str | None) -> Non
             stream.write(f"  - name: raw_{first // 10}\n    topic: {topic}\n")
         stream.write("models:\n")
         for number in numbers:
-            stream.writelines(f"{line}\n" for line in _model(number, settings is not None))
-    if settings is not None:
-        (folder / "datahub.yml").write_text(_CONFIG.replace("NAME", name) + settings)
+            stream.writelines(f"{line}\n" for line in _model(number, for_build))
+    if for_build:
+        (folder / "datahub.yml").write_text(_CONFIG.replace("NAME", name))
 
 
 def model_sql(number: int) -> str:
