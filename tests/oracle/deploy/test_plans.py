@@ -1,8 +1,10 @@
 """Flink plans every job of the examples and the tutorial, and refuses jobs that cannot run."""
 
 import os
+import re
 
 import pytest
+import yaml
 
 from oracle.deploy import bugs
 from oracle.deploy.ask import plan
@@ -89,7 +91,22 @@ BUGS = {
     ),
     "no runtime": (project(f"SELECT km FROM {RIDES}") | {"runtime": {}}, "runtime.flink"),
 }
+
+
+def tutorial_steps():
+    """The tutorial's project, at first and after each edit of it."""
+    page = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+    texts = [re.search(r"```yaml\n(.*?)```", page, re.S)[1]]
+    for edit in re.findall(r"```diff\n(.*?)```", page, re.S):
+        old, new = ("".join(re.findall(f"(?m)^[{sign}](.*\n)", edit)) for sign in "-+")
+        if old in texts[-1]:
+            texts.append(texts[-1].replace(old, new))
+    assert len(texts) > 1
+    return {f"tutorial, step {at}": yaml.safe_load(text) for at, text in enumerate(texts, 1)}
+
+
 EXAMPLES = {f"examples/{each.name}": each for each in ROOT.glob("examples/*") if each.is_dir()}
+EXAMPLES |= tutorial_steps()
 
 
 @pytest.fixture(scope="module")
