@@ -92,6 +92,7 @@ def test_a_property_has_its_tags(tmp_path):
         (closed(a="hunter2"), "a schema in it is no object"),
         (closed(a={"$ref": "https://example.com/a?hunter2"}), "no file of avro_dir"),
         (closed(a={"$ref": "../datahub.yml"}), "no file of avro_dir"),
+        (closed(a={"$ref": ".keep"}), "it refers to '.keep', which cannot be read"),
         (closed(a={"$ref": "#/hunter2"}), "points to nothing"),
         ({"properties": ["hunter2"]}, "`properties` is no object"),
         ({"schemaType": "JSON", "schema": "hunter2"}, "the registry's whole answer"),

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from streamt_datahub.base.errors import Diagnostic, error_at, general_warning
+from streamt_datahub.base.errors import Diagnostic, TooLargeError, error_at, general_warning
 from streamt_datahub.base.text import quote
 from streamt_datahub.catalog import Catalog
 from streamt_datahub.details import Details, Schema
 from streamt_datahub.model import Column, TopicSchema
 from streamt_datahub.schemas.avro import AvroReader
-from streamt_datahub.schemas.errors import TooLargeError, UnreadableError
+from streamt_datahub.schemas.errors import OverLimitError, UnreadableError
 from streamt_datahub.schemas.files import SchemaFolder, SchemaText
 from streamt_datahub.schemas.json_schema import read_json_schema
 from streamt_datahub.schemas.records import expand
@@ -39,9 +39,9 @@ def read_schemas(
         location, name = f"{dataset.location}/schema", _NAMES.get(schema.format or "avro", "schema")
         try:
             found = reader.read(schema, dataset.physical_name, declared.listed)
-        except TooLargeError as limit:
+        except OverLimitError as limit:
             problem = f"the {name} has more than {limit} once expanded"
-            raise error_at(location, problem, schema.place) from None
+            raise TooLargeError(*error_at(location, problem, schema.place).args) from None
         if found is None:
             continue
         schemas[dataset.name] = found
@@ -49,7 +49,7 @@ def read_schemas(
         if (found.problem or is_unknown) and not schema.faulty_digest:
             cause = found.problem or _PROTOBUF
             message = f"the {name} is not used, so the topic's columns stay open: {cause}"
-            warnings.append(general_warning(location, message, found.place))
+            warnings.append(general_warning(location, message, found.place, "unreadable-schema"))
     return schemas
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from streamt_datahub.base.text import name_flaw, quote
 from streamt_datahub.schema_types import SchemaField, SchemaType, SchemaTypes
-from streamt_datahub.schemas.errors import MOST_FIELDS, TooLargeError, UnreadableError
+from streamt_datahub.schemas.errors import MOST_FIELDS, OverLimitError, UnreadableError
 from streamt_datahub.schemas.files import SchemaFolder, SchemaText, description_of
 from streamt_datahub.schemas.json_text import JsonObject
 
@@ -95,7 +95,7 @@ class _File:
         _require(type(record.get("fields")) is list, "a record has no list of `fields`")
         self._fields += len(record["fields"])
         if self._fields > MOST_FIELDS:
-            raise TooLargeError(f"{MOST_FIELDS:,} fields")
+            raise OverLimitError(f"{MOST_FIELDS:,} fields")
         fields: dict[str, SchemaField] = {}
         for given in record["fields"]:
             is_field = type(given) is JsonObject and type(given.get("name")) is str
@@ -176,7 +176,7 @@ class AvroReader:
         others = _Others({}, [])
         names = sorted(name for name in self._folder.names if name.endswith(".avsc"))
         for text in filter(None, map(self._folder.text, names)):
-            with suppress(UnreadableError, TooLargeError):
+            with suppress(UnreadableError, OverLimitError):
                 for name in self._file(text).named:
                     others.by_name.setdefault(name, []).append(self._file(text))
                 continue

@@ -8,5 +8,5 @@ class UnreadableError(Exception):
     """The text says why, as a clause that quotes nothing but names."""
 
 
-class TooLargeError(Exception):
+class OverLimitError(Exception):
     """The text names the limit."""

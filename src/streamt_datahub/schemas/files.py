@@ -14,7 +14,7 @@ from streamt_datahub.base.text import description_flaw, quote
 from streamt_datahub.documents.content import Budget, read_utf8
 from streamt_datahub.documents.fields import intended_key
 from streamt_datahub.schema_types import Mark
-from streamt_datahub.schemas.errors import TooLargeError, UnreadableError
+from streamt_datahub.schemas.errors import OverLimitError, UnreadableError
 from streamt_datahub.schemas.json_text import JsonObject, parse_json, tokens
 
 _MARK_KEYS = ("classification", "tags", "confluent:tags")
@@ -35,7 +35,7 @@ class SchemaText:
     def _parsed(self) -> Any:
         try:
             return UnreadableError(self.problem) if self.problem else parse_json(self.text)
-        except (UnreadableError, TooLargeError) as error:
+        except (UnreadableError, OverLimitError) as error:
             return error
 
     def document(self) -> Any:

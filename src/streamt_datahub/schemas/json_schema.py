@@ -3,9 +3,9 @@
 from typing import Any
 from urllib.parse import unquote
 
-from streamt_datahub.base.text import name_flaw
+from streamt_datahub.base.text import name_flaw, quote
 from streamt_datahub.schema_types import SchemaField, SchemaType, SchemaTypes
-from streamt_datahub.schemas.errors import MOST_FIELDS, TooLargeError, UnreadableError
+from streamt_datahub.schemas.errors import MOST_FIELDS, OverLimitError, UnreadableError
 from streamt_datahub.schemas.files import SchemaFolder, SchemaText, description_of
 from streamt_datahub.schemas.json_text import JsonObject
 
@@ -51,6 +51,11 @@ class _Reader:
             if not (other := self._folder.text(address.removeprefix("./"))):
                 raise UnreadableError("a `$ref` names a schema that is no file of avro_dir")
             self._used.add(text := other)
+            try:
+                text.document()
+            except UnreadableError as cause:
+                problem = f"it refers to {quote(text.file_name)}, which cannot be read: {cause}"
+                raise UnreadableError(problem) from None
         name = f"{text.file_name}#{pointer}"
         if name not in self._names:
             self._names.add(name)
@@ -97,7 +102,7 @@ class _Reader:
             return SchemaType("map", members=(self.type_of(others, text),))
         self._fields += len(properties)
         if self._fields > MOST_FIELDS:
-            raise TooLargeError(f"{MOST_FIELDS:,} fields")
+            raise OverLimitError(f"{MOST_FIELDS:,} fields")
         listed = given.get("required")
         required = {each for each in listed if type(each) is str} if type(listed) is list else ()
         fields = []

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from streamt_datahub.schemas.errors import MOST_FIELDS, MOST_LEVELS, TooLargeError, UnreadableError
+from streamt_datahub.schemas.errors import MOST_FIELDS, MOST_LEVELS, OverLimitError, UnreadableError
 
 # One level of a schema is at most four of JSON, as in an optional record.
 _MOST_JSON_LEVELS = 5 * MOST_LEVELS
@@ -63,13 +63,13 @@ def _without_comments(text: str) -> tuple[str, list[int]]:
             line, counted_to = line + text.count("\n", counted_to, start), start
             opened.append(line)
             if len(opened) > _MOST_JSON_LEVELS:
-                raise TooLargeError(f"{MOST_LEVELS} levels")
+                raise OverLimitError(f"{MOST_LEVELS} levels")
         elif found == "]" and opened:
             opened.pop()
         elif found == "}" and opened:
             closed.append(opened.pop())
             if len(closed) > _MOST_OBJECTS:
-                raise TooLargeError(f"{_MOST_OBJECTS:,} JSON objects")
+                raise OverLimitError(f"{_MOST_OBJECTS:,} JSON objects")
         elif found.startswith("//") or found[2:].endswith("*/"):
             parts += text[kept_from:start], " ", "\n" * found.count("\n")
             kept_from = match.end()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from streamt_datahub import flink_types
 from streamt_datahub.model import Column, Record
 from streamt_datahub.schema_types import Mark, SchemaField, SchemaType, SchemaTypes
-from streamt_datahub.schemas.errors import MOST_FIELDS, MOST_LEVELS, TooLargeError, UnreadableError
+from streamt_datahub.schemas.errors import MOST_FIELDS, MOST_LEVELS, OverLimitError, UnreadableError
 
 # A ROW's type repeats those of its fields, so few fields with long names can take much memory.
 _MOST_CHARACTERS = 50_000_000
@@ -70,7 +70,7 @@ class _Expansion:
     def value(self, kind: SchemaType, path: str, level: int) -> _Value:
         """Add the fields inside a value."""
         if level > MOST_LEVELS:
-            raise TooLargeError(f"{MOST_LEVELS} levels")
+            raise OverLimitError(f"{MOST_LEVELS} levels")
         branches = self._branches(kind, path)
         found = [self._branch(each, path, level) for each in branches if each.kind != "null"]
         is_nullable = len(found) < len(branches)
@@ -116,7 +116,7 @@ class _Expansion:
         path = f"{holder}.{field.name}" if holder else field.name
         self._fields += 1
         if self._fields > MOST_FIELDS:
-            raise TooLargeError(f"{MOST_FIELDS:,} fields")
+            raise OverLimitError(f"{MOST_FIELDS:,} fields")
         # Two records of one union may have the same field, which then has no one type.
         is_repeated = path in self.columns
         self.columns.setdefault(path, Column(path))
@@ -124,7 +124,7 @@ class _Expansion:
         found = self.value(field.type, path, level)
         self._characters += len(path) + len(found.type or "")
         if self._characters > _MOST_CHARACTERS:
-            raise TooLargeError(f"{_MOST_CHARACTERS:,} characters of names and types")
+            raise OverLimitError(f"{_MOST_CHARACTERS:,} characters of names and types")
         self.columns[path] = Column(
             path,
             None if is_repeated else found.type,
@@ -151,7 +151,7 @@ class _Expansion:
     def _count_parts(self, count: int) -> None:
         self._parts += count
         if self._parts > _MOST_PARTS:
-            raise TooLargeError(f"{_MOST_PARTS:,} types and tags")
+            raise OverLimitError(f"{_MOST_PARTS:,} types and tags")
 
 
 def _fields_after_holders(columns: Mapping[str, Column]) -> dict[str, Column]:
