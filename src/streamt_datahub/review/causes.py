@@ -7,7 +7,8 @@ from streamt_datahub.review.findings import Finding
 from streamt_datahub.review.lineage import Lineage, NodeId, columns_of, is_complete
 from streamt_datahub.review.rules.schemas import INCOMPATIBLE_SCHEMA, UNREADABLE_SCHEMA
 from streamt_datahub.review.rules.sinks import SINK_LOSES_COLUMN
-from streamt_datahub.review.rules.sql import UNCHECKED_DATA
+from streamt_datahub.review.rules.sql import UNCHECKED_DATA, WRONG_TYPE
+from streamt_datahub.review.rules.types import CHANGED_TYPE
 
 
 def without_consequences(
@@ -16,7 +17,7 @@ def without_consequences(
     """Drop what is only in doubt because of another finding."""
     failing = [each for each in findings if each.section in ("breaks", "not checked")]
     in_doubt = {*_first_causes(lineage, _jobs(failing).values()), *_past_schemas(lineage, failing)}
-    findings = _without_repeats(findings, ignored)
+    findings = _without_retyped_operands(_without_repeats(findings, ignored), ignored)
     # A job may run in spite of an ignored finding, so that hides no flow of classified data.
     causes = [each for each in findings if each.rule.code not in ignored]
     broken = _jobs(each for each in causes if each.section == "breaks")
@@ -71,6 +72,14 @@ def _without_repeats(findings: list[Finding], ignored: Collection[str]) -> list[
         return bool(paths) and all((*ends, path) in named for path in paths)
 
     return [each for each in findings if each.rule not in general or not is_repeat(each)]
+
+
+def _without_retyped_operands(findings: list[Finding], ignored: Collection[str]) -> list[Finding]:
+    """Drop a job's wrong type if a change of its input's type, which says more, breaks it."""
+    retyped = _jobs(each for each in findings if each.rule is CHANGED_TYPE and each.is_certain)
+    if CHANGED_TYPE.code in ignored:
+        return findings
+    return [e for e in findings if e.rule is not WRONG_TYPE or e.reader.id not in retyped]
 
 
 def _jobs(findings: Iterable[Finding]) -> dict[JobId, Job]:
