@@ -40,6 +40,8 @@ _SUBTYPES = {
     "gateway": "Gateway Job",
     "connect": "Connect Job",
     "kafka_streams": "Kafka Streams Job",
+    "dead_letters": "Dead Letters",
+    "continuous_test": "Continuous Test",
     "application": "Application",
     "dashboard": "Dashboard",
     "ml_training": "ML Training",
@@ -114,6 +116,10 @@ def build_proposals(case: Json) -> list[Json]:
         proposals += _topic(urn, datasets[name], build)
     for name, claim in jobs.items():
         proposals += _model_job(name, claim, build)
+    for kind, key in ("dead_letters", "dead_letters"), ("continuous_test", "continuous_tests"):
+        for name, claim in claims.get(key, {}).items():
+            outputs = claim.get("outputs", [])
+            proposals += _job(f"{kind}.{name}", name, kind, claim | {"kind": kind}, outputs, build)
     for name, claim in claims.get("exposures", {}).items():
         proposals += _exposure(name, claim, build)
     proposals += _assertions(claims.get("assertions", []), build)

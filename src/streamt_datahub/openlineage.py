@@ -28,6 +28,7 @@ Json = dict[str, Any]
 # It has no version, so that an upgrade alone changes no bytes.
 _PRODUCER = "urn:streamt-datahub:openlineage"
 _SPECIFICATION = "https://openlineage.io/spec"
+_SECTIONS = {"dead_letters": "dead_letters", "continuous_test": "tests"}
 _FACET_VERSIONS = {
     "ColumnLineageDataset": "1-2-0",
     "DatasetTypeDataset": "1-0-1",
@@ -181,7 +182,8 @@ def _inputs(job: Job, pipeline: Pipeline, named: Mapping[DatasetId, _Named]) -> 
 
 def _job_name(job: Job, pipeline: Pipeline) -> str:
     project, name = (percent_encode(each, safe="") for each in (pipeline.name, job.name))
-    return f"streamt/{project}/{'exposures' if job.is_exposure else 'models'}/{name}"
+    section = "exposures" if job.is_exposure else _SECTIONS.get(job.kind, "models")
+    return f"streamt/{project}/{section}/{name}"
 
 
 def _event(kind: str, time: str, members: Json) -> Json:

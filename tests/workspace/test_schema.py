@@ -31,6 +31,7 @@ KEYS = {
     "column_lineage": False,
     "avro_dir": "x",
     "variables": {"DB": "shop"},
+    "classes": {"PII": "sensitive"},
     "domain": "urn:li:domain:shop",
     "openlineage": {
         "namespace": "shop",

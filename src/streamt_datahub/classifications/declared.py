@@ -14,7 +14,7 @@ def declared_classes(pipeline: Pipeline) -> Iterator[Arrival]:
         for path, level in job.classifications.items():
             yield from (_start(key, path, level) for key in job.inputs)
         if job.own_topic:
-            own = pipeline.datasets[job.own_topic].classifications
+            own = pipeline.as_declared(pipeline.datasets[job.own_topic]).classifications
             for key, path in classified_inputs(job, own, pipeline.datasets):
                 yield _start(key, path, own[path])
     for key, dataset in pipeline.datasets.items():

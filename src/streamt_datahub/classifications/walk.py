@@ -287,7 +287,7 @@ def _states(pipelines: Sequence[Pipeline], lowers: bool) -> dict[DatasetId, _Sta
             states[key].primary_key.update(dataset.primary_key)
         for _, job in sorted(pipeline.jobs.items()):
             topic = job.own_topic if lowers else None
-            own = pipeline.datasets[topic].classifications if topic else {}
+            own = pipeline.as_declared(pipeline.datasets[topic]).classifications if topic else {}
             for output, writer in _writers(job, own).items():
                 states[output].writers.append(writer)
                 for key in writer.inputs:

@@ -19,6 +19,8 @@ class Managed(NamedTuple):
     # A JDBC sink has no URL. These are its scheme, and the key that names the database.
     scheme: str | None = None
     database_key: str = "db.name"
+    # Whether it has a dead letter queue with a generated name, unless one is named.
+    has_default_queue: bool = True
 
     def translated(self, config: Config, with_database: bool = False) -> Config:
         """The configuration as the self-managed connector would have it."""
@@ -48,7 +50,9 @@ _BIGQUERY = Managed(
 MANAGED = {
     "BigQuerySink": _BIGQUERY,
     "BigQueryStorageSink": _BIGQUERY,
-    "ClickHouseSink": Managed("com.clickhouse.kafka.connect.ClickHouseSinkConnector"),
+    "ClickHouseSink": Managed(
+        "com.clickhouse.kafka.connect.ClickHouseSinkConnector", has_default_queue=False
+    ),
     "ElasticsearchSink": Managed("elasticsearch-sink"),
     "ElasticsearchSinkV2": Managed(
         "elasticsearch-sink",
@@ -66,7 +70,12 @@ MANAGED = {
     ),
     "MySqlSink": Managed("jdbc-sink", scheme="mysql"),
     "PostgresSink": Managed("jdbc-sink", scheme="postgresql"),
-    "RedshiftSink": Managed("jdbc-sink", scheme="redshift", database_key="aws.redshift.database"),
+    "RedshiftSink": Managed(
+        "jdbc-sink",
+        scheme="redshift",
+        database_key="aws.redshift.database",
+        has_default_queue=False,
+    ),
     "S3_SINK": Managed("s3-sink"),
     "SnowflakeSink": Managed("snowflake-sink"),
 }

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator
 
+from streamt_datahub.connect.cloud import MANAGED
 from streamt_datahub.connect.config import Config, NotDerivedError
 from streamt_datahub.connect.patterns import matches
 
@@ -12,6 +13,7 @@ _TOPIC = re.compile(r"[A-Za-z0-9._-]{1,249}")
 _ERROR_TOPIC = re.compile(
     r"(?i)(?!transforms\.|predicates\.).*(?:error|dead.?letter|dlq).*topic(?:.?name)?"
 )
+_QUEUE = "errors.deadletterqueue.topic.name"
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z0-9]*")
 _USER_INFO = re.compile(r"(?<=//)[^/]*@")
 
@@ -45,12 +47,16 @@ def chosen_topics(config: Config, inputs: list[str], known: Iterable[str]) -> li
     return list(dict.fromkeys(topics))
 
 
-def error_topics(config: Config, sink: str) -> list[str | None]:
+def error_topics(connector: str, config: Config, sink: str) -> list[str | None]:
     """The topics that get the records on which a sink fails. None is one of unknown name."""
     found: list[str | None] = []
+    # On Confluent Cloud, ${connector} is an ID that is generated on deployment.
+    own_name = "${connector}" if connector in MANAGED else sink
+    if connector in MANAGED and MANAGED[connector].has_default_queue and not config.has(_QUEUE):
+        found.append(None)
     for key in sorted(filter(_ERROR_TOPIC.fullmatch, config.values)):
         try:
-            if name := config.template(key, "").replace("${connector}", sink):
+            if name := config.template(key, "").replace("${connector}", own_name):
                 found.append(config.checked(key, name, _TOPIC))
         except NotDerivedError:
             found.append(None)

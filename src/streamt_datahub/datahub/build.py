@@ -32,6 +32,8 @@ SUBTYPES = {
     "gateway": "Gateway Job",
     "connect": "Connect Job",
     "kafka_streams": "Kafka Streams Job",
+    "dead_letters": "Dead Letters",
+    "continuous_test": "Continuous Test",
     "application": "Application",
     "dashboard": "Dashboard",
     "ml_training": "ML Training",

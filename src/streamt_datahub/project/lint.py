@@ -71,7 +71,7 @@ _TWO_CLUSTERS = (
     "sources name more than one cluster, but all their topics get one platform instance; "
     "`streamt-datahub build` can give each cluster its own"
 )
-_OTHER_TOPICS = (
+OTHER_TOPICS = (
     "the connector's config chooses topics that may not be this sink's inputs, so its edges may "
     "be wrong; remove topics and topics.regex, since streamt takes the topics from the inputs"
 )
@@ -348,4 +348,4 @@ def sink_warnings(
     for sink, settings in sinks:
         inputs = {topics[name] for name in sink.inputs}
         if any({each.strip() for each in text.split(",")} != inputs for text in settings):
-            yield general_warning(sink.location, _OTHER_TOPICS, sink.place)
+            yield general_warning(sink.location, OTHER_TOPICS, sink.place)

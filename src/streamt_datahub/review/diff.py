@@ -66,6 +66,9 @@ def review(
 
     The old policy is None if its file is faulty.
     """
+    if any(each.origin != "project" for each in (*old, *new)):
+        # A build has the jobs that write errors among its others.
+        old, new = ([each.with_error_jobs() for each in side] for side in (old, new))
     differences = [difference(*pair) for pair in _pairs(old, new)]
     # A neighbour may be a deleted project under another file name.
     old_ids = {each.id for each in old}

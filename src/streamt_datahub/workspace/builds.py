@@ -82,7 +82,8 @@ def resolve_beside(
     for key in files.keys() & {*own_ids, *(each.id for each in others)}:
         del files[key]  # A project knows more than its build does.
     with errors_without_folded_names([warning for each in projects for warning in each.warnings]):
-        return [*resolve([*projects, *others], list(files.values()), origin), *files.values()]
+        resolved = resolve([*projects, *others], list(files.values()), origin)
+    return [*(each.with_error_jobs() for each in resolved), *files.values()]
 
 
 def _build(projects: Sequence[Project], neighbours: Sequence[str], env: str | None) -> list[Built]:

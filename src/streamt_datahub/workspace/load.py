@@ -30,6 +30,7 @@ from streamt_datahub.schemas import read_schemas
 from streamt_datahub.workspace.homes import Home, find_homes
 from streamt_datahub.workspace.labels import Labels, resolve_labels
 from streamt_datahub.workspace.problems import Problems
+from streamt_datahub.workspace.schema_classes import with_schema_classes
 from streamt_datahub.workspace.settings import (
     default_settings,
     has_settings,
@@ -141,6 +142,7 @@ def _load(
         }
         exposure_ids = _exposure_ids(details, project_id, set(job_ids.values()))
         schemas = read_schemas(catalog, details, Path(folder), settings.avro_dir, warnings)
+        details = with_schema_classes(details, schemas, settings.classes, warnings)
     # A datahub.yml without a catalog ID is there for the review alone, and is never built.
     if has_catalog_id := bool(given and given.catalog_id):
         warnings += problems.build_warnings()

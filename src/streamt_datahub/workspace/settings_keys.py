@@ -20,7 +20,7 @@ from streamt_datahub.datahub.validate.grammar import (
     parse_tag,
 )
 from streamt_datahub.documents.fields import Fields, shape_problem
-from streamt_datahub.model import LabelKind
+from streamt_datahub.model import CLASSIFICATIONS, LabelKind
 from streamt_datahub.openlineage import OpenLineage
 
 _COVERAGES: tuple[Coverage, ...] = ("none", "models", "all")
@@ -80,6 +80,8 @@ class Settings(NamedTuple):
     choices: Choices
     avro_dir: Path | None = None
     variables: Mapping[str, str] = {}
+    # The class that each tag in a schema stands for, or None for no class.
+    classes: Mapping[str, str | None] = {}
     domain: str | None = None
     openlineage: OpenLineage = OpenLineage()
     # The one that is selected.
@@ -261,6 +263,19 @@ def _variables(top: Fields, key: str) -> dict[str, str]:
     return {name: text for name, text, _ in _entries(top, key, "text") if text is not None}
 
 
+def _classes(top: Fields, key: str) -> dict[str, str | None]:
+    classes = {}
+    for tag, level, error in _entries(top, key, "a class"):
+        if level is not None and level not in CLASSIFICATIONS:
+            raise error(
+                f"each value in classes must be null or one of {', '.join(CLASSIFICATIONS)}"
+            )
+        if tag.lower() in CLASSIFICATIONS:
+            raise error("a class cannot stand for another; classes maps other tags, such as PII")
+        classes[tag] = level
+    return classes
+
+
 def _domain(top: Fields, key: str) -> str | None:
     urn = top.text(key)
     if urn is not None and (name_flaw(urn) or not _DOMAIN.fullmatch(urn)):
@@ -305,6 +320,7 @@ READERS: dict[str, Callable[[Fields, str], Any]] = {
     "column_lineage": lambda top, key: top.boolean(key) is not False,
     "avro_dir": _optional_name,
     "variables": _variables,
+    "classes": _classes,
     "domain": _domain,
     "openlineage": _openlineage,
 }

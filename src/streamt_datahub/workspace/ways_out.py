@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from streamt_datahub import catalog
-from streamt_datahub.base.errors import Place, error_at
+from streamt_datahub.base.errors import Place, deployment_warning, error_at
 from streamt_datahub.connect import deployed_config, platform_of
 from streamt_datahub.connect.config import Config, NotDerivedError
 from streamt_datahub.connect.reach import (
@@ -31,11 +31,16 @@ from streamt_datahub.model import (
     Record,
     Target,
 )
+from streamt_datahub.project.lint import OTHER_TOPICS
 from streamt_datahub.workspace.homes import Home
 from streamt_datahub.workspace.load import Project
 
 FAILURE_TOPIC = "_streamt_test_failures"
 
+_OWN_TOPICS = (
+    "the sink reads the topics that its config lists, in place of its inputs; "
+    "list them under from, and remove topics"
+)
 _DETAILS = "violation_details"
 _FAILURE_COLUMNS = (
     *(Column(name, "STRING") for name in ("test_name", "violation_type", _DETAILS, "record")),
@@ -121,11 +126,13 @@ def _config(project: Project, sink: str) -> Config:
 
 
 def _queues(project: Project) -> list[tuple[catalog.Process, list[str | None]]]:
-    return [
-        (job, names)
-        for job in project.catalog.processes
-        if job.kind == "connect" and (names := error_topics(_config(project, job.name), job.name))
-    ]
+    """Each sink that has error topics, with their names."""
+    found = []
+    for job in project.catalog.processes:
+        sink = project.details.sinks.get(job.name)
+        if sink and (names := error_topics(sink.connector, _config(project, job.name), job.name)):
+            found.append((job, names))
+    return found
 
 
 def _continuous_tests(project: Project) -> list[list[DeclaredAssertion]]:
@@ -208,7 +215,17 @@ def _with_chosen_inputs(project: Project, known: Sequence[str]) -> Project:
         else job
         for job in project.catalog.processes
     )
-    return project._replace(catalog=project.catalog._replace(processes=processes))
+    # The plain export's warning that these inputs are not followed does not hold here.
+    followed = {job.location for job in chosen if not configs[job.name].has("topics.regex")}
+    warnings = [
+        deployment_warning(each.location, _OWN_TOPICS, each._places[0], "own-topics")
+        if each.message == OTHER_TOPICS and each.location in followed
+        else each
+        for each in project.warnings
+    ]
+    return project._replace(
+        catalog=project.catalog._replace(processes=processes), warnings=warnings
+    )
 
 
 def _job_id(project: Project, kind: str, name: str, location: str, place: Place) -> JobId:

@@ -20,6 +20,8 @@ JOB_SUBTYPES = {
     "gateway": ["Gateway Job"],
     "connect": ["Connect Job"],
     "kafka_streams": ["Kafka Streams Job"],
+    "dead_letters": ["Dead Letters"],
+    "continuous_test": ["Continuous Test"],
     "exposure": ["Application", "Dashboard", "ML Training", "ML Inference", "API"],
 }
 _PARSERS: dict[str, Callable[[str], Any]] = {

@@ -24,6 +24,8 @@ from streamt_datahub.datahub.validate.grammar import (
 
 Findings = Iterator[Diagnostic]
 
+# The types of the jobs that are no model, whose IDs start with the type.
+_NO_MODELS = ("exposure", "dead_letters", "continuous_test")
 _ABSENT = (0, None)
 _SLOTS = "globalTags", "ownership"
 _INPUTS, _OUTPUTS = "inputDatasetEdges", "outputDatasetEdges"
@@ -274,9 +276,9 @@ def _dataset_findings(dataset: Entity) -> Findings:
 def _job_findings(job: Entity, table: Format) -> Findings:
     index, info = job.aspects["dataJobInfo"]
     kind = info["type"]["string"]
-    if not encodes(job.parts.job_id, info["name"], "exposure." if kind == "exposure" else ""):
+    if not encodes(job.parts.job_id, info["name"], f"{kind}." if kind in _NO_MODELS else ""):
         yield _at("name-mismatch", index, "name", "is not the job ID in the URN")
-    is_sink = kind in ("connect", "exposure")
+    is_sink = kind in ("connect", *_NO_MODELS)
     if is_sink and (extra := info["customProperties"].keys() - table.sink_properties):
         message = f"may not hold {min(extra)} on a job of type {kind}"
         yield _at("wrong-value", index, "customProperties", message)
@@ -336,7 +338,7 @@ def _job_edges(
             yield _at("wrong-keys", index, min(wrong), message)
         elif has_columns:
             yield from _column_findings(index, lineage, inputs, outputs)
-        if info["type"]["string"] not in ("connect", "exposure"):
+        if info["type"]["string"] not in ("connect", *_NO_MODELS):
             is_one_topic = len(outputs) == 1 and outputs[0] in topics
             if not is_one_topic or outputs[0] in inputs or outputs[0] in written:
                 message = (

@@ -71,9 +71,9 @@ def find_lowered(change: TracedChange) -> list[Lowered]:
 def find_unattached(lineage: Lineage) -> Iterator[Unattached]:
     for project in lineage.pipelines:
         writers = {job.own_topic: job for job in project.jobs.values()}
-        for key, dataset in project.datasets.items() if project.origin == "project" else ():
+        for dataset in project.declarations() if project.origin == "project" else ():
             if dataset.classifications:
-                job = writers.get(key)
+                job = None if dataset.is_source else writers.get(dataset.id)
                 yield from _unattached(dataset, [dataset], _attached(dataset, job, project))
         for job in project.jobs.values():
             if job.classifications and job.inputs:
@@ -127,8 +127,8 @@ class _LoweringModel:
 
     def __init__(self, change: TracedChange, dataset: Dataset) -> None:
         old = change.before.datasets.get(change.earlier(dataset.id))
-        self._change, self._has = change, dataset.classifications
-        self._had = old.classifications if old else {}
+        self._change, self._has = change, _own_classes(change.after, dataset)
+        self._had = _own_classes(change.before, old) if old else {}
         self._now: dict[tuple[str, ColumnRef], list[Arrival]] = {}
         for path, arrivals in change.roots_now.get(dataset.id, {}).items():
             for each in arrivals:
@@ -162,6 +162,12 @@ class _LoweringModel:
             for field in fields_of(root)
             for each in self._then.get((root.origin, field), ())
         )
+
+
+def _own_classes(lineage: Lineage, dataset: Dataset) -> Mapping[str, str]:
+    """Those that its model declares, without those of a source that names the same topic."""
+    project = lineage.declaring_project(dataset)
+    return (project.as_declared(dataset) if project else dataset).classifications
 
 
 def _removed(change: TracedChange) -> Iterator[Lowered]:

@@ -267,7 +267,11 @@ def _lowered(lineage: Lineage, lowered: Lowered) -> Finding:
 
 def _as_declared(lineage: Lineage, reader: Node) -> Node:
     """The sink or the test that an error job belongs to."""
-    if not isinstance(reader, Job) or reader.kind not in ERROR_JOB_KINDS or not reader.place:
+    if (
+        not isinstance(reader, Job)
+        or reader.kind not in ERROR_JOB_KINDS
+        or reader.id in lineage.jobs
+    ):
         return reader
     if reader.kind == "continuous_test":
         return lineage.tests[JobId(reader.id.project, f"test.{reader.name}")]
