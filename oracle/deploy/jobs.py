@@ -1,5 +1,6 @@
 """Builds each Flink job of a project, and has Flink plan it."""
 
+import re
 from typing import Any, NamedTuple
 
 from oracle.deploy import select_lists, statements
@@ -69,13 +70,20 @@ def _outputs(model: Model, inputs: list[Table], functions: Columns, flink: Flink
     if branch != model.sql:
         names = flink.describe(inputs, branch, functions)
         outputs = dict(zip(names, outputs.values(), strict=True))
-    items = select_lists.items(branch)
+    items, ordered = select_lists.items(branch), list(outputs)
     if items.count(["*"]) == 1 and not any(item[-2:] == [".", "*"] for item in items):
-        # streamt lists the inputs' columns in the order of its inputs, and not in that of FROM.
-        names_in_order, start = list(outputs), items.index(["*"])
+        start = items.index(["*"])
         starred = slice(start, start + len(outputs) - len(items) + 1)
-        listed = [column for table in inputs for column in table.columns]
-        if sorted(listed) == sorted(names_in_order[starred]):
-            names_in_order[starred] = listed
-        outputs = {name: outputs[name] for name in names_in_order}
-    return outputs
+        ordered[starred] = _as_streamt_lists(ordered[starred], inputs, branch)
+    return {name: outputs[name] for name in ordered}
+
+
+def _as_streamt_lists(starred: list[str], inputs: list[Table], sql: str) -> list[str]:
+    """Order a star's columns: those of each input in turn, and then those that a subquery adds.
+
+    Where that is another set of names, streamt's table does not fit the query. That is one of its
+    bugs, so the query's own order stays.
+    """
+    added = [name for name in starred if re.search(rf"\b(?i:AS)\s+`?{re.escape(name)}\b", sql)]
+    listed = dict.fromkeys([*(column for table in inputs for column in table.columns), *added])
+    return list(listed) if listed.keys() == set(starred) else starred

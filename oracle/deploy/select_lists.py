@@ -19,15 +19,25 @@ def outer_tokens(sql: str) -> list[re.Match[str]]:
 
 
 def naming_branch(sql: str) -> str:
-    """The branch that names the outputs, as a query: the last of three or more, else the first."""
+    """The branch of a UNION that names its outputs, as a query. Any other query is its own.
+
+    streamt takes the SELECT that is highest in the syntax tree, where each later branch lies above
+    those before it, but for the first two. So of three or more it takes the last.
+    """
     tokens = outer_tokens(sql)
     words = [token[0].upper() for token in tokens]
     operators = [at for at, word in enumerate(words) if word in _SET_OPERATORS]
-    if len(operators) < 2 or "SELECT" not in words[: operators[0]]:
+    if not operators or (words[0] == "WITH" and "SELECT" not in words[: operators[0]]):
         return sql
-    with_clause = sql[: tokens[words.index("SELECT")].start()]
-    last = operators[-1] + (words[operators[-1] + 1] in ("ALL", "DISTINCT"))
-    return with_clause + sql[tokens[last].end() :]
+    first = words.index("SELECT") if words[0] == "WITH" else 0
+    starts = [first, *(at + 1 + (words[at + 1] in ("ALL", "DISTINCT")) for at in operators)]
+    branches = []
+    for number, (start, end) in enumerate(zip(starts, [*operators, len(words)], strict=True)):
+        is_bracketed = words[start:end] == ["(", ")"]
+        text = sql[tokens[start].start() : tokens[end - 1].end()]
+        depth = is_bracketed - max(number, 1)
+        branches.append((depth, number, text[1:-1] if is_bracketed else text))
+    return sql[: tokens[first].start()] + min(branches)[2]
 
 
 def items(sql: str) -> list[list[str]]:

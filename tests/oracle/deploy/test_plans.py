@@ -68,6 +68,14 @@ NAMES = {
         project(f"SELECT * FROM {VANS} JOIN {{{{ source('depots') }}}} ON van = depot"),
         ["depot", "van"],
     ),
+    "a star over a subquery": (
+        project(f"SELECT * FROM (SELECT UPPER(van) AS loud, van FROM {VANS})"),
+        ["van", "loud"],
+    ),
+    "branches in brackets": (
+        project(" UNION ALL ".join(f"(SELECT van AS {name} FROM {RIDES})" for name in "abc")),
+        ["c"],
+    ),
     "two branches": (
         project(" UNION ALL ".join(f"SELECT van AS {name} FROM {RIDES}" for name in "ab")),
         ["a"],
