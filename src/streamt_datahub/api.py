@@ -12,16 +12,16 @@ from typing import Any
 
 from streamt_datahub.base.errors import Diagnostic, ExportError, internal_error
 from streamt_datahub.datahub.canonical import canonical_bytes
-from streamt_datahub.datahub.identities import Label, Labels, Options, check_options
+from streamt_datahub.datahub.identities import OptionName, OptionNames, Options, check_options
 from streamt_datahub.datahub.plain import omissions, render
 from streamt_datahub.datahub.validate import validate
 
-FLAGS = Labels(
-    Label("catalog_id", "--catalog-id"),
-    Label("fabric", "--fabric"),
-    Label("kafka_platform_instance", "--kafka-platform-instance"),
-    Label("gateway_platform", "--gateway-platform-id"),
-    Label("gateway_platform", "--gateway-platform-instance"),
+FLAGS = OptionNames(
+    OptionName("catalog_id", "--catalog-id"),
+    OptionName("fabric", "--fabric"),
+    OptionName("kafka_platform_instance", "--kafka-platform-instance"),
+    OptionName("gateway_platform", "--gateway-platform-id"),
+    OptionName("gateway_platform", "--gateway-platform-instance"),
     "export them separately, since one export covers one instance",
 )
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from streamt_datahub.base.contents import Contents
 from streamt_datahub.base.errors import Diagnostic, Place
-from streamt_datahub.schema_types import Mark, SchemaTypes
+from streamt_datahub.schema_types import ClassMark, SchemaTypes
 
 # From the lowest class to the highest.
 CLASSIFICATIONS = ("public", "internal", "confidential", "sensitive", "highly_sensitive")
@@ -139,7 +139,7 @@ class TopicSchema(NamedTuple):
     # What it lists, or else why it cannot be read, as a clause. Without a text it has neither.
     record: Record | None = None
     problem: str | None = None
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[ClassMark, ...] = ()
     avro: SchemaTypes | None = None
 
 

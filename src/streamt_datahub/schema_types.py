@@ -6,7 +6,7 @@ from typing import NamedTuple
 from streamt_datahub.base.errors import Place
 
 
-class Mark(NamedTuple):
+class ClassMark(NamedTuple):
     """One value of `classification`, `tags` or `confluent:tags` in a schema."""
 
     # As it is typed, so it may be a near miss of one of the three.
@@ -26,7 +26,7 @@ class SchemaField(NamedTuple):
     # Whether a record may lack it: it has a default in Avro, or JSON Schema does not require it.
     is_optional: bool = False
     aliases: tuple[str, ...] = ()
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[ClassMark, ...] = ()
 
 
 class SchemaType(NamedTuple):
@@ -47,7 +47,7 @@ class SchemaType(NamedTuple):
     size: int = 0
     # Whether a record may hold other fields too.
     is_open: bool = False
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[ClassMark, ...] = ()
 
 
 class SchemaTypes(NamedTuple):

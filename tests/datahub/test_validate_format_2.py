@@ -9,7 +9,7 @@ import pytest
 
 from streamt_datahub.datahub import patches
 from streamt_datahub.datahub.validate import formats, validate_retirement
-from streamt_datahub.datahub.validate.engine import Aspect
+from streamt_datahub.datahub.validate.engine import AspectShape
 from tests.datahub import test_validate_build as format_1
 from tests.datahub.test_validate_build import FLOW, TABLE, field, find, found, topic
 from tests.support import built
@@ -76,7 +76,7 @@ def test_a_destination_has_a_tag_slot_in_format_2_alone():
 def test_one_more_aspect_in_format_2_rejects_no_stored_build(monkeypatch):
     document = json.loads(content())
     for aspects in formats.BUILD_2.aspects.values():
-        monkeypatch.setitem(aspects, "zzz", Aspect({"json": {}}))
+        monkeypatch.setitem(aspects, "zzz", AspectShape({"json": {}}))
     assert len(found(document)) == len({each["entityUrn"] for each in document}) - 1
     assert STORED
     assert [found(json.loads(file.read_bytes())) for file in STORED] == [[]] * len(STORED)

@@ -8,7 +8,13 @@ import zlib
 import pytest
 
 from streamt_datahub.publish import record
-from streamt_datahub.publish.record import Claim, Record, parse_record, record_key, record_proposal
+from streamt_datahub.publish.record import (
+    Claim,
+    PublishRecord,
+    parse_record,
+    record_key,
+    record_proposal,
+)
 from tests.publish.support import FLOW, job, model, topic
 
 OTHER = FLOW.replace("shop", "risk")
@@ -127,6 +133,6 @@ def test_the_record_of_10_000_models_with_random_names_fits():
             *(Claim(topic(name), aspect, FLOW) for aspect in ("globalTags", "ownership")),
             *(Claim(f"urn:li:assertion:{chance.getrandbits(128):032x}", "status") for _ in "ab"),
         }
-    info = record_proposal(FLOW, Record(frozenset(claims), None))["aspect"]["json"]
+    info = record_proposal(FLOW, PublishRecord(frozenset(claims), None))["aspect"]["json"]
     assert len(info["value"]["blob"]) < record.MAX_BYTES
     assert parse_record(FLOW, info).claims == claims

@@ -31,7 +31,7 @@ class NamedList(NamedTuple):
     entries: Mapping[Text, Data]
 
 
-class SqlText(NamedTuple):
+class SqlShape(NamedTuple):
     """A model's SQL apart from the names in its placeholders, so that a rename can be followed."""
 
     rest: bytes
@@ -43,7 +43,7 @@ class Part(NamedTuple):
 
     data: Data
     place: Place
-    sql: SqlText | None = None
+    sql: SqlShape | None = None
     # For each key that is nearly a known one, that one and the place.
     misspelt: tuple[tuple[str, Place], ...] = ()
 

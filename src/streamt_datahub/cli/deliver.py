@@ -20,7 +20,7 @@ from streamt_datahub.base.errors import Diagnostic, ExportError, internal_error
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.base.system import as_typed, os_cause
 from streamt_datahub.base.text import escape
-from streamt_datahub.cli.options import Settings, refuse_project_file
+from streamt_datahub.cli.options import GlobalOptions, refuse_project_file
 
 _PACKAGE = Path(__file__).parents[1]
 _SHOWN_PLACES = 10
@@ -45,7 +45,7 @@ REVIEW_CODES = FailureCodes(2, "cannot-write", "too-large", "internal-error")
 
 
 def deliver(
-    command: str, run: Callable[[], Outcome], settings: Settings, codes: FailureCodes
+    command: str, run: Callable[[], Outcome], settings: GlobalOptions, codes: FailureCodes
 ) -> NoReturn:
     """Run a command, write and print what it gives, and exit."""
     try:
@@ -61,7 +61,7 @@ def deliver(
     raise typer.Exit(outcome.exit_status)
 
 
-def _show(command: str, outcome: Outcome, settings: Settings) -> None:
+def _show(command: str, outcome: Outcome, settings: GlobalOptions) -> None:
     printed = b""
     if settings.as_json and not settings.quiet:
         printed = _envelope(command, outcome.data(), outcome.errors, outcome.warnings)
@@ -124,7 +124,7 @@ def _describe_bug(error: Exception) -> list[str]:
     return [type(error).__name__, *reversed(frames[-_SHOWN_FRAMES:])]
 
 
-def _show_failure(command: str, failure: Diagnostic, settings: Settings) -> None:
+def _show_failure(command: str, failure: Diagnostic, settings: GlobalOptions) -> None:
     write_stderr(_line("ERROR", failure, settings))
     if settings.as_json and not settings.quiet and failure.location != "stdout":
         with suppress(ExportError):  # Only the first error is reported.
@@ -153,7 +153,7 @@ def _as_json(found: Diagnostic) -> dict[str, object]:
     return {**basics, "file": found.file, **line, "urn": found.urn, "mend": found.fix, **named}
 
 
-def _line(label: str, found: Diagnostic, settings: Settings) -> str:
+def _line(label: str, found: Diagnostic, settings: GlobalOptions) -> str:
     line = f"{label}: {found.code} {found.location}: {found.message}"
     if settings.verbose and found._places:
         places = found._places[:_SHOWN_PLACES]

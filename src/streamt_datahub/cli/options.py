@@ -14,13 +14,13 @@ from streamt_datahub.datahub.urns import FABRICS
 from streamt_datahub.version import __version__
 
 
-class Format(str, Enum):
+class OutputFormat(str, Enum):
     TEXT = "text"
     JSON = "json"
 
 
 OutputOption = Annotated[
-    Format | None,
+    OutputFormat | None,
     typer.Option("--output", "-o", help="json wraps the result in an envelope. [default: text]"),
 ]
 QuietOption = Annotated[
@@ -31,19 +31,21 @@ VerboseOption = Annotated[
 ]
 
 
-class Settings(NamedTuple):
+class GlobalOptions(NamedTuple):
     as_json: bool = False
     quiet: bool = False
     verbose: bool = False
 
 
 def merge_global_options(
-    context: typer.Context, output: Format | None, quiet: bool, verbose: bool
-) -> Settings:
+    context: typer.Context, output: OutputFormat | None, quiet: bool, verbose: bool
+) -> GlobalOptions:
     """Add one level's global options to those before it. The last --output wins."""
-    earlier = context.obj or Settings()
-    as_json = earlier.as_json if output is None else output is Format.JSON
-    context.obj = settings = Settings(as_json, quiet or earlier.quiet, verbose or earlier.verbose)
+    earlier = context.obj or GlobalOptions()
+    as_json = earlier.as_json if output is None else output is OutputFormat.JSON
+    context.obj = settings = GlobalOptions(
+        as_json, quiet or earlier.quiet, verbose or earlier.verbose
+    )
     return settings
 
 

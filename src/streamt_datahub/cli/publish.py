@@ -17,9 +17,9 @@ from streamt_datahub.base.text import escape, quote
 from streamt_datahub.cli.deliver import EXPORT_CODES, deliver, write_stdout
 from streamt_datahub.cli.options import (
     EnvOption,
+    GlobalOptions,
     OutputOption,
     QuietOption,
-    Settings,
     VerboseOption,
     merge_global_options,
 )
@@ -132,7 +132,7 @@ def publish(
 class _Run:
     """One publish. A failure is reported with the warnings and the plan that came before it."""
 
-    def __init__(self, request: _Request, settings: Settings) -> None:
+    def __init__(self, request: _Request, settings: GlobalOptions) -> None:
         self._request, self._settings = request, settings
         self._warnings: list[Diagnostic] = []
         self._data: Json = {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from streamt_datahub.columns.jobs import Outcome
+from streamt_datahub.columns.jobs import Resolution
 from streamt_datahub.columns.places import places_of
 from streamt_datahub.columns.problems import Problem
 from streamt_datahub.columns.relation import Relation, digest_of
@@ -12,7 +12,7 @@ from streamt_datahub.model import Flaw, JobColumns
 
 
 def job_problems(
-    parsed: Iterable[Problem], outcome: Outcome, declared: Declaration, udfs: Collection[str]
+    parsed: Iterable[Problem], outcome: Resolution, declared: Declaration, udfs: Collection[str]
 ) -> list[Problem]:
     """All that Flink refuses in a job, one for each kind and name. `parsed` are the parser's."""
     result, findings = outcome
@@ -60,7 +60,7 @@ def _has_key(result: Relation, primary_key: Iterable[str]) -> bool:
 
 
 def with_places(
-    columns: JobColumns, outcome: Outcome, problems: list[Problem], sql: str, written: SqlText
+    columns: JobColumns, outcome: Resolution, problems: list[Problem], sql: str, written: SqlText
 ) -> JobColumns:
     """Add what only a review needs: the flaws, and where the SQL names each column."""
     findings = outcome.findings

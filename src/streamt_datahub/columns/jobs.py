@@ -31,13 +31,13 @@ _NO_FILTER = "it is not understood as a filter of its input"
 _UNRESOLVED = "a name in it could mean more than one column"
 
 
-class Outcome(NamedTuple):
+class Resolution(NamedTuple):
     # None if the statement is declined.
     result: Relation | None
     findings: Findings
 
 
-def run_query(statement: Statement, tables: Mapping[str, Relation]) -> Outcome:
+def run_query(statement: Statement, tables: Mapping[str, Relation]) -> Resolution:
     findings = Findings()
     try:
         if isinstance(statement, str):
@@ -46,9 +46,9 @@ def run_query(statement: Statement, tables: Mapping[str, Relation]) -> Outcome:
     except DeclinedError as error:
         findings.cause = str(error)
         findings.shown.clear()
-        return Outcome(None, findings)
+        return Resolution(None, findings)
     if findings.cause:
-        return Outcome(None, findings)
+        return Resolution(None, findings)
     if findings.is_partial or any(field.origins >= UNSURE for field in result.fields):
         result = Relation(
             (
@@ -59,10 +59,10 @@ def run_query(statement: Statement, tables: Mapping[str, Relation]) -> Outcome:
             ),
             result.stream,
         )
-    return Outcome(result, findings)
+    return Resolution(result, findings)
 
 
-def run_virtual_topic(statement: Statement | None, name: str, table: Relation) -> Outcome:
+def run_virtual_topic(statement: Statement | None, name: str, table: Relation) -> Resolution:
     """Pass every column of the input on, and read those of the filter."""
     findings = Findings(is_partial=statement is not None)
     if statement is not None and (query := gateway_filter(statement)):
@@ -72,7 +72,7 @@ def run_virtual_topic(statement: Statement | None, name: str, table: Relation) -
     findings.doubt = _NO_FILTER if findings.is_partial else None
     copy = Relation(e for e in table.entries if not isinstance(e, Field) or e.origins)
     findings.reads.update(*(field.origins for field in copy.fields))
-    return Outcome(copy, findings)
+    return Resolution(copy, findings)
 
 
 def gateway_filter(statement: Statement) -> syntax.Select | None:
@@ -123,7 +123,7 @@ def selected_names(statement: Statement | None) -> tuple[str, ...] | None:
 
 
 def job_columns(
-    outcome: Outcome, key: DatasetId, inputs: Mapping[DatasetId, Record], writes: Record
+    outcome: Resolution, key: DatasetId, inputs: Mapping[DatasetId, Record], writes: Record
 ) -> JobColumns:
     """Sum up what a job does with columns. `inputs` has the record of each input."""
     result, findings = outcome

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from streamt_datahub.base.errors import Diagnostic, deployment_warning, general_warning
 from streamt_datahub.base.text import quote
 from streamt_datahub.columns import syntax
-from streamt_datahub.columns.jobs import Outcome, Statement, gateway_filter, own_column
+from streamt_datahub.columns.jobs import Resolution, Statement, gateway_filter, own_column
 from streamt_datahub.columns.relation import Relation
 from streamt_datahub.columns.scope import AMBIGUOUS, GENERATED, MISSING, NESTED
 from streamt_datahub.details import Declaration
@@ -35,21 +35,23 @@ _NO_SUCH_COLUMN = "masks nothing, since the model has no column of that name"
 
 
 def job_warnings(
-    declared: Declaration, kind: str | None, statement: Statement | None, outcome: Outcome | None
+    declared: Declaration, kind: str | None, statement: Statement | None, outcome: Resolution | None
 ) -> Iterator[Diagnostic]:
     """`kind` is the job's. Only a job that runs has an outcome."""
     location, place = declared.location, declared.place
     for mask in declared.masks:
         if problem := _mask_problem(mask.column, kind, statement, outcome):
             message = f"the mask of {quote(mask.column)} {problem}"
-            yield deployment_warning(location, message, mask.place)
+            yield deployment_warning(location, message, mask.place, "idle-mask", mask.column)
     if kind == "gateway" and _has_select_list(statement):
-        yield deployment_warning(location, _SELECT_LIST, place)
+        yield deployment_warning(location, _SELECT_LIST, place, "virtual-select-list")
     if not outcome or not outcome.result:
         return
     findings = outcome.findings
     for name in sorted(findings.unlisted):
-        yield general_warning(location, _UNLISTED.format(quote(name)), place)
+        yield general_warning(
+            location, _UNLISTED.format(quote(name)), place, "unlisted-column", name
+        )
     causes = [_UNRESOLVED[why].format(quote(n)) for n, why in sorted(findings.unresolved.items())]
     if kind == "gateway" and findings.is_partial:
         causes.append("its SQL is not understood as a filter of its input")
@@ -72,7 +74,7 @@ def _has_select_list(statement: Statement | None) -> bool:
 
 
 def _mask_problem(
-    column: str, kind: str | None, statement: Statement | None, outcome: Outcome | None
+    column: str, kind: str | None, statement: Statement | None, outcome: Resolution | None
 ) -> str | None:
     if outcome is None:
         return "masks nothing, since the model has no SQL"

@@ -96,7 +96,7 @@ class _Node:
     selected: tuple[str, ...] | None = None
     # The outputs that streamt does not know of, each with the input that lists no columns.
     unlisted_by: dict[str, str] = field(default_factory=dict)
-    outcome: jobs.Outcome | None = None
+    outcome: jobs.Resolution | None = None
     # Its declared list, and its topic's record, as tables.
     listed: Relation | None = None
     table: Relation | None = None
@@ -330,7 +330,9 @@ class _Workspace:
             kind = job.kind if job else None
             traced.warnings.extend(job_warnings(declared, kind, node.statement, node.outcome))
             if node.dataset in self.crowded:
-                traced.warnings.append(general_warning(declared.location, CROWDED, declared.place))
+                traced.warnings.append(
+                    general_warning(declared.location, CROWDED, declared.place, "crowded-topic")
+                )
         return traced
 
     def make_records(self) -> None:
@@ -357,7 +359,7 @@ class _Workspace:
                 self._count(len(node.record.columns), node)
 
 
-def _width(outcome: jobs.Outcome | None) -> int:
+def _width(outcome: jobs.Resolution | None) -> int:
     return len(outcome.result.fields) if outcome and outcome.result else 0
 
 
@@ -384,7 +386,7 @@ def _writes(model: _Node) -> Record:
     return records.written_record(result, model.declared) if result else Record()
 
 
-def _job_columns(model: _Node, outcome: jobs.Outcome) -> JobColumns:
+def _job_columns(model: _Node, outcome: jobs.Resolution) -> JobColumns:
     key = model.dataset.id
     inputs = {each.dataset.id: each.record or Record() for each in model.inputs.values()}
     columns = jobs.job_columns(outcome, key, inputs, model.writes or Record())
@@ -397,7 +399,7 @@ def _job_columns(model: _Node, outcome: jobs.Outcome) -> JobColumns:
     return flaws.with_places(columns, outcome, _problems(model, outcome), query.sql, written)
 
 
-def _problems(model: _Node, outcome: jobs.Outcome) -> list[Problem]:
+def _problems(model: _Node, outcome: jobs.Resolution) -> list[Problem]:
     declared = model.topic.declared
     if not model.is_flink_job or (declared.settings and declared.settings.is_external):
         # streamt gives Flink none of this SQL, so all that counts is whether it can be read.

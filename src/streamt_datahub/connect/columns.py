@@ -9,8 +9,8 @@ from streamt_datahub.connect.config import Config, NotDerivedError
 from streamt_datahub.connect.connectors import PLATFORMS, Connector
 from streamt_datahub.connect.fields import (
     AbsentFieldError,
-    Field,
     Message,
+    SinkField,
     UnlistedError,
     input_value,
     with_paths,
@@ -21,7 +21,7 @@ from streamt_datahub.model import Column, ColumnRef, Dataset, DatasetId, JobColu
 _TEXT_CONVERTERS = (".StringConverter", ".ByteArrayConverter")
 
 
-class Route(NamedTuple):
+class SinkInput(NamedTuple):
     """One input of a sink, and the destinations whose columns are known to be its connector's."""
 
     topic: Dataset
@@ -49,7 +49,7 @@ class _Arrival(NamedTuple):
 
 
 def trace_columns(
-    config: Config, connector: Connector | None, routes: Iterable[Route], lowers: bool
+    config: Config, connector: Connector | None, routes: Iterable[SinkInput], lowers: bool
 ) -> tuple[JobColumns, dict[DatasetId, list[Record]]]:
     """The job's columns, and each record that it writes to a destination.
 
@@ -123,7 +123,7 @@ def _transformed(
     connector: Connector | None,
     chain: Sequence[Step],
     topic: str,
-    value: Field,
+    value: SinkField,
     primary_key: Sequence[str],
 ) -> list[Message]:
     if config.template("value.converter", "").endswith(_TEXT_CONVERTERS):
@@ -151,9 +151,9 @@ def _arrival(message: Message, nests: bool, lowers: bool) -> _Arrival:
         return _Arrival([], [], unplaced | {row.origin}, True)
     outputs: list[_Output] = []
     columns: list[Column] = []
-    open_fields: list[Field] = []
+    open_fields: list[SinkField] = []
 
-    def members(holder: Field, parent: str | None) -> Iterator[tuple[Field, Column]]:
+    def members(holder: SinkField, parent: str | None) -> Iterator[tuple[SinkField, Column]]:
         spelled = holder.renamed(str.lower) if lowers else holder
         for native, (name, field) in zip(holder.fields, spelled.fields.items(), strict=True):
             yield (
@@ -166,12 +166,12 @@ def _arrival(message: Message, nests: bool, lowers: bool) -> _Arrival:
                 ),
             )
 
-    def list_nested(holder: Field, parent: str) -> None:
+    def list_nested(holder: SinkField, parent: str) -> None:
         for field, column in members(holder, parent):
             columns.append(column)
             list_nested(field, column.name)
 
-    def gather(field: Field) -> Iterator[str]:
+    def gather(field: SinkField) -> Iterator[str]:
         """The origins of all that lies in one column."""
         if field.origin and field.is_whole:
             yield field.origin
@@ -180,7 +180,7 @@ def _arrival(message: Message, nests: bool, lowers: bool) -> _Arrival:
         for member in field.fields.values():
             yield from gather(member)
 
-    def place(holder: Field, parent: str | None) -> None:
+    def place(holder: SinkField, parent: str | None) -> None:
         open_fields.append(holder)
         for field, column in members(holder, parent):
             is_one_origin = bool(field.origin) and field.is_whole

@@ -15,7 +15,7 @@ from streamt_datahub.connect.config import (
     Config,
     NotDerivedError,
 )
-from streamt_datahub.connect.fields import Field, Message
+from streamt_datahub.connect.fields import Message, SinkField
 from streamt_datahub.connect.patterns import matches
 
 
@@ -57,7 +57,7 @@ class Connector(NamedTuple):
     # Whether it may store a record's key.
     writes_key: Callable[[Config], bool] = lambda _config: True
     # What a JDBC sink needs of its records.
-    table: jdbc.Table | None = None
+    table: jdbc.JdbcTable | None = None
 
     def platform_for(self, config: Config) -> str:
         return self.platform if isinstance(self.platform, str) else self.platform(config)
@@ -128,10 +128,10 @@ def _snowflake_columns(
     row = message.value
     if not config.flag("snowflake.enable.schematization", is_version_4):
         content = row._replace(is_whole=row.is_whole and not row.fields, is_copy=False)
-        row = Field(fields={"RECORD_CONTENT": content}, shape="struct")
+        row = SinkField(fields={"RECORD_CONTENT": content}, shape="struct")
     elif not is_version_4 or config.flag(f"{_COMPATIBILITY}column.identifier.normalization"):
         row = row.renamed(_snowflake_stored)
-    metadata = (message.key or Field())._replace(is_copy=False)
+    metadata = (message.key or SinkField())._replace(is_copy=False)
     return message._replace(value=row.adding({"RECORD_METADATA": metadata}), key=None)
 
 
@@ -170,14 +170,14 @@ def _bigquery_sanitized(name: str) -> str:
 
 
 def _bigquery_columns(config: Config, _topic: str | None, message: Message) -> Message:
-    def sanitized(holder: Field) -> Field:
+    def sanitized(holder: SinkField) -> SinkField:
         changed = holder.changing(holder.fields, sanitized).renamed(_bigquery_sanitized)
         return holder if changed.fields == holder.fields else changed
 
     row = message.value
     for key, field in (("kafkaKeyFieldName", message.key), ("kafkaDataFieldName", None)):
         if config.text(key, ""):
-            field = field or Field(is_open=True, is_whole=True)
+            field = field or SinkField(is_open=True, is_whole=True)
             row = row.adding({config.name(key, form=COLUMN_NAME): field})
     row = sanitized(row) if config.flag("sanitizeFieldNames") else row
     return message._replace(value=row, key=None)
@@ -263,7 +263,9 @@ def _mongodb_columns(config: Config, topic: str | None, message: Message) -> Mes
     for key in _MONGODB_RESHAPING:
         if not _MONGODB_DEFAULT.fullmatch(config.text(key, "")):
             raise config.error(key, "changes the document in a way that is not followed")
-    return message if "_id" in row.fields else message._replace(value=row.adding({"_id": Field()}))
+    return (
+        message if "_id" in row.fields else message._replace(value=row.adding({"_id": SinkField()}))
+    )
 
 
 _ICEBERG_TABLE = re.compile(r"[\w-]+(?:\.[\w-]+)+")

@@ -13,12 +13,12 @@ _MAX_DEPTH = 100
 _SHAPES: dict[str, Shape] = {"ROW": "struct", "MAP": "map", "MULTISET": "map"}
 
 
-class Field(NamedTuple):
+class SinkField(NamedTuple):
     """A record's value, or a field in it. The default is one that the sink adds."""
 
     # Its path in the input, where "" is the whole value.
     origin: str | None = None
-    fields: Mapping[str, "Field"] = {}
+    fields: Mapping[str, "SinkField"] = {}
     shape: Shape = "other"
     # Whether it may hold other fields too.
     is_open: bool = False
@@ -31,32 +31,34 @@ class Field(NamedTuple):
     # Input fields that it may hold under names which are not known.
     unplaced: frozenset[str] = frozenset()
 
-    def with_fields(self, fields: Iterable[tuple[str, "Field"]]) -> "Field":
-        found: dict[str, Field] = {}
+    def with_fields(self, fields: Iterable[tuple[str, "SinkField"]]) -> "SinkField":
+        found: dict[str, SinkField] = {}
         for name, field in fields:
             if name in found:
                 raise NotDerivedError("the sink gives two fields one name")
             found[name] = field
         return self._replace(fields=found, is_whole=False, is_copy=False)
 
-    def adding(self, fields: Mapping[str, "Field"]) -> "Field":
+    def adding(self, fields: Mapping[str, "SinkField"]) -> "SinkField":
         return self.with_fields([*self.fields.items(), *fields.items()])
 
-    def without(self, names: Iterable[str]) -> "Field":
+    def without(self, names: Iterable[str]) -> "SinkField":
         dropped = set(names)
         return self.with_fields(each for each in self.fields.items() if each[0] not in dropped)
 
-    def only(self, names: Iterable[str]) -> "Field":
+    def only(self, names: Iterable[str]) -> "SinkField":
         kept = set(names)
         field = self.without(self.fields.keys() - kept)
         if self.origin is None and not kept <= self.fields.keys():
             return field  # Which input field has that name is not known.
         return field._replace(is_open=False, unplaced=frozenset())
 
-    def renamed(self, rename: Callable[[str], str]) -> "Field":
+    def renamed(self, rename: Callable[[str], str]) -> "SinkField":
         return self.with_fields((rename(name), field) for name, field in self.fields.items())
 
-    def changing(self, names: Iterable[str], change: Callable[["Field"], "Field"]) -> "Field":
+    def changing(
+        self, names: Iterable[str], change: Callable[["SinkField"], "SinkField"]
+    ) -> "SinkField":
         changed = {name: change(self.fields[name]) for name in names if name in self.fields}
         return self.with_fields({**self.fields, **changed}.items())
 
@@ -84,17 +86,17 @@ class Field(NamedTuple):
 class Message(NamedTuple):
     """A Kafka record."""
 
-    value: Field
+    value: SinkField
     # None while it is the input's own key, of which nothing is known.
-    key: Field | None = None
+    key: SinkField | None = None
     # Input fields that may be written although the value does not show them, as from a header.
     unplaced: frozenset[str] = frozenset()
     # Input fields without which the sink fails.
     required: frozenset[str] = frozenset()
     # The value before any transform.
-    original: Field = Field()
+    original: SinkField = SinkField()
 
-    def requiring(self, holder: Field, names: Iterable[str]) -> "Message":
+    def requiring(self, holder: SinkField, names: Iterable[str]) -> "Message":
         return self._replace(required=self.required.union(*map(holder.input_paths, names)))
 
 
@@ -113,7 +115,7 @@ class UnlistedError(Exception):
         self.paths = paths
 
 
-def look_up(holder: Field, config: Config, key: str, names: Iterable[str]) -> list[str]:
+def look_up(holder: SinkField, config: Config, key: str, names: Iterable[str]) -> list[str]:
     """Check names that the key gives for fields of `holder`, and return them."""
     names = list(names)
     absent = [config.checked(key, name, COLUMN_NAME) for name in names if name not in holder.fields]
@@ -124,7 +126,7 @@ def look_up(holder: Field, config: Config, key: str, names: Iterable[str]) -> li
     return names
 
 
-def named_fields(holder: Field, config: Config, key: str) -> list[str]:
+def named_fields(holder: SinkField, config: Config, key: str) -> list[str]:
     """The names in a key that lists fields of `holder`."""
     return look_up(holder, config, key, config.items(key))
 
@@ -142,13 +144,13 @@ def with_paths(record: Record, paths: Iterable[str]) -> Record:
     return grown
 
 
-def input_value(record: Record) -> Field:
+def input_value(record: Record) -> SinkField:
     members: dict[str, list[Column]] = {}
     for column in record.columns.values():
         if not column.is_proctime:
             members.setdefault(column.parent or "", []).append(column)
 
-    def field(path: str, shape: Shape, is_closed: bool, depth: int) -> Field:
+    def field(path: str, shape: Shape, is_closed: bool, depth: int) -> SinkField:
         if depth > _MAX_DEPTH:
             raise NotDerivedError(f"an input's fields are nested over {_MAX_DEPTH} deep")
         fields = {
@@ -157,7 +159,7 @@ def input_value(record: Record) -> Field:
             )
             for each in members.get(path, ())
         }
-        return Field(path, fields, shape, not is_closed, True, True, listed=frozenset(fields))
+        return SinkField(path, fields, shape, not is_closed, True, True, listed=frozenset(fields))
 
     return field("", "struct", record.is_closed, 0)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import unquote_plus
 
 from streamt_datahub.connect.config import COLUMN_NAME, DOTTED_NAME, Config, NotDerivedError
-from streamt_datahub.connect.fields import Field, Message, look_up, named_fields
+from streamt_datahub.connect.fields import Message, SinkField, look_up, named_fields
 from streamt_datahub.connect.transforms import unwrapped
 
 URL = "connection.url"
@@ -46,7 +46,7 @@ class Url(NamedTuple):
     parameters: list[tuple[str, str]]
 
 
-class Table(NamedTuple):
+class JdbcTable(NamedTuple):
     """What a JDBC sink needs of its records, and the keys that say so."""
 
     # The record with a row as its value, before the database folds the names.
@@ -271,8 +271,8 @@ def _debezium_row(config: Config, topic: str | None, message: Message) -> Messag
     return _with_key(mode, keys, message, _filtered(config, topic, row))
 
 
-CONFLUENT = Table(_confluent_row, "pk.mode", "pk.fields", "auto.evolve", "true", False)
-DEBEZIUM = Table(
+CONFLUENT = JdbcTable(_confluent_row, "pk.mode", "pk.fields", "auto.evolve", "true", False)
+DEBEZIUM = JdbcTable(
     _debezium_row, "primary.key.mode", "primary.key.fields", "schema.evolution", "basic", True
 )
 
@@ -281,7 +281,7 @@ def writes_key(config: Config) -> bool:
     return "record_key" in (config.text(key, "").lower() for key in ("pk.mode", "primary.key.mode"))
 
 
-def _filtered(config: Config, topic: str | None, row: Field) -> Field:
+def _filtered(config: Config, topic: str | None, row: SinkField) -> SinkField:
     """Apply Debezium's list, in which an item is `field` or `topic:field`."""
     for key, apply in (("field.exclude.list", row.without), ("field.include.list", row.only)):
         items = [[part.strip() for part in item.rpartition(":")] for item in config.items(key)]
@@ -293,7 +293,7 @@ def _filtered(config: Config, topic: str | None, row: Field) -> Field:
     return row
 
 
-def _key_names(config: Config, key: str, mode: str, value: Field) -> list[str]:
+def _key_names(config: Config, key: str, mode: str, value: SinkField) -> list[str]:
     if mode == "record_value":
         return named_fields(value, config, key)
     return [] if mode == "none" else key_names(config, key)
@@ -303,12 +303,12 @@ def key_names(config: Config, key: str) -> list[str]:
     return [config.checked(key, name, COLUMN_NAME) for name in config.items(key)]
 
 
-def _with_key(mode: str, names: list[str], message: Message, row: Field) -> Message:
+def _with_key(mode: str, names: list[str], message: Message, row: SinkField) -> Message:
     """The row with the columns of its primary key, which no list of fields leaves out."""
     value, key = message.value, message.key if mode == "record_key" else None
-    added: Mapping[str, Field] = {}
+    added: Mapping[str, SinkField] = {}
     if mode == "kafka":
-        added = dict.fromkeys(names or _KAFKA_COORDINATES, Field())
+        added = dict.fromkeys(names or _KAFKA_COORDINATES, SinkField())
     elif mode == "record_value":
         added = value.only(names).fields
         message = message.requiring(value, names)
@@ -319,12 +319,12 @@ def _with_key(mode: str, names: list[str], message: Message, row: Field) -> Mess
         added = dict.fromkeys(names, key)
     elif mode != "none":
         # A field of the input's own key is taken to equal the value's field of that name.
-        added = {name: value.fields.get(name, Field()) for name in names}
+        added = {name: value.fields.get(name, SinkField()) for name in names}
         row = row if names else row._replace(is_open=True)
         # The key still has what a transform has removed from the value, or blanked.
-        rows = (message.original, message.original.fields.get("after", Field()))
+        rows = (message.original, message.original.fields.get("after", SinkField()))
         lost = [name for name, field in added.items() if not field.origin]
-        added = {**added, **dict.fromkeys(lost, Field())}
+        added = {**added, **dict.fromkeys(lost, SinkField())}
         held = (path for each in rows for path in each.only(lost).origins())
         message = message._replace(unplaced=message.unplaced.union(held))
     return message._replace(value=row.with_fields({**row.fields, **added}.items()), key=None)

@@ -12,7 +12,7 @@ from streamt_datahub.connect.chain import final_messages, read_chain
 from streamt_datahub.connect.columns import final_rows
 from streamt_datahub.connect.config import Config, NotDerivedError
 from streamt_datahub.connect.connectors import Connector, connector_of
-from streamt_datahub.connect.fields import Field, Message, input_value
+from streamt_datahub.connect.fields import Message, SinkField, input_value
 from streamt_datahub.model import Column, Dataset, DatasetId, Record, SinkRow
 
 # With these, the key is one text, which may go into a column of any name.
@@ -55,14 +55,14 @@ def _row(config: Config, connector: Connector | None, topic: Dataset) -> SinkRow
     return row
 
 
-def _members(holder: Field, parent: str | None) -> Iterator[tuple[Column, Field]]:
+def _members(holder: SinkField, parent: str | None) -> Iterator[tuple[Column, SinkField]]:
     for name, field in holder.fields.items():
         path = f"{parent}.{name}" if parent else name
         yield Column(path, is_closed=not field.is_open, parent=parent), field
         yield from _members(field, path)
 
 
-def _is_closed(value: Field) -> bool:
+def _is_closed(value: SinkField) -> bool:
     return not value.is_open and value.shape == "struct"
 
 
@@ -72,7 +72,7 @@ def _may_be_postgres(connector: Connector, config: Config) -> bool:
     return True
 
 
-def _is_nested(field: Field, record: Record, takes_arrays: bool) -> bool:
+def _is_nested(field: SinkField, record: Record, takes_arrays: bool) -> bool:
     """Whether Confluent's JDBC sink has no type for it. On PostgreSQL it has arrays of scalars."""
     if field.shape in ("struct", "map"):
         return True
@@ -85,13 +85,13 @@ def _is_nested(field: Field, record: Record, takes_arrays: bool) -> bool:
 
 
 def _with_key_needs(
-    row: SinkRow, config: Config, table: jdbc.Table, topic: Dataset, value: Field
+    row: SinkRow, config: Config, table: jdbc.JdbcTable, topic: Dataset, value: SinkField
 ) -> SinkRow:
     if config.text(table.key_mode_key, "").lower() != "record_key":
         return row
     chain, name = read_chain(config), config.expand(topic.physical_name)
 
-    def final_keys(key: Field | None) -> list[Field | None]:
+    def final_keys(key: SinkField | None) -> list[SinkField | None]:
         return [each.key for each in final_messages(chain, name, Message(value, key))]
 
     if None not in final_keys(None):  # A transform makes the key from the value.

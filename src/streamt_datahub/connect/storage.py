@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from streamt_datahub.connect.config import Config
-from streamt_datahub.connect.fields import Field, Message, named_fields
+from streamt_datahub.connect.fields import Message, SinkField, named_fields
 
 _BUCKET = re.compile("[A-Za-z0-9._-]+")
 # A folder may be named as a partition is, as in env=prod, but not as a credential's property is.
@@ -71,7 +71,7 @@ def _fixed_folder(config: Config, bucket_key: str, key: str, path: str, topic: s
 def aiven_columns(config: Config, _topic: str | None, message: Message) -> Message:
     """A file holds the parts that `format.output.fields` lists, and the record under `value`."""
     names, value = _output_fields(config), message.value
-    key = message.key or Field(is_open=True, is_whole=True)
+    key = message.key or SinkField(is_open=True, is_whole=True)
     if config.text("format.output.type", "csv").lower() == "csv":
         # The whole record is one cell.
         value = value._replace(shape="other", is_whole=value.is_whole and not value.fields)
@@ -79,7 +79,9 @@ def aiven_columns(config: Config, _topic: str | None, message: Message) -> Messa
     elif names == ["value"] and not config.flag("format.output.envelope", True):
         return message._replace(key=message.key if aiven_writes_key(config) else None)
     parts = {"value": value, "key": key}
-    row = Field(shape="struct").with_fields((name, parts.get(name, Field())) for name in names)
+    row = SinkField(shape="struct").with_fields(
+        (name, parts.get(name, SinkField())) for name in names
+    )
     return message._replace(value=row, key=message.key if _names_files_by_key(config) else None)
 
 

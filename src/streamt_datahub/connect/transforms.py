@@ -5,7 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from streamt_datahub.connect.config import COLUMN_NAME, Config
-from streamt_datahub.connect.fields import AbsentFieldError, Field, Message, look_up, named_fields
+from streamt_datahub.connect.fields import (
+    AbsentFieldError,
+    Message,
+    SinkField,
+    look_up,
+    named_fields,
+)
 from streamt_datahub.connect.patterns import rerouted
 
 KAFKA = "org.apache.kafka.connect.transforms."
@@ -56,7 +62,7 @@ UNKNOWN = Transform(_unknown_topic, _unknown_fields)
 # Each of these changes a record's value, or its key.
 
 
-def _replace_field(config: Config, value: Field) -> Field:
+def _replace_field(config: Config, value: SinkField) -> SinkField:
     value = value.without(named_fields(value, config, config.first("exclude", "blacklist")))
     if included := named_fields(value, config, config.first("include", "whitelist")):
         value = value.only(included)
@@ -70,27 +76,29 @@ def _replace_field(config: Config, value: Field) -> Field:
     return value.renamed(lambda name: renames.get(name, name))
 
 
-def _mask_field(config: Config, value: Field) -> Field:
-    return value.changing(named_fields(value, config, "fields"), lambda _: Field(is_masked=True))
+def _mask_field(config: Config, value: SinkField) -> SinkField:
+    return value.changing(
+        named_fields(value, config, "fields"), lambda _: SinkField(is_masked=True)
+    )
 
 
-def _insert_field(config: Config, value: Field) -> Field:
+def _insert_field(config: Config, value: SinkField) -> SinkField:
     for kind in ("topic", "partition", "offset", "timestamp", "static"):
         if name := re.sub(r"[!?]\Z", "", config.text(key := f"{kind}.field", "")):
-            value = value.adding({config.checked(key, name, COLUMN_NAME): Field()})
+            value = value.adding({config.checked(key, name, COLUMN_NAME): SinkField()})
     return value
 
 
-def _insert_fields(config: Config, value: Field) -> Field:
+def _insert_fields(config: Config, value: SinkField) -> SinkField:
     names = [config.checked("fields", name, COLUMN_NAME) for name in config.items("fields")]
-    return value.without(names).adding(dict.fromkeys(names, Field()))
+    return value.without(names).adding(dict.fromkeys(names, SinkField()))
 
 
-def _hoist_field(config: Config, value: Field) -> Field:
-    return Field(fields={config.name("field", form=COLUMN_NAME): value}, shape="struct")
+def _hoist_field(config: Config, value: SinkField) -> SinkField:
+    return SinkField(fields={config.name("field", form=COLUMN_NAME): value}, shape="struct")
 
 
-def _extract_field(config: Config, value: Field) -> Field:
+def _extract_field(config: Config, value: SinkField) -> SinkField:
     path = config.text("field")
     is_nested = config.text("field.syntax.version", "V1").upper() == "V2"
     for name in path.split(".") if is_nested else [path]:
@@ -102,12 +110,12 @@ def _extract_field(config: Config, value: Field) -> Field:
     return value
 
 
-def _flatten(config: Config, value: Field) -> Field:
+def _flatten(config: Config, value: SinkField) -> SinkField:
     delimiter = config.name("delimiter", ".", _DELIMITER)
     # The fields that may hold others than those listed. A map's keys become names too.
-    unlisted: list[Field] = []
+    unlisted: list[SinkField] = []
 
-    def leaves(holder: Field, prefix: str) -> Iterator[tuple[str, Field]]:
+    def leaves(holder: SinkField, prefix: str) -> Iterator[tuple[str, SinkField]]:
         if holder.is_open:
             unlisted.append(holder.with_fields(()))
         for name, field in holder.fields.items():
@@ -119,26 +127,28 @@ def _flatten(config: Config, value: Field) -> Field:
             if field.shape != "map":
                 yield prefix + name, field
 
-    flat = Field(shape="struct").with_fields(leaves(value, ""))
+    flat = SinkField(shape="struct").with_fields(leaves(value, ""))
     unplaced = frozenset(path for field in unlisted for path in field.origins())
     return flat._replace(is_open=bool(unlisted), unplaced=unplaced)
 
 
-def _cast(config: Config, value: Field) -> Field:
+def _cast(config: Config, value: SinkField) -> SinkField:
     names = [item.partition(":")[0].strip() for item in config.items("spec") if ":" in item]
     return value.changing(look_up(value, config, "spec", names), _converted) if names else value
 
 
-def _convert_timestamp(config: Config, value: Field) -> Field:
+def _convert_timestamp(config: Config, value: SinkField) -> SinkField:
     name = config.text("field", "")
     return value.changing(look_up(value, config, "field", [name]), _converted) if name else value
 
 
-def _converted(field: Field) -> Field:
+def _converted(field: SinkField) -> SinkField:
     return field._replace(is_copy=False)
 
 
-def _key_and_value(name: str, change: Callable[[Config, Field], Field]) -> dict[str, Transform]:
+def _key_and_value(
+    name: str, change: Callable[[Config, SinkField], SinkField]
+) -> dict[str, Transform]:
     def change_key(config: Config, message: Message) -> list[Message]:
         return [message._replace(key=message.key and change(config, message.key))]
 
@@ -191,7 +201,7 @@ def _extract_new_record_state(config: Config, message: Message) -> list[Message]
     if "after" not in envelope.fields:
         return [message]  # What is no change event passes unchanged.
     added = dict(_envelope_fields(config, "add.fields", envelope))
-    headers = Field(fields=dict(_envelope_fields(config, "add.headers", envelope)))
+    headers = SinkField(fields=dict(_envelope_fields(config, "add.headers", envelope)))
     message = message._replace(unplaced=message.unplaced.union(headers.origins()))
     mode = config.text(config.first("delete.tombstone.handling.mode", "delete.handling.mode"), "")
     if not mode.lower().startswith("rewrite"):
@@ -202,10 +212,10 @@ def _extract_new_record_state(config: Config, message: Message) -> list[Message]
     for state in states:
         twins = [name for each in states for name in envelope.fields[each].fields]
         look_up(envelope.fields[state], config, "type", filter(COLUMN_NAME.fullmatch, twins))
-    return [unwrapped(message, state, added | {"__deleted": Field()}) for state in states]
+    return [unwrapped(message, state, added | {"__deleted": SinkField()}) for state in states]
 
 
-def unwrapped(message: Message, state: str, added: dict[str, Field]) -> Message:
+def unwrapped(message: Message, state: str, added: dict[str, SinkField]) -> Message:
     """The row that a change event has under `state`."""
     envelope = message.value
     # With a field that no change event has, Debezium may not take the record for one.
@@ -214,14 +224,16 @@ def unwrapped(message: Message, state: str, added: dict[str, Field]) -> Message:
     return message._replace(value=row, unplaced=message.unplaced.union(foreign))
 
 
-def _envelope_fields(config: Config, key: str, envelope: Field) -> Iterator[tuple[str, Field]]:
+def _envelope_fields(
+    config: Config, key: str, envelope: SinkField
+) -> Iterator[tuple[str, SinkField]]:
     for item in config.items(key):
         path, _, new_name = item.partition(":")
         names = path.split(".") if "." in path else [*_ENVELOPE_PLACES.get(path, ["source"]), path]
         field = envelope
         for name in names:
             look_up(field, config, key, [name])
-            field = field.fields.get(name, Field())
+            field = field.fields.get(name, SinkField())
         if field.fields and not field.is_whole:  # A chain of such copies would grow without bound.
             raise config.error(key, "copies a field that a transform has built")
         prefix = config.text(f"{key}.prefix", "__")

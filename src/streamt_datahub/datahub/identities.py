@@ -10,19 +10,19 @@ from streamt_datahub.catalog import Dataset, Process
 from streamt_datahub.datahub import urns
 
 
-class Label(NamedTuple):
+class OptionName(NamedTuple):
     """How an error refers to an option: a flag of the command, or a key of a file."""
 
     location: str
     name: str
 
 
-class Labels(NamedTuple):
-    catalog_id: Label
-    fabric: Label
-    kafka_instance: Label
-    gateway_platform: Label
-    gateway_instance: Label
+class OptionNames(NamedTuple):
+    catalog_id: OptionName
+    fabric: OptionName
+    kafka_instance: OptionName
+    gateway_platform: OptionName
+    gateway_instance: OptionName
     # What to do about one topic name on two clusters.
     two_clusters_fix: str
 
@@ -34,7 +34,7 @@ class Options(NamedTuple):
     gateway: urns.Namespace | None
     # Two different instance IDs that encode alike; a collision once both have a dataset.
     instances_collide: bool
-    labels: Labels
+    labels: OptionNames
 
 
 def check_options(
@@ -43,7 +43,7 @@ def check_options(
     kafka_instance: str | None,
     gateway_platform: str | None,
     gateway_instance: str | None,
-    labels: Labels,
+    labels: OptionNames,
 ) -> Options:
     if catalog_id is None:
         problem = "is required: a stable ID of your choice for this project's DataFlow"
@@ -58,7 +58,7 @@ def check_options(
     return Options(fabric, flow_urn, kafka, gateway, instances_collide, labels)
 
 
-def checked_fabric(fabric: str | None, label: Label) -> str:
+def checked_fabric(fabric: str | None, label: OptionName) -> str:
     choices = ", ".join(urns.FABRICS)
     if fabric is None:
         raise option_error(label, f"is required: one of {choices}")
@@ -70,7 +70,7 @@ def checked_fabric(fabric: str | None, label: Label) -> str:
 
 
 def _gateway_namespace(
-    platform: str | None, instance: str | None, labels: Labels
+    platform: str | None, instance: str | None, labels: OptionNames
 ) -> urns.Namespace | None:
     if platform is None and instance is None:
         return None
@@ -84,7 +84,7 @@ def _gateway_namespace(
 
 
 @contextmanager
-def reported_at(label: Label) -> Iterator[None]:
+def reported_at(label: OptionName) -> Iterator[None]:
     """Report a part that cannot stand in a URN as a fault of this option."""
     try:
         yield
@@ -92,7 +92,7 @@ def reported_at(label: Label) -> Iterator[None]:
         raise option_error(label, str(error)) from None
 
 
-def option_error(label: Label, problem: str) -> ExportError:
+def option_error(label: OptionName, problem: str) -> ExportError:
     return ExportError(label.location, f"{label.name} {problem}")
 
 

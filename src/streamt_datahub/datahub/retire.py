@@ -18,7 +18,7 @@ _GUARDED_JOBS = 4
 _FILE_ORDER = ("dataFlow", "dataset", "dataJob", "dashboard", "assertion")
 
 
-class Mark(NamedTuple):
+class Leftover(NamedTuple):
     """One thing that stays in DataHub until it is retired. For `status`, that is the entity."""
 
     urn: str
@@ -31,7 +31,7 @@ class Footprint(NamedTuple):
     # Both are None for the empty file, and the format is 0 for a plain export.
     flow_urn: str | None
     format: int | None
-    marks: frozenset[Mark]
+    marks: frozenset[Leftover]
 
 
 # The aspect that makes each entity exist. Datasets and tags are never removed, since another team
@@ -99,7 +99,7 @@ def footprint(proposals: Sequence[Json]) -> Footprint:
     return Footprint(flow_urn, file_format, frozenset(_marks(proposals, flow_urn, file_format)))
 
 
-def _marks(proposals: Iterable[Json], flow_urn: str, file_format: int) -> Iterator[Mark]:
+def _marks(proposals: Iterable[Json], flow_urn: str, file_format: int) -> Iterator[Leftover]:
     for proposal in proposals:
         entity_type, name = proposal["entityType"], proposal["aspectName"]
         if name == "status":
@@ -108,7 +108,7 @@ def _marks(proposals: Iterable[Json], flow_urn: str, file_format: int) -> Iterat
         aspect = RETIRABLE.get(name)
         if aspect and entity_type in aspect.since and aspect.since[entity_type] <= file_format:
             for part in aspect.parts(proposal, flow_urn):
-                yield Mark(proposal["entityUrn"], name, part)
+                yield Leftover(proposal["entityUrn"], name, part)
 
 
 def retirement(old: Footprint, new: Footprint) -> list[Json]:

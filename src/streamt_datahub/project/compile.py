@@ -19,7 +19,7 @@ from streamt_datahub.documents.fields import errors_without_folded_names
 from streamt_datahub.project.declarations import Header, Model, Source, limit_dependencies
 from streamt_datahub.project.keys import Materialization
 from streamt_datahub.project.lint import sink_warnings
-from streamt_datahub.project.reader import Project
+from streamt_datahub.project.reader import ProjectFiles
 from streamt_datahub.project.sql import BadCallError, Dependency, Scan, SqlKind, scan
 
 _STRAY_SINK_BLOCK = "a sink or connector block is ignored, because this model is not a sink"
@@ -50,13 +50,13 @@ _RUNAWAY_NAME = r"\}\}|\{\{|\)[\s-]*\}|[\r\n]|'.*'"
 _SKIPPED_FILES = "; only .yml and .yaml files directly in sources and models are read"
 
 
-def compile_project(project: Project) -> tuple[Catalog, list[Diagnostic]]:
+def compile_project(project: ProjectFiles) -> tuple[Catalog, list[Diagnostic]]:
     """Make the catalog, and one warning for each location and cause of ignored input."""
     with errors_without_folded_names(project.ignored):
         return _compile(project)
 
 
-def _compile(project: Project) -> tuple[Catalog, list[Diagnostic]]:
+def _compile(project: ProjectFiles) -> tuple[Catalog, list[Diagnostic]]:
     named = _by_name([*project.sources, *project.models])
     scan_sql = cache(scan)  # Aliases and macros give many models the same text.
     dependencies = {}

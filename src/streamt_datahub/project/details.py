@@ -32,7 +32,7 @@ from streamt_datahub.project.declared_columns import (
 from streamt_datahub.project.exposures import read_exposures
 from streamt_datahub.project.folder import find_layout
 from streamt_datahub.project.keys import CONNECTOR, MODEL, SINK, SOURCE
-from streamt_datahub.project.reader import Project, read_project
+from streamt_datahub.project.reader import ProjectFiles, read_project
 from streamt_datahub.project.sql import find_placeholders
 from streamt_datahub.project.topic_settings import read_topic_settings
 
@@ -59,14 +59,14 @@ def load_details(folder: Path, env: str | None) -> tuple[Catalog, Details, list[
     return details_of(folder, read_project(folder, env, for_build=True))
 
 
-def details_of(folder: Path, project: Project) -> tuple[Catalog, Details, list[Diagnostic]]:
+def details_of(folder: Path, project: ProjectFiles) -> tuple[Catalog, Details, list[Diagnostic]]:
     catalog, warnings = compile_project(project)
     with errors_without_folded_names(warnings):
         details = _read_details(folder, project, warnings)
     return catalog, details, merge_repeats(warnings)
 
 
-def _read_details(folder: Path, project: Project, warnings: list[Diagnostic]) -> Details:
+def _read_details(folder: Path, project: ProjectFiles, warnings: list[Diagnostic]) -> Details:
     for file in project.files:
         refuse_slips_at_top(file)
     sources = dict(_named(project, "sources", warnings))
@@ -101,7 +101,7 @@ def _udf_names(top: Fields) -> frozenset[str]:
 
 
 def _named(
-    project: Project, section: str, warnings: list[Diagnostic]
+    project: ProjectFiles, section: str, warnings: list[Diagnostic]
 ) -> Iterator[tuple[str, Fields]]:
     for top in project.files:
         for entry in top.entries(section, "name: NAME"):

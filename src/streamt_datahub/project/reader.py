@@ -47,7 +47,7 @@ _JOINED = ("conduktor.gateway", "conduktor_gateway", "conduktor-gateway")
 _GATEWAY_WORDS = r"(?i)^g|gateway|admin|proxy|virtual"
 
 
-class Project(NamedTuple):
+class ProjectFiles(NamedTuple):
     name: str
     description: str | None
     has_gateway: bool
@@ -67,13 +67,15 @@ class Project(NamedTuple):
     contents: dict[str, bytes]
 
 
-def read_project(folder: Path, env: str | None, for_build: bool = False) -> Project:
+def read_project(folder: Path, env: str | None, for_build: bool = False) -> ProjectFiles:
     warnings: list[Diagnostic] = []
     with errors_without_folded_names(warnings):
         return _load(folder, env, for_build, warnings)
 
 
-def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnostic]) -> Project:
+def _load(
+    folder: Path, env: str | None, for_build: bool, warnings: list[Diagnostic]
+) -> ProjectFiles:
     layout = find_layout(folder)
     warnings += layout.skipped
     environment_file = select_environment(layout.environment_files, env)
@@ -129,7 +131,7 @@ def _load(folder: Path, env: str | None, for_build: bool, warnings: list[Diagnos
         collect(_section_file(read(file, section), section))
     if not for_build:
         warnings += lint.cluster_warnings({s.cluster: s.header.place for s in sources if s.cluster})
-    return Project(
+    return ProjectFiles(
         name,
         description,
         gateway,
@@ -154,7 +156,7 @@ def _read_runtime(top: Fields) -> tuple[bool, Diagnostic | None]:
         return True, None
     if _warn_of_misplaced_gateway(top, is_environment) or top.has("runtime") or not is_environment:
         return False, None
-    return False, general_warning("env", _NO_RUNTIME, top.place)
+    return False, general_warning("env", _NO_RUNTIME, top.place, "no-runtime")
 
 
 def _checked_top(top: Fields, known: Keys) -> Fields:
@@ -206,7 +208,7 @@ def _warn_of_misplaced_gateway(top: Fields, is_environment: bool) -> bool:
         each for each in nested + find_nested(top.members, blocks, wanted) if _is_misplaced(each)
     ]
     for each in misplaced:
-        top.warn(_MISPLACED_GATEWAY, each.node)
+        top.warn(_MISPLACED_GATEWAY, each.node, "misplaced-gateway")
     return bool(misplaced)
 
 

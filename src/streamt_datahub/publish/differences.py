@@ -9,10 +9,10 @@ from streamt_datahub.datahub import ids, patches
 from streamt_datahub.datahub.build import field_tags
 from streamt_datahub.datahub.entities import member, texts
 from streamt_datahub.datahub.plain import Json
-from streamt_datahub.publish.plan import Change
+from streamt_datahub.publish.plan import PlannedChange
 
 
-class Difference(NamedTuple):
+class AspectDifference(NamedTuple):
     sign: Literal["+", "-", "~"]
     noun: str
     text: str = ""
@@ -24,8 +24,8 @@ _Facts = dict[tuple[str, str], str]
 
 
 def differences(
-    changes: Sequence[Change], stored: Json | None, class_tags: Container[str]
-) -> list[Difference]:
+    changes: Sequence[PlannedChange], stored: Json | None, class_tags: Container[str]
+) -> list[AspectDifference]:
     """`changes` are all those of one aspect."""
     aspect, old = changes[0].key.aspect, stored or {}
     if aspect in ("globalTags", "ownership"):
@@ -34,54 +34,57 @@ def differences(
         return list(_compared(_properties(old), _properties(_patched(old, changes))))
     new = changes[-1].proposal["aspect"]["json"]
     if aspect == "status":
-        return [Difference("~", "restored")] if stored and not new["removed"] else []
+        return [AspectDifference("~", "restored")] if stored and not new["removed"] else []
     if aspect not in _FACTS:
         return []
     if aspect == "schemaMetadata" and not old.get("fields"):
         classes = _compared({}, _field_classes(new))
-        return [Difference("+", "schema", f"of {count(len(new['fields']), 'column')}"), *classes]
+        return [
+            AspectDifference("+", "schema", f"of {count(len(new['fields']), 'column')}"),
+            *classes,
+        ]
     found = list(_compared(_FACTS[aspect](old), _FACTS[aspect](new)))
     # A link is not shown, since one that an earlier release wrote may hold a token.
     old_link, new_link = old.get("externalUrl"), new.get("externalUrl")
     if old_link != new_link:
-        found.append(Difference("-" if not new_link else "~" if old_link else "+", "link"))
+        found.append(AspectDifference("-" if not new_link else "~" if old_link else "+", "link"))
     if stored is None:
         return _summary(found)
-    return found or [Difference("~", aspect, "in details that are not listed here")]
+    return found or [AspectDifference("~", aspect, "in details that are not listed here")]
 
 
-def _summary(found: Sequence[Difference]) -> list[Difference]:
+def _summary(found: Sequence[AspectDifference]) -> list[AspectDifference]:
     """What is worth listing of an aspect that is new."""
     listed = [each for each in found if each.noun in _LISTED_WHEN_NEW]
     if edges := sum(each.noun == "edge" for each in found):
-        listed.append(Difference("+", "edges", f"into {count(edges, 'column')}"))
+        listed.append(AspectDifference("+", "edges", f"into {count(edges, 'column')}"))
     return listed
 
 
-def _compared(old: _Facts, new: _Facts) -> Iterator[Difference]:
+def _compared(old: _Facts, new: _Facts) -> Iterator[AspectDifference]:
     for key in dict.fromkeys([*old, *new]):
         noun, subject = key
         if key not in new:
-            yield Difference("-", noun, f"{subject} {old[key]}".strip())
+            yield AspectDifference("-", noun, f"{subject} {old[key]}".strip())
         elif key not in old:
-            yield Difference("+", noun, f"{subject} {new[key]}".strip())
+            yield AspectDifference("+", noun, f"{subject} {new[key]}".strip())
         elif old[key] != new[key]:
             was = f"{new[key] or 'unknown'} (was {old[key] or 'unknown'})"
-            yield Difference("~", noun, f"{subject} {was}".strip())
+            yield AspectDifference("~", noun, f"{subject} {was}".strip())
 
 
-def _labels(change: Change, class_tags: Container[str]) -> list[Difference]:
+def _labels(change: PlannedChange, class_tags: Container[str]) -> list[AspectDifference]:
     def noun(urn: str) -> str:
         is_tag = change.key.aspect == "globalTags"
         return "class" if urn in class_tags else "tag" if is_tag else "owner"
 
-    found = [Difference("-", noun(urn), _name(urn)) for urn in sorted(change.labels.gone)]
-    found += [Difference("+", noun(urn), _name(urn)) for urn in sorted(change.labels.new)]
+    found = [AspectDifference("-", noun(urn), _name(urn)) for urn in sorted(change.labels.gone)]
+    found += [AspectDifference("+", noun(urn), _name(urn)) for urn in sorted(change.labels.new)]
     plural = "tags" if change.key.aspect == "globalTags" else "owners"
-    return found or [Difference("~", plural, "stay the same, and change who has set them")]
+    return found or [AspectDifference("~", plural, "stay the same, and change who has set them")]
 
 
-def _patched(stored: Json, changes: Iterable[Change]) -> Json:
+def _patched(stored: Json, changes: Iterable[PlannedChange]) -> Json:
     value = {**stored, "customProperties": dict(member(stored, "customProperties", dict))}
     for change in changes:
         for operation in json.loads(change.proposal["aspect"]["value"]):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from streamt_datahub.base.text import quote
 from streamt_datahub.datahub import ids
 from streamt_datahub.model import CLASSIFICATIONS, PROTECTED, DatasetId, Job, Pipeline
-from streamt_datahub.publish.record import ANY_WRITER, Neighbour, Record
+from streamt_datahub.publish.record import ANY_WRITER, Neighbour, PublishRecord
 
 
 class Doubt(NamedTuple):
@@ -50,7 +50,7 @@ class Workspace:
             if flow_urn != own
         )
 
-    def missing_neighbours(self, pipeline: Pipeline, record: Record) -> frozenset[Neighbour]:
+    def missing_neighbours(self, pipeline: Pipeline, record: PublishRecord) -> frozenset[Neighbour]:
         """Those that the last publish of a project had, and this one has not."""
         upstream = {ids.urn_of(key): key for key in self._upstream(pipeline)}
         listed = record.neighbours

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from streamt_datahub.publish.plan import Plan, Wanted
-from streamt_datahub.publish.record import Record
-from streamt_datahub.publish.server import Aspect, AspectKey
+from streamt_datahub.publish.record import PublishRecord
+from streamt_datahub.publish.server import AspectKey, StoredAspect
 
 ERASED = "a crawler erased it"
 GAP = "DataHub has none"
@@ -16,9 +16,9 @@ _NOT_EDITED_IN_UI = ("datasetProperties", "schemaMetadata")
 def without_drift(
     plan: Plan,
     built: Wanted,
-    aspects: Mapping[AspectKey, Aspect],
-    old: Mapping[str, Record],
-    new: Mapping[str, Record],
+    aspects: Mapping[AspectKey, StoredAspect],
+    old: Mapping[str, PublishRecord],
+    new: Mapping[str, PublishRecord],
 ) -> dict[AspectKey, str]:
     """The changed aspects that are no drift, each with its reason."""
     # What the projects have changed since a publish that ended, or have never published.
@@ -38,7 +38,7 @@ def without_drift(
     return reasons
 
 
-def _is_crawled(key: AspectKey, aspect: Aspect) -> bool:
+def _is_crawled(key: AspectKey, aspect: StoredAspect) -> bool:
     if key.aspect in ("globalTags", "ownership"):
         return key.urn.startswith("urn:li:dataset:") and aspect.is_from_ingest
     return key.aspect in _NOT_EDITED_IN_UI

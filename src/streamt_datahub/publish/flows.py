@@ -13,7 +13,7 @@ from streamt_datahub.publish.errors import PublishError
 from streamt_datahub.workspace.builds import Built
 
 
-class Flow(NamedTuple):
+class PublishedFlow(NamedTuple):
     pipeline: Pipeline
     # Its build, which knows nothing of the server.
     proposals: Sequence[Json]
@@ -26,16 +26,16 @@ class Task(NamedTuple):
     """One publish: the flows to write or to remove."""
 
     # By URN. None stands for a project that is gone, and is known only by its record.
-    flows: Mapping[str, Flow | None]
+    flows: Mapping[str, PublishedFlow | None]
     # The projects that were resolved together, the neighbours included.
     workspace: Sequence[Pipeline] = ()
     remove: bool = False
     drop_unknown: bool = False
 
 
-def flows_of(projects: Sequence[Built]) -> dict[str, Flow]:
+def flows_of(projects: Sequence[Built]) -> dict[str, PublishedFlow]:
     return {
-        ids.urn_of(each.pipeline.id): Flow(
+        ids.urn_of(each.pipeline.id): PublishedFlow(
             each.pipeline, each.proposals, each.settings.choices, each.settings.set_choices
         )
         for each in projects

@@ -6,10 +6,10 @@ from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.base.text import count, quote
 from streamt_datahub.datahub import ids
 from streamt_datahub.datahub.entities import member
-from streamt_datahub.datahub.retire import Footprint, Mark, needs_force
-from streamt_datahub.publish.flows import Flow
-from streamt_datahub.publish.plan import Change, Stored, definition_key
-from streamt_datahub.publish.record import Record
+from streamt_datahub.datahub.retire import Footprint, Leftover, needs_force
+from streamt_datahub.publish.flows import PublishedFlow
+from streamt_datahub.publish.plan import PlannedChange, Stored, definition_key
+from streamt_datahub.publish.record import PublishRecord
 from streamt_datahub.publish.server import AspectKey
 
 _COPIED = (
@@ -19,7 +19,11 @@ _COPIED = (
 
 
 def objections(
-    flow: Flow, record: Record, changes: Sequence[Change], stored: Stored, remove: bool
+    flow: PublishedFlow,
+    record: PublishRecord,
+    changes: Sequence[PlannedChange],
+    stored: Stored,
+    remove: bool,
 ) -> Iterator[Diagnostic]:
     """`changes` are those to what the flow writes or has written."""
     flow_urn = ids.urn_of(flow.pipeline.id)
@@ -30,7 +34,7 @@ def objections(
 
 
 def _other_project(
-    flow_urn: str, flow: Flow, changes: Sequence[Change], stored: Stored
+    flow_urn: str, flow: PublishedFlow, changes: Sequence[PlannedChange], stored: Stored
 ) -> str | None:
     """A flow has its project's name. A new name alone replaces nothing else, and passes."""
     name = member(stored.get(definition_key(flow_urn)), "name", str)
@@ -45,22 +49,26 @@ def _other_project(
 
 
 def _too_much_retired(
-    flow_urn: str, flow: Flow, record: Record, changes: Sequence[Change], stored: Stored
+    flow_urn: str,
+    flow: PublishedFlow,
+    record: PublishRecord,
+    changes: Sequence[PlannedChange],
+    stored: Stored,
 ) -> str | None:
     """Only the jobs that the server shows are counted."""
     live = frozenset(
-        Mark(claim.urn, "status")
+        Leftover(claim.urn, "status")
         for claim in record.claims
         if claim.aspect == "status" and ids.entity_type(claim.urn) in ("dataJob", "dashboard")
         if _is_live(claim.urn, stored)
     )
-    left = live - {Mark(*change.key) for change in changes if change.action == "retire"}
+    left = live - {Leftover(*change.key) for change in changes if change.action == "retire"}
     if live and not left and not _writes_a_claimed_dataset(flow, record):
         return f"this would retire all that the flow has, {count(len(live), 'job')}; {_COPIED}"
     return needs_force(Footprint(flow_urn, None, live), Footprint(flow_urn, None, left))
 
 
-def _writes_a_claimed_dataset(flow: Flow, record: Record) -> bool:
+def _writes_a_claimed_dataset(flow: PublishedFlow, record: PublishRecord) -> bool:
     """Whether a job was only renamed, and still writes its topic."""
     written = {ids.urn_of(key) for job in flow.pipeline.jobs.values() for key in job.outputs}
     return any(claim.urn in written for claim in record.claims)

@@ -16,7 +16,7 @@ from streamt_datahub.datahub.plain import Json, edges
 from streamt_datahub.model import CLASSIFICATIONS, DatasetId, Job
 from streamt_datahub.publish.aspects import Situation, label_urns, our_labels, property_values
 from streamt_datahub.publish.doubts import Doubt, job_doubt
-from streamt_datahub.publish.flows import Flow
+from streamt_datahub.publish.flows import PublishedFlow
 from streamt_datahub.publish.plan import Claimed, Stored
 from streamt_datahub.publish.record import Claim, digest
 from streamt_datahub.publish.server import AspectKey
@@ -45,7 +45,7 @@ def not_known(urn: str, what: str, doubt: Doubt) -> Diagnostic:
     return Diagnostic(urn, "not-known", f"{message}, or add --drop-unknown if it is gone")
 
 
-def adopted_descriptions(flow: Flow, stored: Stored) -> Iterator[Claim]:
+def adopted_descriptions(flow: PublishedFlow, stored: Stored) -> Iterator[Claim]:
     """Claim the descriptions that an ingested file wrote. It put each on the model's job too."""
     for job in flow.pipeline.jobs.values():
         info = stored.get(AspectKey(ids.urn_of(job.id), "dataJobInfo"))
@@ -57,7 +57,7 @@ def adopted_descriptions(flow: Flow, stored: Stored) -> Iterator[Claim]:
 class Keeper:
     """Adjusts the proposals of one flow. `warnings` then says what stays."""
 
-    def __init__(self, flow_urn: str, flow: Flow, known: Known) -> None:
+    def __init__(self, flow_urn: str, flow: PublishedFlow, known: Known) -> None:
         self._flow_urn, self._flow, self._known = flow_urn, flow, known
         self._jobs = {ids.urn_of(key): job for key, job in flow.pipeline.jobs.items()}
         self._doubts = known.doubts or {}

@@ -27,7 +27,7 @@ Wanted = Mapping[AspectKey, Mapping[str, Json]]
 Claimed = Mapping[AspectKey, Mapping[str, Sequence[Claim]]]
 
 
-class Change(NamedTuple):
+class PlannedChange(NamedTuple):
     action: Action
     key: AspectKey
     proposal: Json
@@ -37,7 +37,7 @@ class Change(NamedTuple):
 
 class Plan(NamedTuple):
     # In the order of sending.
-    changes: list[Change]
+    changes: list[PlannedChange]
     # How many of the aspects that we write are already as we want them.
     unchanged: int
     # (flow's URN, claim): what the records hold beside their footprints, once all is sent.
@@ -110,7 +110,7 @@ def make_plan(
     """Plan every aspect that a build wants or a record claims, or `only` some."""
     claimed = claims_by_key(records)
     # (retirements first, the change's number within its aspect, change)
-    ranked: list[tuple[bool, int, Change]] = []
+    ranked: list[tuple[bool, int, PlannedChange]] = []
     unchanged, claims, warnings = 0, list[tuple[str, Claim]](), []
     for key in [*wanted, *sorted(claimed.keys() - wanted.keys())] if only is None else only:
         situation = Situation(key, stored.get(key), wanted.get(key, {}), claimed.get(key, {}))
@@ -122,9 +122,12 @@ def make_plan(
         writes, retirements, kept, left_out, labels = decide(situation, has_slots)
         action: Action = "create" if situation.stored is None else "update"
         ranked += [
-            (False, n, Change("retire", key, each, labels)) for n, each in enumerate(retirements)
+            (False, n, PlannedChange("retire", key, each, labels))
+            for n, each in enumerate(retirements)
         ]
-        ranked += [(True, n, Change(action, key, each, labels)) for n, each in enumerate(writes)]
+        ranked += [
+            (True, n, PlannedChange(action, key, each, labels)) for n, each in enumerate(writes)
+        ]
         claims += kept
         if left_out:
             message = f"{left_out}; upgrade DataHub, or remove one of the two"

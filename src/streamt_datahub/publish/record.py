@@ -60,7 +60,7 @@ class Neighbour(NamedTuple):
 ANY_WRITER = ""
 
 
-class Record(NamedTuple):
+class PublishRecord(NamedTuple):
     claims: frozenset[Claim]
     # Those that the publish had in view. None if it did not say.
     neighbours: frozenset[Neighbour] | None
@@ -71,15 +71,17 @@ class Record(NamedTuple):
     # Differs with each write, by which a publish knows that no other has written since.
     mark: str = ""
 
-    def widened(self, other: "Record") -> "Record":
+    def widened(self, other: "PublishRecord") -> "PublishRecord":
         """An unfinished record that covers both."""
         neighbours = None
         if self.neighbours is not None and other.neighbours is not None:
             neighbours = self.neighbours | other.neighbours
-        return Record(self.claims | other.claims, neighbours, self.peers | other.peers, False)
+        return PublishRecord(
+            self.claims | other.claims, neighbours, self.peers | other.peers, False
+        )
 
 
-NO_RECORD = Record(frozenset(), None)
+NO_RECORD = PublishRecord(frozenset(), None)
 
 
 def digest(value: object) -> str:
@@ -100,7 +102,7 @@ def record_key(flow_urn: str) -> AspectKey:
     return AspectKey(f"urn:li:platformResource:{ids.guid(key)}", "platformResourceInfo")
 
 
-def record_proposal(flow_urn: str, record: Record) -> Json:
+def record_proposal(flow_urn: str, record: PublishRecord) -> Json:
     neighbours = None if record.neighbours is None else _pack(record.neighbours)
     packed = {
         "claims": _pack(record.claims),
@@ -116,7 +118,7 @@ def record_proposal(flow_urn: str, record: Record) -> Json:
     return upsert("platformResource", *record_key(flow_urn), info)
 
 
-def parse_record(flow_urn: str, info: Json) -> Record:
+def parse_record(flow_urn: str, info: Json) -> PublishRecord:
     try:
         blob = json.loads(info["value"]["blob"])
         if type(blob["format"]) is int and blob["format"] > FORMAT:
@@ -133,7 +135,7 @@ def parse_record(flow_urn: str, info: Json) -> Record:
         ):
             is_finished, mark = bool(blob.get("finished", True)), str(blob.get("mark", ""))
             peers = frozenset(filter(ids.parse_flow, texts(blob, "peers")))
-            return Record(claims, neighbours, peers, is_finished, mark)
+            return PublishRecord(claims, neighbours, peers, is_finished, mark)
     except (LookupError, RecursionError, TypeError, ValueError, zlib.error):
         pass
     raise damaged(flow_urn)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from streamt_datahub.publish.errors import PublishError, not_arrived
 from streamt_datahub.publish.record import (
     NO_RECORD,
-    Record,
+    PublishRecord,
     parse_record,
     record_key,
     record_proposal,
@@ -23,12 +23,12 @@ _OVERLAP = "another publish of this flow ran at the same time; when it has ended
 
 
 class _Saved(NamedTuple):
-    record: Record
+    record: PublishRecord
     # What If-Version-Match must be, if the server has said.
     version: str | None
 
 
-def read_records(server: Server, flow_urns: Iterable[str]) -> dict[str, Record]:
+def read_records(server: Server, flow_urns: Iterable[str]) -> dict[str, PublishRecord]:
     """The record of each of these flows that has one."""
     saved = _read(server, flow_urns)
     return {urn: each.record for urn, each in saved.items() if each.record is not NO_RECORD}
@@ -46,8 +46,8 @@ def _read(server: Server, flow_urns: Iterable[str]) -> dict[str, _Saved]:
 
 
 def replace_records(
-    server: Server, old: Mapping[str, Record], new: Mapping[str, Record]
-) -> dict[str, Record]:
+    server: Server, old: Mapping[str, PublishRecord], new: Mapping[str, PublishRecord]
+) -> dict[str, PublishRecord]:
     """Write the new records if the server still has the old ones. Gives them as written."""
     mark = secrets.token_hex(8)
     written = {flow_urn: record._replace(mark=mark) for flow_urn, record in new.items()}
@@ -76,7 +76,7 @@ def replace_records(
     return written
 
 
-def repair_records(server: Server, ours: Mapping[str, Record]) -> list[str]:
+def repair_records(server: Server, ours: Mapping[str, PublishRecord]) -> list[str]:
     """Add our claims to each record that another publish has replaced. Gives those flows.
 
     That publish cannot know what we sent after it had read the server, and the next one must.

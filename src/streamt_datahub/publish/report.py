@@ -9,9 +9,9 @@ from streamt_datahub.datahub import ids
 from streamt_datahub.datahub.plain import Json
 from streamt_datahub.datahub.retire import DEFINED_BY
 from streamt_datahub.model import CLASSIFICATIONS
-from streamt_datahub.publish.differences import Difference, dataset_name, differences
+from streamt_datahub.publish.differences import AspectDifference, dataset_name, differences
 from streamt_datahub.publish.drift import ERASED
-from streamt_datahub.publish.plan import Change
+from streamt_datahub.publish.plan import PlannedChange
 from streamt_datahub.publish.server import AspectKey
 from streamt_datahub.publish.steps import Prepared
 
@@ -37,12 +37,12 @@ class Shown(NamedTuple):
     """A plan's changes in words."""
 
     prepared: Prepared
-    changes: Mapping[AspectKey, Sequence[Change]]
-    differences: Mapping[AspectKey, Sequence[Difference]]
+    changes: Mapping[AspectKey, Sequence[PlannedChange]]
+    differences: Mapping[AspectKey, Sequence[AspectDifference]]
 
 
 def show(prepared: Prepared) -> Shown:
-    changes: dict[AspectKey, list[Change]] = {}
+    changes: dict[AspectKey, list[PlannedChange]] = {}
     for change in prepared.plan.changes:
         changes.setdefault(change.key, []).append(change)
     labels = (each for p in prepared.task.workspace for each in p.class_tags.values() if each.kind)
@@ -117,13 +117,13 @@ def _section(
         yield f"  {sign} and {more:,} more, which --verbose lists"
 
 
-def _noted(shown: Shown, key: AspectKey) -> Iterator[Difference]:
+def _noted(shown: Shown, key: AspectKey) -> Iterator[AspectDifference]:
     is_erased = shown.prepared.no_drift.get(key) == ERASED
     for each in shown.differences[key]:
         yield each._replace(text=f"{each.text} ({ERASED})") if is_erased else each
 
 
-def _difference_lines(found: Sequence[Difference], verbose: bool) -> Iterator[str]:
+def _difference_lines(found: Sequence[AspectDifference], verbose: bool) -> Iterator[str]:
     alike = Counter[tuple[str, str]]()
     more = 0
     for each in found:
@@ -136,11 +136,11 @@ def _difference_lines(found: Sequence[Difference], verbose: bool) -> Iterator[st
         yield f"and {more:,} more, which --verbose lists"
 
 
-def _removes_class(difference: Difference) -> bool:
+def _removes_class(difference: AspectDifference) -> bool:
     return difference[:2] == ("-", "class")
 
 
-def _words(difference: Difference) -> str:
+def _words(difference: AspectDifference) -> str:
     return " ".join(filter(None, difference))
 
 

@@ -16,10 +16,10 @@ from streamt_datahub.datahub.build import covers, field_tags, schema_aspect
 from streamt_datahub.datahub.entities import member, texts
 from streamt_datahub.datahub.plain import Json, upsert
 from streamt_datahub.model import Dataset
-from streamt_datahub.publish.flows import Flow
+from streamt_datahub.publish.flows import PublishedFlow
 from streamt_datahub.publish.keep import Known, not_known
 from streamt_datahub.publish.plan import Stored, Wanted
-from streamt_datahub.publish.record import Claim, Record, schema_digest
+from streamt_datahub.publish.record import Claim, PublishRecord, schema_digest
 from streamt_datahub.publish.server import AspectKey
 
 ASPECT = "schemaMetadata"
@@ -50,7 +50,7 @@ class _Stamp(NamedTuple):
 Offers = Mapping[AspectKey, Sequence[Offer]]
 
 
-def gather_offers(flows: Mapping[str, Flow]) -> Offers:
+def gather_offers(flows: Mapping[str, PublishedFlow]) -> Offers:
     """The best offers for each dataset."""
     offers: dict[AspectKey, list[Offer]] = {}
     for flow_urn in sorted(flows):
@@ -63,7 +63,7 @@ def gather_offers(flows: Mapping[str, Flow]) -> Offers:
     return offers
 
 
-def _offers_of(flow_urn: str, flow: Flow) -> Iterator[Offer]:
+def _offers_of(flow_urn: str, flow: PublishedFlow) -> Iterator[Offer]:
     is_set, coverage = "schemas" in flow.set_choices, flow.choices.schemas
     written = {key for job in flow.pipeline.jobs.values() for key in job.outputs}
     for key, dataset in flow.pipeline.datasets.items():
@@ -88,7 +88,7 @@ def stamped_flows(offers: Offers, stored: Stored) -> set[str]:
 
 
 def schema_proposals(
-    offers: Offers, known: Known, others: Mapping[str, Record], warnings: list[Diagnostic]
+    offers: Offers, known: Known, others: Mapping[str, PublishRecord], warnings: list[Diagnostic]
 ) -> Iterator[tuple[str, Json]]:
     """(flow's URN, proposal) for each schema to write. `others` has the other stamped flows."""
     claims = {(urn, each.urn) for urn in others for each in others[urn].claims if _is_schema(each)}

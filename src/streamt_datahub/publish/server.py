@@ -47,7 +47,7 @@ class AspectKey(NamedTuple):
     aspect: str
 
 
-class Aspect(NamedTuple):
+class StoredAspect(NamedTuple):
     value: Json
     # What a conditional write must name, if the server says.
     version: str | None
@@ -119,13 +119,13 @@ class Server:
             raise self._error("old-server", problem)
         return Version(name, numbers >= _FIRST_WITH_SLOTS)
 
-    def read(self, keys: Iterable[AspectKey]) -> dict[AspectKey, Aspect]:
+    def read(self, keys: Iterable[AspectKey]) -> dict[AspectKey, StoredAspect]:
         """Each aspect that the server has."""
         questions: dict[str, dict[str, Json]] = {}
         for urn, aspect in sorted(keys):
             entities = questions.setdefault(ids.entity_type(urn), {})
             entities.setdefault(urn, {"urn": urn})[aspect] = {}
-        found: dict[AspectKey, Aspect] = {}
+        found: dict[AspectKey, StoredAspect] = {}
         done, total = 0, sum(map(len, questions.values()))
         for entity_type, entities in questions.items():
             path = f"/openapi/v3/entity/{entity_type}/batchGet?systemMetadata=true"
@@ -137,7 +137,7 @@ class Server:
                 self._progress(f"Reading: {done:,} of {total:,} entities")
         return found
 
-    def _aspects(self, entities: Any) -> Iterator[tuple[AspectKey, Aspect]]:
+    def _aspects(self, entities: Any) -> Iterator[tuple[AspectKey, StoredAspect]]:
         """An entity that the server lacks is left out of its answer, or is a bare URN."""
         if not isinstance(entities, list):
             raise self._not_datahub()
@@ -148,7 +148,7 @@ class Server:
                 if isinstance(value := _member(entity, name, "value"), dict):
                     version = _member(entity, name, "systemMetadata", "version")
                     run = _member(entity, name, "systemMetadata", "runId") or _NO_RUN
-                    aspect = Aspect(value, str(version) if version else None, run != _NO_RUN)
+                    aspect = StoredAspect(value, str(version) if version else None, run != _NO_RUN)
                     yield AspectKey(urn, name), aspect
 
     def send(self, proposals: Sequence[Json]) -> None:

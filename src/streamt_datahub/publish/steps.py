@@ -10,12 +10,12 @@ from streamt_datahub.publish import schemas
 from streamt_datahub.publish.doubts import Workspace
 from streamt_datahub.publish.drift import without_drift
 from streamt_datahub.publish.errors import PublishError, not_arrived
-from streamt_datahub.publish.flows import Flow, Task
+from streamt_datahub.publish.flows import PublishedFlow, Task
 from streamt_datahub.publish.guards import objections
 from streamt_datahub.publish.keep import Keeper, Known, adopted_descriptions
 from streamt_datahub.publish.plan import (
-    Change,
     Plan,
+    PlannedChange,
     Stored,
     Wanted,
     claims_by_key,
@@ -24,7 +24,7 @@ from streamt_datahub.publish.plan import (
     keys_to_read,
     make_plan,
 )
-from streamt_datahub.publish.record import NO_RECORD, Claim, Neighbour, Record
+from streamt_datahub.publish.record import NO_RECORD, Claim, Neighbour, PublishRecord
 from streamt_datahub.publish.record_store import (
     overlap,
     read_records,
@@ -47,11 +47,11 @@ class Prepared(NamedTuple):
     warnings: list[Diagnostic]
     wanted: Wanted
     stored: Stored
-    old_records: Mapping[str, Record]
+    old_records: Mapping[str, PublishRecord]
     # These cover the old state and the new, so they are true wherever a publish stops.
-    wide_records: Mapping[str, Record]
+    wide_records: Mapping[str, PublishRecord]
     # Only those that must be written.
-    new_records: Mapping[str, Record]
+    new_records: Mapping[str, PublishRecord]
 
 
 class _Settled(NamedTuple):
@@ -107,7 +107,7 @@ def prepare(server: Server, task: Task, stated_version: str | None = None) -> Pr
     )
 
 
-def _read_old_records(server: Server, task: Task) -> dict[str, Record]:
+def _read_old_records(server: Server, task: Task) -> dict[str, PublishRecord]:
     records = read_records(server, task.flows)
     for flow_urn, flow in task.flows.items():
         if flow is None and flow_urn not in records:
@@ -117,7 +117,7 @@ def _read_old_records(server: Server, task: Task) -> dict[str, Record]:
 
 
 def _without_shared_entries(
-    server: Server, old: Mapping[str, Record]
+    server: Server, old: Mapping[str, PublishRecord]
 ) -> dict[str, frozenset[Claim]]:
     """Each flow's claims, less the plain entries that a flow outside this publish still has."""
     peers = read_records(server, set[str]().union(*(r.peers for r in old.values())) - old.keys())
@@ -125,7 +125,7 @@ def _without_shared_entries(
     return {urn: record.claims - shared for urn, record in old.items()}
 
 
-def _ingested_claims(flow: Flow) -> set[Claim]:
+def _ingested_claims(flow: PublishedFlow) -> set[Claim]:
     """What a project that is removed left if it was ingested as a file, which leaves no record.
 
     A description that equals ours may still be another writer's, unless ours replaces it.
@@ -135,7 +135,11 @@ def _ingested_claims(flow: Flow) -> set[Claim]:
 
 
 def _settle(
-    server: Server, task: Task, flows: Mapping[str, Flow], old: Mapping[str, Record], known: Known
+    server: Server,
+    task: Task,
+    flows: Mapping[str, PublishedFlow],
+    old: Mapping[str, PublishRecord],
+    known: Known,
 ) -> _Settled:
     workspace = Workspace(task.workspace)
     missing = {urn: workspace.missing_neighbours(flows[urn].pipeline, old[urn]) for urn in flows}
@@ -166,8 +170,8 @@ def _unread(wanted: Wanted, built: Wanted) -> list[AspectKey]:
 
 def _changes_by_flow(
     plan: Plan, wanted: Wanted, claims: Mapping[str, frozenset[Claim]]
-) -> dict[str, list[Change]]:
-    claimed, changes = claims_by_key(claims), {urn: list[Change]() for urn in claims}
+) -> dict[str, list[PlannedChange]]:
+    claimed, changes = claims_by_key(claims), {urn: list[PlannedChange]() for urn in claims}
     for change in plan.changes:
         for flow_urn in {*wanted.get(change.key, ()), *claimed.get(change.key, ())}:
             changes[flow_urn].append(change)
@@ -175,11 +179,11 @@ def _changes_by_flow(
 
 
 def _new_records(
-    old: Mapping[str, Record],
+    old: Mapping[str, PublishRecord],
     settled: _Settled,
     plan: Plan,
-    changes: Mapping[str, Sequence[Change]],
-) -> dict[str, Record]:
+    changes: Mapping[str, Sequence[PlannedChange]],
+) -> dict[str, PublishRecord]:
     claims = {urn: set(footprint_claims(settled.builds.get(urn, ()))) for urn in old}
     claimants: dict[Claim, set[str]] = {}
     for flow_urn, claim in plan.claims:
@@ -195,14 +199,14 @@ def _new_records(
         if not (record.is_finished and changes[urn]):
             claims[urn].update(each for each in record.claims if each.aspect == "status")
     return {
-        urn: Record(
+        urn: PublishRecord(
             frozenset(claims[urn]), settled.neighbours.get(urn, frozenset()), frozenset(peers[urn])
         )
         for urn in old
     }
 
 
-def _must_write(old: Record, new: Record) -> bool:
+def _must_write(old: PublishRecord, new: PublishRecord) -> bool:
     return bool(new.claims) if old is NO_RECORD else new != old._replace(mark="")
 
 

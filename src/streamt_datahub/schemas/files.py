@@ -13,7 +13,7 @@ from streamt_datahub.base.errors import ExportError, Place
 from streamt_datahub.base.text import description_flaw, quote
 from streamt_datahub.documents.content import Budget, read_utf8
 from streamt_datahub.documents.fields import intended_key
-from streamt_datahub.schema_types import Mark
+from streamt_datahub.schema_types import ClassMark
 from streamt_datahub.schemas.errors import OverLimitError, UnreadableError
 from streamt_datahub.schemas.json_text import JsonObject, parse_json, tokens
 
@@ -55,15 +55,15 @@ class SchemaText:
         """YAML may fold the lines of an inline definition, so it has the place of its key."""
         return Place(self.start.file, found.line, 1) if self.file_name else self.start
 
-    def marks(self, found: JsonObject) -> tuple[Mark, ...]:
+    def marks(self, found: JsonObject) -> tuple[ClassMark, ...]:
         """The classes and tags on a field or a type."""
         return tuple(self._marks(found))
 
-    def _marks(self, found: JsonObject) -> Iterator[Mark]:
+    def _marks(self, found: JsonObject) -> Iterator[ClassMark]:
         for key, value in found.items():
             if key not in ("name", "type") and value is not None and intended_key(key, _MARK_KEYS):
                 for each in value if type(value) is list else [value]:
-                    yield Mark(key, each if type(each) is str else None, self.place(found))
+                    yield ClassMark(key, each if type(each) is str else None, self.place(found))
 
 
 class SchemaFolder:

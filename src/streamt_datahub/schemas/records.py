@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from streamt_datahub import flink_types
 from streamt_datahub.model import Column, Record
-from streamt_datahub.schema_types import Mark, SchemaField, SchemaType, SchemaTypes
+from streamt_datahub.schema_types import ClassMark, SchemaField, SchemaType, SchemaTypes
 from streamt_datahub.schemas.errors import MOST_FIELDS, MOST_LEVELS, OverLimitError, UnreadableError
 
 # A ROW's type repeats those of its fields, so few fields with long names can take much memory.
@@ -34,7 +34,7 @@ class _Value(NamedTuple):
 
 def expand(
     types: SchemaTypes, json_columns: Iterable[Column] | None = None
-) -> tuple[Record, tuple[Mark, ...]]:
+) -> tuple[Record, tuple[ClassMark, ...]]:
     """The record, and each mark with its path.
 
     For a JSON Schema, `json_columns` are those that the source declares. JSON does not tell an INT
@@ -56,7 +56,7 @@ def expand(
 class _Expansion:
     def __init__(self, types: SchemaTypes, json_columns: Iterable[Column] | None) -> None:
         self.columns: dict[str, Column] = {}
-        self.marks: list[Mark] = []
+        self.marks: list[ClassMark] = []
         self._types, self._is_json = types, json_columns is not None
         self._declared = {
             each.name: each.type
@@ -143,7 +143,7 @@ class _Expansion:
         is_readable = declared.kind in _READ_AS[kind.kind]
         return flink_types.to_text(declared) if is_readable else kind.flink_type
 
-    def _mark(self, marks: tuple[Mark, ...], path: str) -> None:
+    def _mark(self, marks: tuple[ClassMark, ...], path: str) -> None:
         if marks:
             self._count_parts(len(marks))
             self.marks += (each._replace(path=path) for each in marks)

@@ -12,7 +12,7 @@ from streamt_datahub.base.contents import (
     Data,
     Part,
     PartId,
-    SqlText,
+    SqlShape,
     Text,
     fingerprint,
 )
@@ -24,7 +24,7 @@ from streamt_datahub.documents.yaml_reader import Node, read_yaml
 from streamt_datahub.model import TopicSchema
 from streamt_datahub.project.folder import find_test_files
 from streamt_datahub.project.misspellings import misspelt_keys
-from streamt_datahub.project.reader import Project
+from streamt_datahub.project.reader import ProjectFiles
 from streamt_datahub.workspace.redaction import Redactor, shown_key
 from streamt_datahub.workspace.settings import FILE_NAMES
 
@@ -32,7 +32,10 @@ _Members = dict[str, Node]
 
 
 def read_contents(
-    folder: Path, project: Project, queries: Mapping[str, Query], schemas: Mapping[str, TopicSchema]
+    folder: Path,
+    project: ProjectFiles,
+    queries: Mapping[str, Query],
+    schemas: Mapping[str, TopicSchema],
 ) -> Contents:
     """`queries` and `schemas` go by the names of their models and sources."""
     redactor = Redactor(_sql_digest)
@@ -137,13 +140,13 @@ def _sql_digest(text: str) -> bytes:
     return fingerprint(" ".join(text.split()))
 
 
-def _sql_text(query: Query) -> SqlText:
+def _sql_text(query: Query) -> SqlShape:
     pieces, end = [], 0
     for placeholder in query.placeholders:
         pieces.append(query.sql[end : placeholder.start])
         end = placeholder.end
     rest = fingerprint(repr([*pieces, query.sql[end:]]))
-    return SqlText(rest, tuple([each.dataset for each in query.placeholders]))
+    return SqlShape(rest, tuple([each.dataset for each in query.placeholders]))
 
 
 def _other_keys(others: Mapping[tuple[str, str], list[Node]], redactor: Redactor) -> Data:

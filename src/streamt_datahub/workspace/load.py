@@ -119,7 +119,7 @@ def _projects_beneath(top: str) -> Iterator[str]:
 
 def _load(
     folder: str | os.PathLike[str],
-    read: reader.Project,
+    read: reader.ProjectFiles,
     given: Settings | None,
     problems: Problems,
 ) -> Project:
@@ -130,7 +130,7 @@ def _load(
         _check_named_declarations(details, settings, problems)
         homes = find_homes(catalog, details, settings, problems)
         warnings += (
-            deployment_warning(job.location, _NO_QUERY, job.place)
+            deployment_warning(job.location, _NO_QUERY, job.place, "no-query")
             for job in catalog.processes
             if job.kind == "flink" and job.name not in details.queries
         )

@@ -122,7 +122,7 @@ def _linked(
             warnings.append(Diagnostic(source.location, code, message, (source.place,)))
         elif origin != "project":  # `check` finds this itself, in files too.
             message = _OTHER_HOME.format(neighbour)
-            warnings.append(general_warning(source.location, message, source.place))
+            warnings.append(general_warning(source.location, message, source.place, "other-home"))
     return project._replace(homes=homes, warnings=warnings)
 
 
@@ -401,7 +401,9 @@ def _lost_classifications(project: Project, topics: Mapping[str, Dataset]) -> It
         )
         # A class on an open record still follows the data.
         if any(map(topic.record.lacks, lost)):
-            yield general_warning(declared.location, _LOST_CLASSIFICATION, declared.place)
+            yield general_warning(
+                declared.location, _LOST_CLASSIFICATION, declared.place, "lost-class"
+            )
 
 
 def _with_classes(

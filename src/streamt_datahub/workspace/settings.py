@@ -16,7 +16,7 @@ from streamt_datahub.base.system import as_typed
 from streamt_datahub.base.text import quote, some_names
 from streamt_datahub.datahub import urns
 from streamt_datahub.datahub.build import Choices, Coverage
-from streamt_datahub.datahub.identities import Label, Labels, check_options, reported_at
+from streamt_datahub.datahub.identities import OptionName, OptionNames, check_options, reported_at
 from streamt_datahub.documents.content import Budget, read_utf8
 from streamt_datahub.documents.fields import Fields, root_fields, shape_problem
 from streamt_datahub.documents.yaml_reader import Node, read_yaml
@@ -41,12 +41,12 @@ _VARIABLE = (
     "a value in datahub.yml holds ${...}, which is never expanded and becomes part of a URN; "
     "write the value itself, under environments if it varies"
 )
-_LABELS = Labels(
-    Label("config/catalog_id", "catalog_id"),
-    Label("config/fabric", "fabric"),
-    Label("config/kafka/instance", "kafka.instance"),
-    Label("config/gateway/platform", "gateway.platform"),
-    Label("config/gateway/platform", "gateway.instance in datahub.yml"),
+_LABELS = OptionNames(
+    OptionName("config/catalog_id", "catalog_id"),
+    OptionName("config/fabric", "fabric"),
+    OptionName("config/kafka/instance", "kafka.instance"),
+    OptionName("config/gateway/platform", "gateway.platform"),
+    OptionName("config/gateway/platform", "gateway.instance in datahub.yml"),
     "give each cluster its own instance in kafka.clusters of datahub.yml",
 )
 
@@ -59,7 +59,7 @@ def with_default_id(settings: Settings, project_name: str) -> Settings:
     """Give settings that have no catalog ID the project's name for one."""
     if settings.catalog_id:
         return settings
-    with reported_at(Label("project/name", "the project's name")):
+    with reported_at(OptionName("project/name", "the project's name")):
         flow_urn = urns.flow_urn(project_name, settings.options.fabric)
     options = settings.options._replace(flow_urn=flow_urn)
     return settings._replace(catalog_id=project_name, options=options)
@@ -147,7 +147,8 @@ def read_settings(
         raise top.error("avro_dir", problem)
     variables = _variables(top.members.values())
     problems.warnings += merge_repeats(
-        general_warning("config", _VARIABLE, node.place(top.file)) for node in variables
+        general_warning("config", _VARIABLE, node.place(top.file), "unexpanded-variable")
+        for node in variables
     )
     return settings, env
 

@@ -12,7 +12,7 @@ from streamt_datahub.base.text import did_you_mean, name_flaw
 from streamt_datahub.connect.connectors import PLATFORMS
 from streamt_datahub.datahub import ids, urns
 from streamt_datahub.datahub.build import Choices, Coverage
-from streamt_datahub.datahub.identities import Label, Options, checked_fabric, reported_at
+from streamt_datahub.datahub.identities import OptionName, Options, checked_fabric, reported_at
 from streamt_datahub.datahub.validate.grammar import (
     MalformedUrnError,
     parse_dataset,
@@ -120,8 +120,8 @@ def block(holder: Fields, key: str, known: tuple[str, ...], advice: str = "") ->
     return fields
 
 
-def _label(fields: Fields, key: str) -> Label:
-    return Label(fields.path(key), fields.path(key).removeprefix("config/").replace("/", "."))
+def _label(fields: Fields, key: str) -> OptionName:
+    return OptionName(fields.path(key), fields.path(key).removeprefix("config/").replace("/", "."))
 
 
 def _catalog_id(top: Fields, key: str) -> str | None:

@@ -8,7 +8,7 @@ from streamt_datahub.base.errors import Diagnostic, deployment_warning, error_at
 from streamt_datahub.base.text import some_names
 from streamt_datahub.catalog import Process
 from streamt_datahub.connect import deployed_config, tables_by_topic
-from streamt_datahub.connect.columns import Route, trace_columns
+from streamt_datahub.connect.columns import SinkInput, trace_columns
 from streamt_datahub.connect.config import Config, NotDerivedError
 from streamt_datahub.connect.connectors import PLATFORMS, connector_of
 from streamt_datahub.connect.rows import sink_rows
@@ -195,7 +195,7 @@ def _columns(
     inputs = []
     for topic in sink.inputs:
         own = [key for key in routes[topic.id] if key.platform == platform]
-        inputs.append(Route(topic, own, not is_routed or len(own) < len(routes[topic.id])))
+        inputs.append(SinkInput(topic, own, not is_routed or len(own) < len(routes[topic.id])))
     lowers = platform is not None and PLATFORMS[platform].lowercase
     return trace_columns(
         sink.config, connector, inputs, lowers and _settings_of(str(platform), project).lowercase

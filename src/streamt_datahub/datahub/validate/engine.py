@@ -36,12 +36,12 @@ _SHOWN_KEYS = 5
 _FOREIGN_PATCH = "is not a patch that streamt writes, so it might erase others' entries"
 
 
-class Rule(NamedTuple):
+class ValueRule(NamedTuple):
     holds: Callable[[Any], object]
     expected: str
 
 
-class Aspect(NamedTuple):
+class AspectShape(NamedTuple):
     """`shape` is that of the proposal's `aspect`. Only a PATCH has `read_payload`."""
 
     shape: dict[str, Any]
@@ -50,9 +50,9 @@ class Aspect(NamedTuple):
     is_required: bool = True
 
 
-class Format(NamedTuple):
+class FormatTable(NamedTuple):
     # Entity types and their aspects, both in the order of a file.
-    aspects: dict[str, dict[str, Aspect]]
+    aspects: dict[str, dict[str, AspectShape]]
     parsers: Mapping[str, Callable[[str], Any]]
     # A plain export's findings list every fault of a proposal. The others' name the first.
     lists_every_fault: bool = False
@@ -63,7 +63,7 @@ class Format(NamedTuple):
 
 
 @dataclass(slots=True)
-class Entity:
+class CheckedEntity:
     position: int
     parts: Any
     # By name: the proposal's index, and its JSON, or what its payload says, or None if unsound.
@@ -71,7 +71,7 @@ class Entity:
 
 
 # By entity type, then by URN.
-Entities = dict[str, dict[str, Entity]]
+Entities = dict[str, dict[str, CheckedEntity]]
 
 
 def finding(code: str, index: int | None, path: str, message: str) -> Diagnostic:
@@ -80,7 +80,7 @@ def finding(code: str, index: int | None, path: str, message: str) -> Diagnostic
     return Diagnostic(place, code, message, fix=FIXES[code])
 
 
-def read_entities(document: object, table: Format) -> tuple[Entities, list[Diagnostic]]:
+def read_entities(document: object, table: FormatTable) -> tuple[Entities, list[Diagnostic]]:
     entities: Entities = {entity_type: {} for entity_type in table.aspects}
     if type(document) is not list:
         return entities, [finding("not-an-array", None, "", "the file is not a JSON array")]
@@ -110,7 +110,7 @@ def read_entities(document: object, table: Format) -> tuple[Entities, list[Diagn
             except MalformedUrnError as error:
                 findings.append(finding("invalid-urn", index, ".entityUrn", str(error)))
                 continue
-            entity = entities[entity_type][urn] = Entity(index, parts, {})
+            entity = entities[entity_type][urn] = CheckedEntity(index, parts, {})
         elif name in entity.aspects:
             message = f"repeats the {name} of $[{entity.aspects[name][0]}]"
             findings.append(finding("repeated-aspect", index, "", message))
@@ -127,7 +127,7 @@ def read_entities(document: object, table: Format) -> tuple[Entities, list[Diagn
     return entities, findings
 
 
-def _compiled(aspect: Aspect) -> tuple[str, Callable[[Any], Any]]:
+def _compiled(aspect: AspectShape) -> tuple[str, Callable[[Any], Any]]:
     """Give the change type, and a function that reads a sound aspect and gives None for others."""
     shape, read_payload, _ = aspect
     holds = _predicate(shape if read_payload else shape["json"])
@@ -143,7 +143,7 @@ def _compiled(aspect: Aspect) -> tuple[str, Callable[[Any], Any]]:
 
 
 def _predicate(shape: Any) -> Callable[[Any], object]:
-    if isinstance(shape, Rule):
+    if isinstance(shape, ValueRule):
         return shape.holds
     if type(shape) is list:
         item_holds = _predicate(*shape)
@@ -169,7 +169,7 @@ def _predicate(shape: Any) -> Callable[[Any], object]:
     return holds
 
 
-def _header_finding(proposal: Any, index: int, table: Format) -> Diagnostic:
+def _header_finding(proposal: Any, index: int, table: FormatTable) -> Diagnostic:
     if problem := _keys_problem(proposal, _PROPOSAL_KEYS):
         return finding("wrong-keys", index, "", problem)
     _, name, _, entity_type, _ = _proposal_values(proposal)
@@ -181,9 +181,9 @@ def _header_finding(proposal: Any, index: int, table: Format) -> Diagnostic:
     return finding("invalid-urn", index, ".entityUrn", "must be text")
 
 
-def _aspect_findings(proposal: Any, index: int, table: Format) -> Iterator[Diagnostic]:
+def _aspect_findings(proposal: Any, index: int, table: FormatTable) -> Iterator[Diagnostic]:
     def faults(shape: Any, value: Any, path: str) -> Iterator[Diagnostic]:
-        if isinstance(shape, Rule):
+        if isinstance(shape, ValueRule):
             if not shape.holds(value):
                 yield finding("wrong-value", index, path, f"must be {shape.expected}")
         elif type(value) is not type(shape):

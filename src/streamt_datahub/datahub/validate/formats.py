@@ -12,7 +12,7 @@ from operator import eq
 from typing import Any, NamedTuple
 
 from streamt_datahub.datahub.validate import grammar
-from streamt_datahub.datahub.validate.engine import Aspect, Format, Rule
+from streamt_datahub.datahub.validate.engine import AspectShape, FormatTable, ValueRule
 
 # A job's type in a build, and the subtypes that it may have.
 JOB_SUBTYPES = {
@@ -103,10 +103,10 @@ def _paths_if_equal(text: str, operation: str, values: dict[str, Any]) -> list[s
     return list(values) if values and text == _compact(expected) else None
 
 
-def _one_of(*allowed: Any) -> Rule:
+def _one_of(*allowed: Any) -> ValueRule:
     # Python takes 0 for False and 1 for 1.0, and JSON does not, so the types are compared too.
     kind, expected = type(allowed[0]), " or ".join(map(json.dumps, allowed))
-    return Rule(lambda value: type(value) is kind and value in allowed, expected)
+    return ValueRule(lambda value: type(value) is kind and value in allowed, expected)
 
 
 def _is_edge_list(edges: object) -> bool:
@@ -118,42 +118,42 @@ def _is_edge_list(edges: object) -> bool:
     return True
 
 
-def _upsert(shape: dict[str, Any]) -> Aspect:
-    return Aspect({"json": shape})
+def _upsert(shape: dict[str, Any]) -> AspectShape:
+    return AspectShape({"json": shape})
 
 
-def _patch(read_payload: Callable[[str], Any]) -> Aspect:
+def _patch(read_payload: Callable[[str], Any]) -> AspectShape:
     shape = {"contentType": _one_of("application/json-patch+json"), "value": _TEXT}
-    return Aspect(shape, read_payload)
+    return AspectShape(shape, read_payload)
 
 
-def _optional(aspect: Aspect) -> Aspect:
+def _optional(aspect: AspectShape) -> AspectShape:
     return aspect._replace(is_required=False)
 
 
-def _by_name(**aspects: dict[str, Aspect]) -> dict[str, dict[str, Aspect]]:
+def _by_name(**aspects: dict[str, AspectShape]) -> dict[str, dict[str, AspectShape]]:
     """Sort each entity's aspects by name, as all files but the plain export do."""
     return {entity_type: dict(sorted(each.items())) for entity_type, each in aspects.items()}
 
 
-_TEXT = Rule(str.__instancecheck__, "text")  # isinstance, without the cost of a lambda.
-_NAME = Rule(
+_TEXT = ValueRule(str.__instancecheck__, "text")  # isinstance, without the cost of a lambda.
+_NAME = ValueRule(
     lambda value: type(value) is str and value.strip() and not _BARRED_IN_NAME(value),
     "text that is not blank and has no control character or surrogate",
 )
-_DESCRIPTION = Rule(
+_DESCRIPTION = ValueRule(
     lambda value: type(value) is str and value.strip() and not _BARRED_IN_DESCRIPTION(value),
     "text that is not blank and has no surrogate, nor any control but tab, LF and CR",
 )
-_EMPTY_OR_DESCRIPTION = Rule(
+_EMPTY_OR_DESCRIPTION = ValueRule(
     lambda value: value == "" or _DESCRIPTION.holds(value), f'"" or {_DESCRIPTION.expected}'
 )
-_URL = Rule(
+_URL = ValueRule(
     lambda value: _NAME.holds(value) and _WEB_ADDRESS(value),
     "an http or https URL with no user or password",
 )
-_EMPTY_LIST = Rule(partial(eq, []), "[]")
-_EDGES = Rule(_is_edge_list, "an array of objects that hold only destinationUrn, as text")
+_EMPTY_LIST = ValueRule(partial(eq, []), "[]")
+_EDGES = ValueRule(_is_edge_list, "an array of objects that hold only destinationUrn, as text")
 _BOOLEAN = _one_of(True, False)
 _INSTANCE = _optional(_upsert({"instance": _TEXT, "platform": _TEXT}))
 _JOB_EDGES = {
@@ -168,17 +168,17 @@ _JOB_EDGES = {
 _PLAIN_INFO = {
     "name": _NAME,
     "description?": _DESCRIPTION,
-    "customProperties": Rule(partial(eq, {}), "{}"),
+    "customProperties": ValueRule(partial(eq, {}), "{}"),
 }
-_PLAIN_STATUS = Rule(
+_PLAIN_STATUS = ValueRule(
     [{}, *({"streamt.contract.status": each} for each in _CONTRACT_STATUSES)].__contains__,
     "{}, or only streamt.contract.status: declared or enforced",
 )
-_PLAIN_KIND = Rule(
+_PLAIN_KIND = ValueRule(
     [{"string": "flink"}, {"string": "gateway"}, {"string": "connect"}].__contains__,
     '{"string": KIND}, where KIND is flink, gateway or connect',
 )
-PLAIN = Format(
+PLAIN = FormatTable(
     {
         "dataFlow": {"dataFlowInfo": _upsert({**_PLAIN_INFO, "env": _TEXT})},
         "dataset": {
@@ -283,7 +283,7 @@ _ASPECTS_1 = _by_name(
         **_PRESENT,
     },
 )
-BUILD_1 = Format(_ASPECTS_1, _PARSERS, destination_aspects={"datasetKey"})
+BUILD_1 = FormatTable(_ASPECTS_1, _PARSERS, destination_aspects={"datasetKey"})
 
 # A build of format 2
 
@@ -320,7 +320,7 @@ _ASPECTS_2 = _by_name(
     },
     assertion={"assertionInfo": _upsert(_ASSERTION_INFO), **_PRESENT},
 )
-BUILD_2 = Format(
+BUILD_2 = FormatTable(
     _ASPECTS_2,
     _PARSERS,
     destination_aspects={"datasetKey", "globalTags"},
@@ -338,4 +338,4 @@ _RETIRED_ASPECTS = _by_name(
     dashboard={**_STATUS_AND_NO_DOMAIN, "inputFields": _upsert({"fields": _EMPTY_LIST})},
     assertion=_STATUS,
 )
-RETIREMENT = Format(_RETIRED_ASPECTS, _PARSERS)
+RETIREMENT = FormatTable(_RETIRED_ASPECTS, _PARSERS)

@@ -13,7 +13,7 @@ from typing import Any
 from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.base.text import quote
 from streamt_datahub.datahub.validate import grammar
-from streamt_datahub.datahub.validate.engine import Entities, Entity, Format, finding
+from streamt_datahub.datahub.validate.engine import CheckedEntity, Entities, FormatTable, finding
 from streamt_datahub.datahub.validate.formats import JOB_SUBTYPES
 from streamt_datahub.datahub.validate.grammar import (
     MalformedUrnError,
@@ -41,7 +41,7 @@ def _at(code: str, index: int, key: str, message: str) -> Diagnostic:
     return finding(code, index, f".aspect.json.{key}", message)
 
 
-def _missing_aspects(entities: Entities, table: Format) -> Findings:
+def _missing_aspects(entities: Entities, table: FormatTable) -> Findings:
     for entity_type, aspects in table.aspects.items():
         required = [name for name, aspect in aspects.items() if aspect.is_required]
         for entity in entities[entity_type].values():
@@ -62,7 +62,7 @@ def _flow_count(entities: Entities) -> Diagnostic | None:
     return finding("flow-mismatch", None, "", message) if flows != 1 else None
 
 
-def _flow_findings(entities: Entities, topics: Iterable[Entity]) -> Findings:
+def _flow_findings(entities: Entities, topics: Iterable[CheckedEntity]) -> Findings:
     [(flow_urn, flow)] = entities["dataFlow"].items()
     fabric = flow.parts.fabric
     other_fabric = f"is not in the DataFlow's fabric, {fabric}"
@@ -101,7 +101,7 @@ def _instance_finding(dataset: grammar.DatasetUrn, aspect: Any, index: int) -> D
 # The plain export
 
 
-def plain_findings(entities: Entities, table: Format, subset: bool) -> Findings:
+def plain_findings(entities: Entities, table: FormatTable, subset: bool) -> Findings:
     datasets, jobs = entities["dataset"], entities["dataJob"]
     yield from _missing_aspects(entities, table)
     found = _flow_count(entities)
@@ -128,7 +128,9 @@ def plain_findings(entities: Entities, table: Format, subset: bool) -> Findings:
     yield from _plain_namespaces(datasets, virtual, may_hide_virtual)
 
 
-def _plain_edges(datasets: dict[str, Entity], jobs: Iterable[Entity], subset: bool) -> Findings:
+def _plain_edges(
+    datasets: dict[str, CheckedEntity], jobs: Iterable[CheckedEntity], subset: bool
+) -> Findings:
     writers: dict[str, int] = {}
     known = set(datasets)
     for job in jobs:
@@ -169,7 +171,7 @@ def _outside_fault(urn: str, fabric: str, subset: bool) -> tuple[str, str] | Non
 
 
 def _output_fault(
-    info: Any, outputs: list[str], datasets: dict[str, Entity]
+    info: Any, outputs: list[str], datasets: dict[str, CheckedEntity]
 ) -> tuple[str, str] | None:
     kind = info["type"]["string"]
     if kind == "connect":
@@ -186,7 +188,7 @@ def _output_fault(
 
 
 def _plain_namespaces(
-    datasets: dict[str, Entity], virtual: set[str], may_hide_virtual: bool
+    datasets: dict[str, CheckedEntity], virtual: set[str], may_hide_virtual: bool
 ) -> Findings:
     """Check that the Gateway's datasets have one platform and instance, and Kafka's have one."""
     firsts: dict[str, tuple[int, tuple[str, str | None]]] = {}
@@ -223,7 +225,7 @@ def retirement_findings(entities: Entities) -> Findings:
                 yield finding("wrong-value", index, ".aspect.value", "must empty the slot")
 
 
-def build_findings(entities: Entities, table: Format) -> Findings:
+def build_findings(entities: Entities, table: FormatTable) -> Findings:
     found = _flow_count(entities)
     if incomplete := [found] if found else list(_missing_aspects(entities, table)):
         yield from incomplete
@@ -254,7 +256,7 @@ def build_findings(entities: Entities, table: Format) -> Findings:
         yield finding("missing-aspect", None, "", "the file has no dataPlatformInfo")
 
 
-def _dataset_findings(dataset: Entity) -> Findings:
+def _dataset_findings(dataset: CheckedEntity) -> Findings:
     platform, name, fabric = dataset.parts
     platform_urn = f"urn:li:dataPlatform:{platform}"
     index, key = dataset.aspects["datasetKey"]
@@ -273,7 +275,7 @@ def _dataset_findings(dataset: Entity) -> Findings:
             yield _at("wrong-value", index, "fields", message)
 
 
-def _job_findings(job: Entity, table: Format) -> Findings:
+def _job_findings(job: CheckedEntity, table: FormatTable) -> Findings:
     index, info = job.aspects["dataJobInfo"]
     kind = info["type"]["string"]
     if not encodes(job.parts.job_id, info["name"], f"{kind}." if kind in _NO_MODELS else ""):
@@ -287,11 +289,13 @@ def _job_findings(job: Entity, table: Format) -> Findings:
         yield _at("wrong-value", index, "typeNames", f"must be one subtype of a job of type {kind}")
 
 
-def _slots(entity: Entity) -> list[tuple[int, Any]]:
+def _slots(entity: CheckedEntity) -> list[tuple[int, Any]]:
     return [entity.aspects[name] for name in _SLOTS if name in entity.aspects]
 
 
-def _slot_findings(holders: list[Entity], flow_urn: str, tags: dict[str, Entity]) -> Findings:
+def _slot_findings(
+    holders: list[CheckedEntity], flow_urn: str, tags: dict[str, CheckedEntity]
+) -> Findings:
     first_use: dict[str, int] = {}
     for entity in holders:
         for index, slot in _slots(entity):
@@ -311,7 +315,7 @@ def _slot_findings(holders: list[Entity], flow_urn: str, tags: dict[str, Entity]
             yield finding("wrong-value", index, "", "nothing in the file has this tag")
 
 
-def _tags_on(entity: Entity) -> Iterator[tuple[int, str]]:
+def _tags_on(entity: CheckedEntity) -> Iterator[tuple[int, str]]:
     index, slot = entity.aspects.get("globalTags", _ABSENT)
     for urn in slot.urns if slot else ():
         yield index, urn
@@ -322,7 +326,7 @@ def _tags_on(entity: Entity) -> Iterator[tuple[int, str]]:
 
 
 def _job_edges(
-    jobs: Iterable[Entity], datasets: Container[str], topics: Container[str]
+    jobs: Iterable[CheckedEntity], datasets: Container[str], topics: Container[str]
 ) -> Findings:
     written: set[str] = set()
     for job in jobs:
@@ -364,7 +368,7 @@ def _column_findings(index: int, lineage: Any, inputs: list[str], outputs: list[
     yield from _order_findings(index, key, all_downstreams)
 
 
-def _dashboard_edges(dashboard: Entity, datasets: Container[str]) -> Findings:
+def _dashboard_edges(dashboard: CheckedEntity, datasets: Container[str]) -> Findings:
     index, info = dashboard.aspects["dashboardInfo"]
     inputs = [*map(_END, info["datasetEdges"])]
     yield from _edge_findings(index, "datasetEdges", inputs, datasets)
@@ -397,7 +401,7 @@ def _order_findings(index: int, key: str, urns: list[str]) -> Findings:
             yield _at("invalid-edge", index, key, "lists a URN twice")
 
 
-def _domain_findings(flow: Entity, members: list[Entity]) -> Findings:
+def _domain_findings(flow: CheckedEntity, members: list[CheckedEntity]) -> Findings:
     """Check that the flow has at most one domain, and that its jobs and dashboards share it."""
     index, domains = flow.aspects.get("domains", _ABSENT)
     if domains and len(domains["domains"]) != 1:
