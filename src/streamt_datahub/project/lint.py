@@ -83,12 +83,12 @@ def check_text(fields: Fields, key: str, text: str, known: Keys) -> None:
     if ":" not in text and type(node) is not TypedText:
         return
     if type(node) is TypedText and node.comment and _was_cut(key, text, node.comment):
-        fields.warn(f"{key} {_CUT}", node)
+        fields.warn(f"{key} {_CUT}", node, "cut-by-comment", key)
     if "\n" not in (text := _as_typed(node, text)):
         return
     found = _key_in_sql(text, known) if key == "sql" else _key_in_prose(text, fields, known)
     if found:
-        fields.warn(_TAKEN_AS_TEXT.format(key, found), node)
+        fields.warn(_TAKEN_AS_TEXT.format(key, found), node, "key-in-text", key)
 
 
 def _check_inner_text(model: Fields, node: Node, block: str) -> bool:
@@ -96,11 +96,13 @@ def _check_inner_text(model: Fields, node: Node, block: str) -> bool:
     if type(node.value) is not str:
         return False
     if block == "params" and type(node) is TypedText and _is_cut_literal(node.value, node.comment):
-        model.warn(f"a param {_CUT}", node)
+        model.warn(f"a param {_CUT}", node, "cut-by-comment", block)
         return True
     text = _as_typed(node, node.value)
     if found := "\n" in text and _key_in_prose(text, model, _INNER_KEYS):
-        model.warn(_TAKEN_AS_TEXT.format(f"a text inside '{block}'", found), node)
+        model.warn(
+            _TAKEN_AS_TEXT.format(f"a text inside '{block}'", found), node, "key-in-text", block
+        )
     return bool(found)
 
 
@@ -191,7 +193,7 @@ def check_model(model: Fields, is_sink: bool) -> None:
             break
     members = model.members
     if "contract" in members and "columns" in members and not model.has("contract"):
-        model.warn(_EMPTY_CONTRACT, members["contract"])
+        model.warn(_EMPTY_CONTRACT, members["contract"], "empty-contract")
 
 
 def check_unnamed_topic(topic: Fields) -> None:
@@ -213,7 +215,12 @@ def check_environment(top: Fields) -> None:
     for key in keys.SECTIONS:
         if _lists_declarations(value_at(top.members, key)):
             problem = f"'{key}' is ignored in an environment's file, of which only runtime is read"
-            top.warn(f"{problem}; move it to the project file", top.members[key])
+            top.warn(
+                f"{problem}; move it to the project file",
+                top.members[key],
+                "key-in-environment",
+                key,
+            )
 
 
 def check_entry(holder: Fields, entry: Node, section: str) -> None:
@@ -230,12 +237,14 @@ def check_entry(holder: Fields, entry: Node, section: str) -> None:
     else:
         return
     problem = f"an entry of {section} is probably a {kind}, since it has the keys of one"
-    holder.warn(f"{problem}; move it under {kind}s", entry)
+    holder.warn(f"{problem}; move it under {kind}s", entry, "wrong-section", section)
 
 
 def _warn_of_indentation(fields: Fields, found: Nested) -> None:
     problem = f"the key '{found.key}' is ignored inside '{found.path[0]}'"
-    fields.warn(f"{problem}; it is probably indented too far", found.node)
+    fields.warn(
+        f"{problem}; it is probably indented too far", found.node, "indented-key", found.key
+    )
 
 
 def _is_read(path: tuple[str, ...], model: Fields, is_sink: bool) -> bool:
@@ -314,15 +323,15 @@ def check_params(model: Fields, variables: frozenset[str]) -> None:
     for key in unused:
         if key in keys.MODEL.read and key not in model.members:
             problem = f"the macro never uses the param '{key}'; it is probably indented too far"
-            model.warn(problem, params[key])
+            model.warn(problem, params[key], "indented-key", key)
         elif len(key) > 2 and intended_key(key, unset):
             problem = "the macro never uses a param whose name is nearly that of a variable"
-            model.warn(f"{problem}; check its spelling", params[key])
+            model.warn(f"{problem}; check its spelling", params[key], "misspelt-param")
 
 
 def cluster_warnings(clusters: dict[str, Place]) -> list[Diagnostic]:
     places = clusters.values() if len(clusters) > 1 else ()
-    return [general_warning("sources", _TWO_CLUSTERS, place) for place in places]
+    return [general_warning("sources", _TWO_CLUSTERS, place, "two-clusters") for place in places]
 
 
 def configured_topics(sink: Fields, connections: object) -> tuple[str, ...]:
@@ -348,4 +357,4 @@ def sink_warnings(
     for sink, settings in sinks:
         inputs = {topics[name] for name in sink.inputs}
         if any({each.strip() for each in text.split(",")} != inputs for text in settings):
-            yield general_warning(sink.location, OTHER_TOPICS, sink.place)
+            yield general_warning(sink.location, OTHER_TOPICS, sink.place, "other-topics")

@@ -8,7 +8,7 @@ from streamt_datahub.classifications import rank_of
 from streamt_datahub.details import Declaration, Details
 from streamt_datahub.documents.fields import intended_key
 from streamt_datahub.model import CLASSIFICATIONS, PROTECTED, TopicSchema
-from streamt_datahub.schema_types import Mark
+from streamt_datahub.schema_types import ClassMark
 
 _TAG_KEYS = ("tags", "confluent:tags")
 # Tags that say that data is personal, and not which class it has.
@@ -62,7 +62,7 @@ def _classes(
             )
 
 
-def _slip(mark: Mark, text: str, levels: Mapping[str, str | None]) -> str | None:
+def _slip(mark: ClassMark, text: str, levels: Mapping[str, str | None]) -> str | None:
     """What is wrong with a mark that was probably meant to give a class."""
     if mark.key == "classification":
         is_known = text in levels
