@@ -255,6 +255,7 @@ class Target(NamedTuple):
     has_known_topics: bool
     # Whether it also reads any further topic that a pattern matches.
     has_pattern: bool
+    has_known_connector: bool
 
 
 class AppliedMask(NamedTuple):
@@ -269,8 +270,6 @@ class Classified(NamedTuple):
     is_masked: bool = False
     # False past a job whose columns are not fully known.
     is_certain: bool = True
-    # The column that it is inherited from, one job upstream.
-    origin: ColumnRef | None = None
 
 
 class Dataset(NamedTuple):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from streamt_datahub.base.errors import Diagnostic, TooLargeError, general_warning
 from streamt_datahub.catalog import Process
-from streamt_datahub.columns import flaws, jobs, records
+from streamt_datahub.columns import flaws, jobs, landing, records
 from streamt_datahub.columns.order import in_dependency_order
 from streamt_datahub.columns.problems import Problem
 from streamt_datahub.columns.relation import ROWTIME, Field, Relation, Rest
@@ -245,6 +245,14 @@ class _Workspace:
                 "select fewer than * of the widest ones, or resolve fewer projects together",
             )
 
+    def _is_misnamed(self, model: _Node) -> bool:
+        result = model.outcome and model.outcome.result
+        if not (result and model.is_flink_job) or isinstance(model.deployed, str):
+            return False
+        tables = {name: self._input(model, each) for name, each in model.inputs.items()}
+        sources = [name for name, each in model.inputs.items() if each.topic.declared.is_source]
+        return landing.is_misnamed(model.deployed, result, tables, sources)
+
     def _input(self, model: _Node, node: _Node) -> Relation:
         """The table through which a model's query reads one of its inputs."""
         if node.selected is not None and model.is_flink_job:
@@ -325,7 +333,10 @@ class _Workspace:
         for name, node in nodes.items():
             traced.records[name] = node.record or Record()
             if node.outcome:
-                traced.jobs[name] = _job_columns(node, node.outcome)
+                columns = _job_columns(node, node.outcome)
+                traced.jobs[name] = (
+                    columns._replace(is_misnamed=True) if self._is_misnamed(node) else columns
+                )
             declared, job = node.topic.declared, node.topic.job
             kind = job.kind if job else None
             traced.warnings.extend(job_warnings(declared, kind, node.statement, node.outcome))

@@ -11,8 +11,11 @@ from streamt_datahub.reports.against import comparison_data, comparison_lines
 from streamt_datahub.reports.checked import Checked
 from streamt_datahub.reports.github import diagnostic_annotations
 from streamt_datahub.reports.layout import Json, in_quotes
+from streamt_datahub.review.data.forbidden import find_unknown_places
 from streamt_datahub.review.findings import project_in_id
+from streamt_datahub.review.lineage import Lineage
 from streamt_datahub.review.rules import RULES
+from streamt_datahub.review.rules.data import UNKNOWN_PLACE
 from streamt_datahub.workspace.policy import Accepted, Policy
 
 _FIX_OF_STRICT = "fix the warnings, or leave out --strict"
@@ -33,6 +36,10 @@ def check_outcome(
         f"{quote(each.id)}, so delete this entry once the change that added it is merged"
         for each in unused
     )
+    for problem, is_slip in _unknown_places(results, policy):
+        warnings += [problem] * is_slip
+        kind = f"warning {problem.code}" if is_slip else "note"
+        lines.append(f"{_line_start(problem.location)}: {kind}: {problem.message}")
     if strict and warnings and not errors:
         message = f"--strict fails on {count(len(warnings), 'warning')}"
         errors.append(Diagnostic("$", "strict-warnings", message, fix=_FIX_OF_STRICT))
@@ -66,6 +73,24 @@ def _unused_entries(results: Sequence[Checked], policy: Policy) -> list[Accepted
     return [
         each for each in policy.accepted if each not in used and each.id.split("/")[1] in projects
     ]
+
+
+def _unknown_places(
+    results: Sequence[Checked], policy: Policy
+) -> Iterator[tuple[Diagnostic, bool]]:
+    """Each entry of `forbid` that names nothing, and whether it is probably misspelt.
+
+    If it is not, its place may be in a project that was not given, or may not exist yet.
+    """
+    pipelines = [each.file.pipeline for each in results] if policy.forbidden else []
+    for (_, kind, name, place), meant in find_unknown_places(Lineage(pipelines, policy.forbidden)):
+        hint = f"; did you mean {quote(meant)}?" if meant else ""
+        message = f"forbid names the {kind} {quote(name)}, which these projects do not have{hint}"
+        location = f"{place.file}:{place.line}"
+        found = Diagnostic(
+            location, UNKNOWN_PLACE.code, message, (place,), UNKNOWN_PLACE.fix, place.file
+        )
+        yield found, meant is not None
 
 
 def _acceptable_ids(results: Sequence[Checked], strict: bool) -> list[str]:

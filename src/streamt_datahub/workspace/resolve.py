@@ -193,7 +193,8 @@ def _pipeline(project: Project, traced: Traced, keys: _Keys, origin: Origin) -> 
             for job in jobs
             if job.columns and job.columns.cause and job.columns.state == "unknown"
         )
-    warnings += _lost_classifications(project, topics | views)
+    if origin != "project":  # In a review, that is the rule unattached-class.
+        warnings += _lost_classifications(project, topics | views)
     datasets = {each.id: each for sink in sinks.values() for each in sink.destinations}
     return Pipeline(
         project.id,

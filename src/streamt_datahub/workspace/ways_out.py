@@ -10,8 +10,9 @@ from contextlib import suppress
 
 from streamt_datahub import catalog
 from streamt_datahub.base.errors import Place, deployment_warning, error_at
-from streamt_datahub.connect import deployed_config, platform_of
+from streamt_datahub.connect import deployed_config
 from streamt_datahub.connect.config import Config, NotDerivedError
+from streamt_datahub.connect.connectors import connector_of
 from streamt_datahub.connect.reach import (
     address_digest,
     chosen_topics,
@@ -64,9 +65,10 @@ def with_undeclared_topics(projects: Sequence[Project], files: Iterable[Pipeline
 def sink_target(project: Project, name: str) -> Target:
     sink, variables = project.details.sinks[name], project.settings.variables
     config = deployed_config(sink, project.details.declarations[name].masks, variables)
-    platform, has_known_topics = None, False
+    connector, platform, has_known_topics = None, None, False
     with suppress(NotDerivedError):
-        platform = platform_of(sink)
+        connector = connector_of(sink.connector, config)
+        platform = connector.platform_for(config)
     with suppress(NotDerivedError):
         chosen_topics(config, [], [FAILURE_TOPIC])  # Any topic shows whether a pattern can be run.
         has_known_topics = True
@@ -76,6 +78,7 @@ def sink_target(project: Project, name: str) -> Target:
         settings_digest(sink.connector, config),
         has_known_topics,
         config.has("topics.regex"),
+        connector is not None,
     )
 
 

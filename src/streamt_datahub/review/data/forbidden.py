@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from streamt_datahub.base.text import nearest_name
 from streamt_datahub.classifications import Arrival, Held, follow, rank_of
 from streamt_datahub.connect.connectors import PLATFORMS
 from streamt_datahub.datahub.ids import decode
@@ -39,7 +40,14 @@ def find_violations(lineage: Lineage) -> list[Violation]:
     return list(found.values())
 
 
-def names_of_kind(lineage: Lineage, entry: Forbidden) -> set[str]:
+def find_unknown_places(lineage: Lineage) -> Iterator[tuple[Forbidden, str | None]]:
+    """Each entry whose place is not known, with the name that it may have been meant to have."""
+    for entry in lineage.forbidden:
+        if entry.name not in (names := _names_of_kind(lineage, entry)):
+            yield entry, nearest_name(entry.name, names)
+
+
+def _names_of_kind(lineage: Lineage, entry: Forbidden) -> set[str]:
     """The names that an entry of this kind could mean."""
     nodes = with_error_jobs(lineage).nodes()
     if entry.kind == "project":
@@ -87,7 +95,10 @@ def _is_on(platform: str, node: Node, writer: Job | None) -> bool | None:
         return False
     if node.target and node.target.platform:
         return node.target.platform == platform
-    return None
+    # Of the connectors that we know, only JDBC's can leave the platform open.
+    is_jdbc = node.target and node.target.has_known_connector
+    is_no_database = platform in PLATFORMS and PLATFORMS[platform].has_nested_fields
+    return False if is_jdbc and (is_no_database or platform == "kafka") else None
 
 
 def _in_project(entry: Forbidden, project: Pipeline, held: Held) -> Iterator[Violation]:

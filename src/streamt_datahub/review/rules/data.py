@@ -129,6 +129,14 @@ FORBIDDEN_FLOW = Rule(
         ),
     },
 )
+UNKNOWN_PLACE = Rule(
+    "unknown-place",
+    meaning="An entry of `forbid` names no place of these projects, and its name is close to that "
+    "of one. As it stands, it forbids nothing.",
+    fix="correct the name in streamt-review.yml",
+    wording=Wording("{problem}"),
+    in_check="warning",
+)
 
 
 def new_flows(versions: Versions) -> Iterator[Finding]:
