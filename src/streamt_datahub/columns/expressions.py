@@ -19,6 +19,7 @@ from streamt_datahub.flink_types import UNKNOWN, Type, parse_partly
 _BOOLEAN = Type("BOOLEAN")
 _LITERAL_TYPES = {"INT": Type("INT"), "BOOLEAN": _BOOLEAN}
 _COUNTS = ("COUNT", "APPROX_COUNT_DISTINCT")
+_MAY_NEVER_BE_NULL = (*_COUNTS, "COALESCE", "IFNULL", "IF", "@CASE", "@IS")
 
 
 @dataclass(slots=True)
@@ -30,8 +31,8 @@ class Seen:
     overs: list[tuple[syntax.Over, int]] = field(default_factory=list)
     # The result of each subquery that no filter has taken, by the node's identity.
     subqueries: dict[int, Relation] = field(default_factory=dict)
-    # The updates that the subqueries among its outputs bring.
-    updates: list[Problem] = field(default_factory=list)
+    # What its outputs bring if they are used: the updates of subqueries, and the faults of OVER.
+    pending: list[Problem] = field(default_factory=list)
 
     def take_subquery(self, subquery: syntax.Subquery) -> Relation:
         return self.subqueries.pop(id(subquery))
@@ -79,7 +80,7 @@ def resolve_output(output: syntax.Output, context: Context) -> Field:
         value = resolve_value(output.value, context)
         if len(context.seen.subqueries) > count:
             problem = update("a subquery in the SELECT list", output.value.at)
-            context.seen.updates.append(problem)
+            context.seen.pending.append(problem)
             value = _with_pending(value, problem)
     if value.name == output.name and not value.unplaced:
         return value
@@ -162,6 +163,8 @@ def _call(call: syntax.Call, context: Context, has_over: bool = False) -> Field:
     found = values.combined(parts, findings, (name, call.words), result_type(name, types))
     if name in _COUNTS:
         found = found._replace(counted=found.origins)
+    if name in _MAY_NEVER_BE_NULL:
+        findings.never_null.add(found.digest)
     if time := streaming.time_of_call(call, found, arguments):
         found = found._replace(traits=found.traits._replace(time=time))
     return _with_pending(found, validation.late_problem(call, found.type, findings))
@@ -203,7 +206,8 @@ def _over(over: syntax.Over, context: Context) -> Field:
     digest = hash((partition, order, *map(digest_of, keys[len(window.partition) :])))
     context.seen.overs.append((over._replace(window=window), digest))
     traits = streaming.over_traits(over, window, context.scope.stream, findings)
-    time = "unsure" if function.traits.time else traits.time
+    context.seen.pending += traits.pending
+    time = function.traits.time
     return found._replace(
         counted=found.origins if over.function.name in _COUNTS else found.counted,
         traits=traits._replace(time=time, pending=traits.pending | found.traits.pending),

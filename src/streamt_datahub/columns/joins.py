@@ -1,17 +1,18 @@
 """Tells the kinds of join apart as Flink's planner does, and says what each does to a stream.
 
 An interval join, a window join and a temporal join only append. A regular outer join updates, and
-any regular join turns an event time into a plain timestamp. A subquery is a join too.
+any regular join turns a time attribute into a plain timestamp. A subquery is a join too.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from streamt_datahub.columns import syntax
+from streamt_datahub.columns.filters import MIRRORED
 from streamt_datahub.columns.problems import Problem
 from streamt_datahub.columns.relation import Field, Relation, digest_of
 from streamt_datahub.columns.scope import Findings, Scope, known_column, with_traits
-from streamt_datahub.columns.streaming import MIRRORED, column_name
+from streamt_datahub.columns.streaming import column_name
 from streamt_datahub.columns.streams import (
     NO_PROBLEMS,
     Key,
@@ -51,6 +52,8 @@ def joined(
         stream = _temporal(left.stream, right, join, findings.of(join.time))
         return with_traits(left, _unsure_bound), with_traits(right, _past_regular_join), stream
     stream = left.stream.beside(right.stream)
+    if not (left.stream.keys and right.stream.keys):
+        stream = stream._replace(keys=frozenset())
     # Flink moves the conditions of WHERE into an inner join.
     parts = conjuncts(join.condition) + conjuncts(where if join.kind == "INNER" else None)
     findings.spend(len(parts))
@@ -96,13 +99,14 @@ def _padded(side: Scope, stream: Stream, problem: Problem, kind: _Kind) -> tuple
 
 
 def _past_regular_join(column: Field) -> Traits:
-    time = column.traits.time
-    return column.traits._replace(time="joined" if time == "event" else time, bound=None)
+    return column.traits._replace(time="lost" if column.traits.time else "", bound=None)
 
 
 def _past_unsure_join(column: Field) -> Traits:
     time = column.traits.time
-    return _unsure_bound(column)._replace(time="unsure" if time == "event" else time)
+    return _unsure_bound(column)._replace(
+        time="unsure" if time in ("event", "processing") else time
+    )
 
 
 def _unsure_bound(column: Field) -> Traits:
@@ -197,7 +201,7 @@ def _temporal(left: Stream, right: Scope, join: syntax.Join, time: Field) -> Str
         reason = "a temporal join on a view needs event time"
     elif join.kind not in ("INNER", "LEFT"):
         reason = "a temporal join is neither an inner nor a left join"
-    elif not any(right.stream.time_of(field.traits) for field in fields):
+    elif not any(right.stream.time_of(field.traits) in ("event", "unsure") for field in fields):
         reason = "a temporal join reads a view without its event time"
     elif not (join.is_natural or any(key.columns <= compared for key in right.stream.keys)):
         reason, is_certain = "a temporal join's condition lacks the key of its view", False

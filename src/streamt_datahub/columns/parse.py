@@ -26,7 +26,6 @@ from streamt_datahub.details import Query
 _OTHER_STATEMENTS = words("INSERT UPSERT CREATE ALTER DROP SET USE EXECUTE BEGIN EXPLAIN") | {END}
 _WINDOW_FUNCTIONS = words("TUMBLE HOP CUMULATE SESSION")
 _JOIN_STARTS = words(", JOIN INNER LEFT RIGHT FULL CROSS NATURAL")
-_PATTERN_SYMBOLS = words("+ * ? | { } , ^ $ -") | {NUMBER}
 _EVERYTHING = (syntax.Star(()),)
 
 
@@ -334,7 +333,7 @@ class _Parser(CallParser):
         if self.take("AFTER"):
             self._skip()
         self.expect("PATTERN")
-        variables = self._pattern()
+        variables = frozenset(self._pattern())
         if self.take("WITHIN"):
             self.arithmetic()
         self.expect("DEFINE")
@@ -362,22 +361,34 @@ class _Parser(CallParser):
                 self.take_any(("FIRST", "LAST"))
             self.name()
 
-    def _pattern(self) -> frozenset[str]:
+    def _pattern(self) -> list[str]:
         """The variables of a pattern. How they are arranged has no bearing on columns."""
         self.open()
-        variables: set[str] = set()
+        variables: list[str] = []
         while self.key != ")" or not variables:
-            if self.key == "(":
-                variables |= self._pattern()
-            elif self.key == "PERMUTE" or self.take_any(_PATTERN_SYMBOLS):
-                self.take("PERMUTE")
-            else:
-                variables.add(self.name())
-        if self.keys[self.position - 1] in ("+", "*") and self.ahead() in ("WITHIN", "DEFINE"):
-            reason = "a PATTERN ends with a greedy quantifier"
-            self.problems.append(Problem("cannot-stream", reason, self.at))
+            if variables:
+                self.take("|")
+            if self.key in ("PERMUTE", "^", "$"):
+                raise DeclinedError(UNSUPPORTED)
+            variables += self._pattern() if self.key == "(" else [self.name()]
+            is_greedy = self._quantifier()
+        if self.ahead() in ("WITHIN", "DEFINE"):
+            reason = "a PATTERN ends with a greedy quantifier" if is_greedy else None
+            reason = (
+                "a PATTERN repeats a variable" if len({*variables}) < len(variables) else reason
+            )
+            self.problems += [Problem("cannot-stream", reason, self.at)] if reason else []
         self.close()
-        return frozenset(variables)
+        return variables
+
+    def _quantifier(self) -> bool:
+        """Move past a quantifier, if there is one, and say whether it is a `+` or `*` alone."""
+        symbol = self.take_any(("+", "*", "?", "{"))
+        if symbol == "{":
+            while self.take_any((NUMBER, ",")):
+                pass
+            self.expect("}")
+        return bool(symbol) and not self.take("?") and symbol in ("+", "*")
 
     def _variable_definition(self) -> Value:
         self.name()

@@ -49,6 +49,10 @@ def digest_of(column: Field) -> int:
     return column.digest or hash(frozenset(each.path for each in column.origins) or column.type)
 
 
+def operation_digest(operation: object, parts: Iterable[Field]) -> int:
+    return hash((operation, *map(digest_of, parts)))
+
+
 class Rest(NamedTuple):
     """The columns that an open list may hold beyond the known ones."""
 

@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping
 
-from streamt_datahub.columns import joins, streaming, syntax, validation, values
+from streamt_datahub.columns import filters, joins, streaming, syntax, validation, values
 from streamt_datahub.columns.expressions import (
     Context,
     Seen,
@@ -150,7 +150,9 @@ def _distinct(result: Relation, reason: str, at: int) -> Relation:
     """A relation past an aggregate that has all its columns for keys."""
     window = streaming.window_of(field.traits for field in result.fields)
     stream = streaming.aggregated(result.stream, result.fields, window, update(reason, at))
-    scope = with_traits(Scope([result], {}, None), lambda e: streaming.past_aggregate(e, window))
+    scope = with_traits(
+        Scope([result], {}, None), lambda e: streaming.past_aggregate(e, result.stream, window)
+    )
     return Relation(_entries(scope), stream)
 
 
@@ -270,7 +272,7 @@ def _scope(
         if join.condition:
             inner = context.within(before._replace(is_condition=True))
             _condition(join.condition, inner._replace(clause="ON"))
-            stream = streaming.filtered(stream, join.condition, findings, is_join=True)
+            stream = filters.filtered(stream, join.condition, findings, is_join=True)
             if any(isinstance(each, syntax.Subquery) for each in syntax.walk(join.condition)):
                 stream = stream.adding(update("a subquery in ON", join.at, is_certain=False))
         scope = _side_by_side(left, right, join, findings)._replace(stream=stream)
@@ -347,7 +349,7 @@ def _select(select: syntax.Select, context: Context) -> Relation:
 
 def _filtered(condition: syntax.Value, context: Context) -> Context:
     scope, seen = context.scope, context.seen
-    scope = scope._replace(stream=streaming.filtered(scope.stream, condition, context.findings))
+    scope = scope._replace(stream=filters.filtered(scope.stream, condition, context.findings))
     if seen.subqueries:
         scope = joins.past_subqueries(scope, condition, seen.take_subquery, context.findings)
     return context.within(scope)
@@ -358,9 +360,9 @@ def _grouped(select: syntax.Select, context: Context) -> Context:
     for key in select.group:
         pending = context.findings.of(key).traits.pending - stream.settled
         stream = stream.adding(*(each for each in pending if each.kind != "updating-query"))
-    stream, window = streaming.grouped(stream, select, context.findings)
-    scope = with_traits(context.scope, lambda each: streaming.past_aggregate(each, window))
-    return context.within(scope._replace(stream=stream))
+    grouped, window = streaming.grouped(stream, select, context.findings)
+    scope = with_traits(context.scope, lambda each: streaming.past_aggregate(each, stream, window))
+    return context.within(scope._replace(stream=grouped))
 
 
 def _finished(
@@ -374,7 +376,7 @@ def _finished(
             each.doubted() for each in subquery.stream.updates | subquery.stream.faults
         )
         stream = stream.adding(*doubted)
-    stream = stream.adding(*(each.doubted() for each in seen.updates))
+    stream = stream.adding(*(each.doubted() for each in seen.pending if each not in stream.settled))
     if seen.overs:
         stream = stream.adding(
             streaming.different_windows(seen.overs, is_outermost and not select.qualify)

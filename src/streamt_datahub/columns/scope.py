@@ -67,6 +67,8 @@ class Findings:
     at: int = 0
     # What each node of the tree has been resolved to, by the node's identity.
     resolved: dict[int, Field] = field(default_factory=dict)
+    # The digests of the values that Flink may know never to be NULL.
+    never_null: set[int] = field(default_factory=set)
 
     def of(self, value: Value) -> Field:
         return self.resolved[id(value)]

@@ -1,15 +1,14 @@
-"""What a filter, an aggregate, a window and a sort do to a stream, as Flink plans them.
+"""What an aggregate, a window and a sort do to a stream, as Flink plans them.
 
 Each function runs after the resolver has found the columns of the values that it is given.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from streamt_datahub.columns import syntax
 from streamt_datahub.columns.problems import Problem
-from streamt_datahub.columns.relation import Field, digest_of
+from streamt_datahub.columns.relation import Field, digest_of, operation_digest
 from streamt_datahub.columns.scope import Findings
 from streamt_datahub.columns.streams import (
     NO_PROBLEMS,
@@ -25,10 +24,9 @@ from streamt_datahub.columns.streams import (
     unplannable,
     update,
 )
-from streamt_datahub.columns.syntax import Call, Literal, Name, Value, conjuncts, walk
+from streamt_datahub.columns.syntax import Call, Literal, Name, Value
 
 GROUP_WINDOWS = ("TUMBLE", "HOP", "SESSION")
-MIRRORED = {"=": "=", "<>": "<>", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 _RANKS = ("ROW_NUMBER", "RANK", "DENSE_RANK")
 _TIME_FUNCTIONS: dict[str, Time] = {
@@ -36,6 +34,7 @@ _TIME_FUNCTIONS: dict[str, Time] = {
     **{f"{each}_PROCTIME": "processing" for each in (*GROUP_WINDOWS, "MATCH")},
     "PROCTIME": "processing",
 }
+_EDGES = ("START", "END", "ROWTIME")
 _BOUND_FUNCTIONS = {f"{each}_{edge}" for each in GROUP_WINDOWS for edge in ("START", "END")}
 
 
@@ -44,163 +43,12 @@ def column_name(value: Value) -> str | None:
 
 
 def time_of_call(call: Call, result: Field, parts: Sequence[Field]) -> Time:
-    """Flink may pass a time attribute's type through an expression, although no watermark fits."""
+    """An expression loses a time attribute, although a timestamp may keep its type."""
     if call.name in _TIME_FUNCTIONS:
         return _TIME_FUNCTIONS[call.name]
-    has_time = any(part.traits.time not in ("", "joined") for part in parts)
+    has_time = any(part.traits.time for part in parts)
     may_pass = result.type.kind in ("", "TIMESTAMP", "TIMESTAMP_LTZ")
-    return "unsure" if has_time and may_pass and call.name not in _BOUND_FUNCTIONS else ""
-
-
-def filtered(
-    stream: Stream, condition: Value | None, findings: Findings, is_join: bool = False
-) -> Stream:
-    """The stream past a WHERE, HAVING, QUALIFY or ON."""
-    parts = conjuncts(condition)
-    if _may_be_false(parts, findings):
-        stream = stream._replace(may_be_empty=True)
-    # Flink merges the comparisons of one column, and then no longer sees that they reject a NULL.
-    compared = Counter(
-        digest_of(findings.of(each[0])) for each in map(_with_literal, parts) if each
-    )
-    stream = _with_ranks_kept(stream, parts, findings)
-    for part in parts:
-        pending = findings.of(part).traits.pending - stream.settled
-        for problem in pending:
-            if problem.kind != "updating-query":
-                stream = stream.adding(problem)
-            elif problem.doubted() in stream.updates:
-                found = _with_literal(part)
-                is_alone = not (
-                    is_join or (found and compared[digest_of(findings.of(found[0]))] > 1)
-                )
-                stream = _past_filter(stream, problem, part, is_alone, findings)
-        names = (each for each in walk(part) if isinstance(each, Name))
-        if not is_join and sum(findings.of(each).traits.time == "joined" for each in names) > 1:
-            stream = stream._replace(may_keep_time=True)
-    return stream
-
-
-def _past_filter(
-    stream: Stream, padding: Problem, part: Value, is_alone: bool, findings: Findings
-) -> Stream:
-    """Flink turns an outer join into an inner one if a filter rejects the NULLs that it adds."""
-    if _keeps_nulls(part, padding, findings):
-        return stream.adding(padding)
-    removed = {padding}
-    if is_alone and _rejects_nulls(part, padding, findings):
-        removed.add(padding.doubted())
-    return stream._replace(updates=stream.updates - removed, settled=stream.settled | {padding})
-
-
-def _keeps_nulls(part: Value, padding: Problem, findings: Findings) -> bool:
-    if not isinstance(part, Call):
-        return False
-    if part.name == "@OR":
-        return any(
-            padding not in findings.of(each).traits.pending or _keeps_nulls(each, padding, findings)
-            for each in part.arguments
-        )
-    is_null_test = part.name == "@IS" and part.words == ("NULL",)
-    return is_null_test and padding in findings.of(part.arguments[0]).traits.padded
-
-
-def _rejects_nulls(part: Value, padding: Problem, findings: Findings) -> bool:
-    if not isinstance(part, Call):
-        return False
-    if part.name not in ("=", "@LIKE") and (part.name, part.words) != ("@IS", ("NOT", "NULL")):
-        return False
-    return any(padding in findings.of(each).traits.padded for each in part.arguments)
-
-
-def _with_literal(part: Value) -> tuple[Value, str, Literal] | None:
-    """A comparison with a literal, turned so that the literal is on the right."""
-    if not (isinstance(part, Call) and part.name == "="):
-        return None
-    left, right = part.arguments
-    if isinstance(right, Literal):
-        return left, part.words[0], right
-    return (right, MIRRORED[part.words[0]], left) if isinstance(left, Literal) else None
-
-
-def _may_be_false(parts: Sequence[Value], findings: Findings) -> bool:
-    """Whether Flink may see that no row passes. It then plans nothing of the input."""
-    limits: dict[int, list[tuple[str, Literal]]] = {}
-    for part in parts:
-        if _is_constant(part, findings):
-            return True
-        if found := _with_literal(part):
-            limits.setdefault(digest_of(findings.of(found[0])), []).append(found[1:])
-        elif isinstance(part, Call) and part.name == "@BETWEEN":
-            value, *ends = part.arguments
-            limits.setdefault(digest_of(findings.of(value)), []).extend(
-                (symbol, end)
-                for symbol, end in zip((">=", "<="), ends, strict=True)
-                if isinstance(end, Literal)
-            )
-    return any(map(_may_contradict, limits.values()))
-
-
-def _is_constant(part: Value, findings: Findings) -> bool:
-    """Whether a condition has one result for all rows, and is not TRUE or `1 = 1`."""
-    if isinstance(part, Call) and part.name == "=":
-        left, right = (digest_of(findings.of(each)) for each in part.arguments)
-        paths = [each.path for each in part.arguments if isinstance(each, Name)]
-        if left == right and len(set(paths)) <= 1:
-            return part.words[0] not in ("=", "<=", ">=")
-        if any(isinstance(each, Literal) and each.kind == "NULL" for each in part.arguments):
-            return True
-    if isinstance(part, Literal):
-        return part.text != "TRUE"
-    return not any(isinstance(each, Name | syntax.Subquery) for each in walk(part))
-
-
-def _may_contradict(limits: Sequence[tuple[str, Literal]]) -> bool:
-    if len(limits) < 2:
-        return False
-    if any(symbol == "=" for symbol, _ in limits):
-        return True
-    numbers = [(symbol, float(end.text)) for symbol, end in limits if end.kind in ("INT", "number")]
-    lower = [end for symbol, end in numbers if symbol in (">", ">=")]
-    upper = [end for symbol, end in numbers if symbol in ("<", "<=")]
-    return bool(lower and upper) and max(lower) >= min(upper)
-
-
-def _with_ranks_kept(stream: Stream, parts: Sequence[Value], findings: Findings) -> Stream:
-    """A filter on a ROW_NUMBER makes it a top-N, or a deduplication if it keeps one row."""
-    limits: dict[Ranking, list[tuple[str, Value]]] = {}
-    for part in parts:
-        if not (isinstance(part, Call) and part.name in ("=", "@BETWEEN", "@IN")):
-            continue
-        first, *others = part.arguments
-        if part.name == "=":
-            pairs = [(first, part.words[0], others[0]), (others[0], MIRRORED[part.words[0]], first)]
-        else:
-            pairs = [(first, "IN", others[-1])]
-        for value, symbol, limit in pairs:
-            if ranking := findings.of(value).traits.ranking:
-                limits.setdefault(ranking, []).append((symbol, limit))
-    for ranking, found in limits.items():
-        if all(symbol in ("<>", "!=") for symbol, _ in found):
-            continue
-        stream = stream._replace(settled=stream.settled | ranking.as_aggregate)
-        most = [_most_rows(*each) for each in found if each[0] not in (">", ">=", "<>", "!=")]
-        if not most:
-            stream = stream.adding(unplannable("a top-N has no greatest rank", ranking.at))
-        elif None in most or len(found) > 1:
-            stream = stream.adding(ranking.several and ranking.several.doubted())
-        elif most == [1]:
-            stream = stream.adding(ranking.first)._replace(keys=stream.keys | {ranking.key})
-        else:
-            stream = stream.adding(ranking.several)._replace(keys=stream.keys | {ranking.key})
-            stream = stream._replace(may_be_empty=stream.may_be_empty or most == [0])
-    return stream
-
-
-def _most_rows(symbol: str, limit: Value) -> int | None:
-    if symbol == "IN" or not (isinstance(limit, Literal) and limit.kind == "INT"):
-        return None
-    return max(int(limit.text) - (symbol == "<"), 0)
+    return "lost" if has_time and may_pass and call.name not in _BOUND_FUNCTIONS else ""
 
 
 def group_keys(keys: Iterable[Value]) -> list[Value]:
@@ -224,11 +72,16 @@ def grouped(
     keys = group_keys(select.group)
     if window := group_window(keys):
         column = window.arguments[0]
-        time = stream.time_of(findings.of(column).traits)
+        # This kind of window goes by the column's type alone, so Flink may plan it all the same.
+        time = findings.of(column).traits.time
+        time = "unsure" if time == "lost" else time
         fault = needs_time("a window", time, column.at, column_name(column))
-        key = Key(frozenset(digest_of(findings.of(each)) for each in keys if each is not window))
+        others = {digest_of(findings.of(each)) for each in keys if each is not window}
+        arguments = [findings.of(each) for each in window.arguments]
+        edges = (operation_digest((f"{window.name}_{each}", ()), arguments) for each in _EDGES)
+        unique = frozenset(Key(frozenset([*others, edge])) for edge in edges)
         stream = stream.adding(fault, unsuitable_size(window.arguments[1:]))
-        return stream._replace(updates=NO_PROBLEMS, keys=frozenset([key])), None
+        return stream._replace(updates=NO_PROBLEMS, keys=unique), None
     # The sets of a ROLLUP or a CUBE lack the window in turn.
     rolled = [each for each in select.group if isinstance(each, Call) and each.name == "@GROUPS"]
     in_every_set = group_keys(
@@ -268,11 +121,12 @@ def aggregated(
     return stream._replace(keys=frozenset([Key(columns)]))
 
 
-def past_aggregate(column: Field, window: Bound | None) -> Traits:
-    """The traits of a column that is a key of an aggregate, which may have this window."""
+def past_aggregate(column: Field, before: Stream, window: Bound | None) -> Traits:
+    """The traits of a column that is a key of an aggregate of this stream, and of this window."""
     time, bound, _, padded, pending = column.traits
     if time and not (window and column.name == "window_time"):
-        time = "unsure"
+        may_be_left_out = any(not key.is_ranked for key in before.keys)
+        time = "unsure" if time != "lost" and (window or may_be_left_out) else "lost"
     # A window of processing time is no longer one past its aggregate.
     is_kept = window and window.time != "processing"
     return Traits(time, bound if is_kept else None, None, padded, pending)
@@ -302,6 +156,8 @@ def over_traits(
         faults.append(unplannable("an OVER window is ordered by more than its time", at))
     if "FOLLOWING" in window.frame or name == "LEAD":
         faults.append(unplannable("an OVER window looks at later rows", at))
+    if name == "NTILE":
+        faults.append(unplannable("NTILE needs all rows at once", at))
     if name in _RANKS[1:]:
         faults.append(unplannable(f"Flink 1.18 has no {name} on a stream", at, is_certain=False))
     pending = frozenset(filter(None, faults))
@@ -325,13 +181,11 @@ def _rank_outcomes(
         return fault, fault
     if bound:
         return (None, None) if bound.is_sure else (several.doubted(), several.doubted())
-    if window.order[0].is_descending:
+    if all(key.is_descending for key in window.order):
         return update("keeping the last row of each key", at), several
     if time == "processing" and not window.order[1:]:
         return None, several
-    if time:
-        return update("keeping the first row of each key, in Flink 1.18", at, False), several
-    return update("keeping the first row by a column that is no time attribute", at), several
+    return update("keeping the first row of each key, in Flink 1.18", at, False), several
 
 
 def different_windows(
@@ -361,7 +215,7 @@ def sorted_by(
         return stream.adding(unplannable("OFFSET has no LIMIT", select.offset.at))
     if select.limit:
         # Flink may see that one row is unique, or that none is left.
-        keys = stream.keys | {Key(frozenset())} if select.limit.text == "1" else stream.keys
+        keys = frozenset([Key(frozenset())] if select.limit.text == "1" else [])
         is_empty = stream.may_be_empty or not select.limit.text.strip("0")
         stream = stream._replace(keys=keys, may_be_empty=is_empty)
     if not first:

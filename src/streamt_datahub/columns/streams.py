@@ -1,7 +1,7 @@
 """What Flink's planner knows of a table and of a column, beyond names and types.
 
-The resolver carries a `Stream` with each table and `Traits` with each column. streaming.py and
-joins.py say what each clause makes of them.
+The resolver carries a `Stream` with each table and `Traits` with each column. filters.py, joins.py
+and streaming.py say what each clause makes of them.
 """
 
 from collections.abc import Iterable
@@ -12,8 +12,9 @@ from streamt_datahub.columns.problems import Problem
 Problems = frozenset[Problem]
 NO_PROBLEMS: Problems = frozenset()
 
-# Whether a column is a time attribute. A `joined` one was an event time before a regular join.
-Time = Literal["", "event", "processing", "joined", "unsure"]
+# Whether a column is a time attribute. A `lost` one was, before an expression, an aggregate or a
+# regular join.
+Time = Literal["", "event", "processing", "lost", "unsure"]
 
 
 class Bound(NamedTuple):
@@ -33,6 +34,15 @@ class Key(NamedTuple):
     columns: frozenset[int]
     # Whether a ROW_NUMBER made them so, and no GROUP BY.
     is_ranked: bool = False
+
+
+class Limit(NamedTuple):
+    """What a filter has said of a column, which is given by its digest."""
+
+    column: int
+    # A comparison with the value, or else NULL or NOT NULL.
+    symbol: str
+    value: float | str | None = None
 
 
 class Ranking(NamedTuple):
@@ -68,6 +78,7 @@ class Stream(NamedTuple):
     # The pending problems of its columns that a filter has removed, or put in doubt.
     settled: Problems = NO_PROBLEMS
     keys: frozenset[Key] = frozenset()
+    limits: frozenset[Limit] = frozenset()
     # Whether Flink may see that it has no rows, and so plan none of it.
     may_be_empty: bool = False
     # Whether a later filter may have turned a regular join into an interval join.
@@ -82,6 +93,7 @@ class Stream(NamedTuple):
             self.faults | other.faults,
             self.settled | other.settled,
             self.keys | other.keys,
+            self.limits | other.limits,
             self.may_be_empty or other.may_be_empty,
             self.may_keep_time or other.may_keep_time,
         )
@@ -92,7 +104,7 @@ class Stream(NamedTuple):
         return self._replace(updates=self.updates | updates, faults=self.faults | found - updates)
 
     def time_of(self, traits: Traits) -> Time:
-        if traits.time == "joined":
+        if traits.time == "lost":
             return "unsure" if self.may_keep_time else ""
         return traits.time
 

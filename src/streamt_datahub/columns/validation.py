@@ -113,7 +113,12 @@ def type_problem(call: Call, findings: Findings) -> Problem | None:
     name = call.name
     if name in ("@AND", "@OR", "@NOT") or (name == "@CASE" and not call.words):
         conditions = call.others if name == "@CASE" else call.arguments
-        return next(filter(None, (condition_problem(each, findings) for each in conditions)), None)
+        if found := next(filter(None, (condition_problem(e, findings) for e in conditions)), None):
+            return found
+    if name in ("@CASE", "COALESCE"):
+        mixed = {_family(each, findings) for each in call.arguments} & {_TEXT, _NUMBER, _BOOLEAN}
+        reason = f"{name.lstrip('@')} gives both {' and '.join(sorted(map(str, mixed)))}"
+        return _mistyped(reason, call.at) if len(mixed) > 1 else None
     if call.is_function and not (name in FIRST_ARGUMENTS and call.arguments):
         return None
     families = [_family(each, findings) for each in call.arguments]
@@ -144,7 +149,7 @@ def late_problem(value: Call | syntax.Cast, result: Type, findings: Findings) ->
         is_wrong = "TIMESTAMP" in kinds and _NUMBER in map(_FAMILIES.get, kinds)
         reason = "it casts between a number and a TIMESTAMP"
         return _mistyped(reason, value.at) if is_wrong and not findings.is_partial else None
-    if value.name == "=" and value.words == ("=",):
+    if value.name == "=" and value.words in (("=",), ("<>",)):
         families = {_family(each, findings) for each in value.arguments}
         has_column = not all(isinstance(each, Literal) for each in value.arguments)
         if families == {_TEXT, _NUMBER} and has_column:
@@ -180,6 +185,10 @@ def grouping_problems(
         if not window or _arguments(call, findings) != _arguments(window, findings):
             reason = f"{call.name} has no {_AUXILIARY[call.name]} of its arguments in GROUP BY"
             yield invalid(reason, call.at, call.name)
+        elif (
+            "ROWTIME" in call.name and findings.of(window.arguments[0]).traits.time == "processing"
+        ):
+            yield invalid(f"{call.name} needs a window of event time", call.at, call.name)
     names = [each for each in syntax.walk(*keys) if isinstance(each, Name)]
     # Such a key may be a ROW's field that another name reaches too.
     if not all(_own_path(each, scope) for each in names):

@@ -12,6 +12,7 @@ from streamt_datahub.columns.relation import (
     Rest,
     digest_of,
     nested_names,
+    operation_digest,
     row_fields,
 )
 from streamt_datahub.columns.scope import Findings, members, row_relation
@@ -26,7 +27,7 @@ def combined(
     parts: Sequence[Field], findings: Findings, operation: object, kind: Type = UNKNOWN
 ) -> Field:
     """A value that an operation computes from others."""
-    digest = hash((operation, *map(digest_of, parts)))
+    digest = operation_digest(operation, parts)
     origins: set[ColumnRef] = set()
     nested: set[str] = set()
     for part in parts:
