@@ -27,7 +27,7 @@ from streamt_datahub.review.check import (
     shared_ids,
 )
 from streamt_datahub.review.faults import find_faults
-from streamt_datahub.review.findings import Finding, location_id
+from streamt_datahub.review.findings import Finding, diagnostic_id
 from streamt_datahub.review.lineage import Lineage, Node
 from streamt_datahub.review.rules import RULES
 from streamt_datahub.review.rules.names import faults_of_names
@@ -148,11 +148,14 @@ def check_together(
 
 
 def _unexplained(own: list[Diagnostic], faults: list[Finding]) -> Iterator[Diagnostic]:
-    """Leave out a build's warning of unknown columns where a fault says why they are unknown."""
-    faulty = {
-        each.reader.location for each in faults if each.rule.in_diff in ("breaks", "not checked")
-    }
-    return (e for e in own if e.code != _NO_COLUMN_LINEAGE or e.location not in faulty)
+    """Leave out a build's warning if a fault of the same job says the same more exactly."""
+    failing = [each for each in faults if each.rule.in_diff in ("breaks", "not checked")]
+    jobs = {each.reader.location for each in failing}
+    columns = {(each.reader.location, name) for each in failing for name in each.columns or ()}
+    for warning in own:
+        is_unknown = warning.code == _NO_COLUMN_LINEAGE and warning.location in jobs
+        if not is_unknown and (warning.location, warning.subject) not in columns:
+            yield warning
 
 
 def _with_faults(
@@ -241,7 +244,7 @@ def _problem(code: str, spot: _Spot, message: str, file: MetadataFile | None = N
 def _completed(finding: Diagnostic, file: MetadataFile) -> Diagnostic:
     """Add the id, the file, and the URN of the proposal at the place, which is hard to count."""
     pipeline, location, urn = file.pipeline, finding.location, None
-    finding = replace(finding, id=finding.id or location_id(finding.code, pipeline, location))
+    finding = replace(finding, id=finding.id or diagnostic_id(finding, pipeline))
     if pipeline.origin == "project":
         return replace(finding, file=file_of(pipeline.path, next(iter(finding._places), None)))
     if location.startswith("$[") and file.proposals:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from streamt_datahub.base.errors import Place
 from streamt_datahub.datahub.ids import urn_of
-from streamt_datahub.model import Dataset, Job
+from streamt_datahub.model import ColumnRef, Dataset, Job
 from streamt_datahub.review import rules
 from streamt_datahub.review.findings import Finding
-from streamt_datahub.review.lineage import Lineage, Node
+from streamt_datahub.review.lineage import Lineage, Node, columns_of
 from streamt_datahub.review.rules.columns import with_cause
 from streamt_datahub.review.rules.names import faults_of_names
 from streamt_datahub.review.versions import Versions
@@ -99,5 +99,9 @@ def _place_of(finding: Finding) -> Place | None:
     reader, first = finding.reader, next(iter(finding.columns or ()), None)
     if finding.place or not reader.place or first is None:
         return finding.place or reader.place
+    if isinstance(reader, Job):
+        named = columns_of(reader).places.get(ColumnRef(finding.dataset.id, first))
+        if named:
+            return named
     declared = (each.place for each in reader.declared if each.name == first)
     return next(declared, None) or reader.place

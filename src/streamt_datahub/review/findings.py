@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
-from streamt_datahub.base.errors import Place
+from streamt_datahub.base.errors import Diagnostic, Place
 from streamt_datahub.datahub.ids import decode
 from streamt_datahub.model import Dataset, Job, Pipeline
 from streamt_datahub.review.lineage import Node, name_of
@@ -160,7 +160,9 @@ def project_in_id(project: Pipeline) -> str:
     return _escaped(decode(project.id.catalog_id))
 
 
-def location_id(code: str, project: Pipeline, location: str) -> str:
+def diagnostic_id(found: Diagnostic, project: Pipeline) -> str:
     """The id of a warning or an error that is about a place in a project or a file."""
     name = project_in_id(project) or _escaped(project.path)
-    return f"{code}/{name}/{'.'.join(map(_escaped, location.split('/')))}"
+    location = ".".join(map(_escaped, found.location.split("/")))
+    detail = ".".join(_escaped(each) for each in (found.cause, found.subject) if each)
+    return f"{found.code}/{name}/{location}" + (f":{detail}" if detail else "")

@@ -44,9 +44,9 @@ MISSING_COLUMN = Rule(
             "none of {datasets} has the {columns}", "reads {them}", suggests_column=True
         ),
         "subquery": Wording(
-            "a column is in none of a query's inputs",
+            "a name is no column or field of what a query reads at that place",
             "names it",
-            "correct the name, or add the column to the subquery",
+            "correct the name; if it comes from a subquery, select it there",
         ),
     },
 )
@@ -91,7 +91,8 @@ def missing_columns(lineage: Lineage) -> Iterator[Finding]:
         yield from _by_datasets(UNDECLARED_COLUMN, reader, undeclared, own)
         if is_refused and reader.own_topic and not missing and not undeclared:
             topic = lineage.datasets[reader.own_topic]
-            yield Finding(MISSING_COLUMN, topic, reader, None, variant="subquery")
+            place = columns_of(reader).refusal_place
+            yield Finding(MISSING_COLUMN, topic, reader, None, variant="subquery", place=place)
 
 
 def _missing(lineage: Lineage, reader: Job) -> set[ColumnRef]:

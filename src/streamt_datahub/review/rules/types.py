@@ -76,6 +76,7 @@ def _retyped(versions: Versions, reader: Job, change: InputChange) -> Iterator[F
     key = change.dataset.id
     reads, used = _read_directly(reader, change), _used(reader, change)
     with_holders, is_all = paths_read(reader, key), reads_nothing_else(reader, key)
+    named_holders = {holder for path in reads for holder in holders(path)}
     for path, (old, new) in sorted(change.retyped.items()):
         is_read = not is_all or path in with_holders or not reads.isdisjoint(holders(path))
         is_of_fields = _differ_only_in_fields(old, new)
@@ -84,7 +85,7 @@ def _retyped(versions: Versions, reader: Job, change: InputChange) -> Iterator[F
             is_read = path in used and bool(reader.own_topic)
         if old is None or fits(new, old) or not is_read:
             continue
-        is_direct = path in reads and not is_of_fields
+        is_direct = (path in reads or path in named_holders) and not is_of_fields
         use = _use_of_old_type(versions, reader, change, path) if is_direct else ""
         facts: dict[str, Fact] = {"old": str(old), "new": new or OwnWords("an unknown type")}
         facts["reads"] = OwnWords("reads" if path in reads else "may read")
@@ -138,8 +139,12 @@ def _use_of_old_type(versions: Versions, reader: Job, change: InputChange, path:
         return "declares"
     if fits(has, type_in(change.declared, path)) is False:
         return "declares" if reader.kind in ("flink", "kafka_streams") else ""
-    is_computed = (key, path) in columns_of(reader).computed
-    return "computes" if is_computed and versions.has_same_sql(reader) else ""
+    earlier = versions.earlier_job(reader)
+    uses = columns_of(reader).uses.get(ColumnRef(key, path), frozenset())
+    used_before = (
+        columns_of(earlier).uses.get(ColumnRef(change.earlier, path), ()) if earlier else ()
+    )
+    return "" if uses.isdisjoint(used_before) else "computes"
 
 
 def _columns_that_may_be_retyped(
@@ -167,9 +172,9 @@ def _columns_that_may_be_retyped(
                 continue
             untyped.add(output)
             edges += [(origin, output) for origin in origins]
-            is_same_copy = was in had.copied and output in has.copied
-            is_same_copy &= paths_of(origins) == paths_of(had.edges[was])
-            if not is_same_copy and not versions.has_same_sql(job):
+            is_same = had.expressions.get(was) == has.expressions.get(output)
+            is_same &= paths_of(origins) == paths_of(had.edges[was])
+            if not is_same and not versions.has_same_sql(job):
                 starts.add(output)
     return reachable(edges, starts) & untyped
 
