@@ -1,16 +1,17 @@
 """DataHub's Kafka Connect source crawls our sinks, and must name each destination as we do.
 
 The whole source runs, against a stand-in for Kafka Connect's REST API. It is wrong on routers,
-dotted table names and Snowflake's hash, which only format 2 derives. So there it judges only how a
-platform spells a name, and oracle/connect judges which name it is.
+dotted table names and Snowflake's hash. So it judges only the sinks whose configuration spells each
+part of the name out, and oracle/connect judges the others.
 """
 
 import json
+import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 from unittest import mock
 
-from streamt_conformance.corpus import Subcommand
+from streamt_conformance.corpus import Level, Subcommand
 from streamt_datahub import build
 from streamt_datahub.datahub.urns import job_urn
 from streamt_datahub.workspace import resolve
@@ -22,6 +23,9 @@ from tests.support import write
 from tools.corpus.exports import export_case, valid_cases
 
 PLATFORMS = {"bigquery", "mysql", "postgres", "s3", "snowflake"}
+ONE_SERVER = re.compile(
+    r"jdbc:\w+://([^/?@]*@)?(\[[^]]*\]|[^/:]+)(:[0-9]+)?/[^?]+(?!.*[?&]options=)(\?.*)?"
+)
 
 
 class Derived(NamedTuple):
@@ -61,6 +65,32 @@ def derived_sinks(run_build):
             fabric = fabric or settings.options.fabric
             instance = namespace.name_prefix[:-1]
             yield Derived(config, topics, platform, instance, fabric, lowercase, ours)
+
+
+def is_spelled_out(sink):
+    """Whether no rule of the connector or the driver stands between the settings and the name."""
+    config, topics = sink.config, sink.topics
+    if config["connector.class"] not in CLASSES.values() or "Router" in str(config):
+        return False
+    # Kafka Connect trims a value and Snowflake unquotes a name, and the source does neither.
+    if any(value != value.strip() or '"' in value for value in config.values()):
+        return False
+    if sink.platform == "s3":
+        return config.get("topics.dir") != ""
+    if sink.platform in ("mysql", "postgres"):
+        tables = [
+            config.get("table.name.format", "${topic}").replace("${topic}", t) for t in topics
+        ]
+        has_plain_tables = all(re.fullmatch(r"[\w$-]+", table) for table in tables)
+        url = config["connection.url"]
+        schemas = re.findall(r"[?&]currentSchema=([^&]*)", url)
+        has_plain_schemas = all(re.fullmatch(r"[a-z_][a-z0-9_]*", each) for each in schemas)
+        return has_plain_tables and has_plain_schemas and bool(ONE_SERVER.fullmatch(url))
+    entries = config.get("snowflake.topic2table.map", config.get("topic2TableMap", "")).split(",")
+    mapped = dict(map(str.strip, each.split(":", 1)) for each in entries if ":" in each)
+    return sink.platform in PLATFORMS and all(
+        re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]+", mapped.get(topic, topic)) for topic in topics
+    )
 
 
 def crawl(folder, sinks, fabric, lowercase):
@@ -108,9 +138,10 @@ def test_every_derived_destination_of_the_corpus_is_the_sources(tmp_path):
     sinks = [
         sink
         for case in valid_cases()
-        if case.command is Subcommand.BUILD and b'"connect"' in case.golden
-        if b'"streamt.format": "1"' in case.golden
+        if case.command is Subcommand.BUILD and case.level is Level.BUILD
+        if b'"connect"' in case.golden
         for sink in derived_sinks(lambda case=case: export_case(case))
+        if is_spelled_out(sink)
     ]
     assert {sink.platform for sink in sinks} == PLATFORMS
     assert disagreements(tmp_path, sinks) == []
@@ -120,7 +151,7 @@ def test_every_destination_derived_from_generated_configurations_is_the_sources(
     platforms = {name: {} for name in PLATFORMS} | {"snowflake": {"instance": "Acme"}}
     settings = {"catalog_id": "sinks", "fabric": "PROD", "platforms": platforms}
     write(tmp_path, json.dumps(generated_project(3500)), {"datahub.yml": json.dumps(settings)})
-    sinks = list(derived_sinks(lambda: build(tmp_path).content))
+    sinks = list(filter(is_spelled_out, derived_sinks(lambda: build(tmp_path).content)))
     counts = Counter(sink.platform for sink in sinks)
     assert all(counts[platform] >= 100 for platform in PLATFORMS), counts
     # One wrong answer of ours shows that the comparison can fail.
@@ -128,9 +159,18 @@ def test_every_destination_derived_from_generated_configurations_is_the_sources(
     assert disagreements(tmp_path, [*sinks, wrong]) == [(wrong, sinks[0].ours)]
 
 
-def test_format_2_spells_a_plain_name_as_the_source_does(tmp_path):
-    # The source has no rules for Elasticsearch's sink or MongoDB's.
-    kinds = sorted(SINKS.keys() - {"elasticsearch", "mongodb", "other"})
+def test_a_plain_name_is_spelled_as_the_source_does(tmp_path):
+    # The connectors that the source has rules for.
+    kinds = [
+        "bigquery",
+        "clickhouse",
+        "debezium",
+        "iceberg",
+        "jdbc",
+        "s3",
+        "snowflake",
+        "snowflake4",
+    ]
     models = [
         {"name": kind, "from": [{"source": "raw"}], "sink": {"connector": name, "config": config}}
         for kind in kinds
@@ -138,7 +178,7 @@ def test_format_2_spells_a_plain_name_as_the_source_does(tmp_path):
     ]
     sources = [{"name": "raw", "topic": "orders"}]
     platforms = {name: {"instance": "Eu"} for name in (*PLATFORMS, "clickhouse", "iceberg")}
-    settings = {"format": 2, "catalog_id": "sinks", "fabric": "PROD", "platforms": platforms}
+    settings = {"catalog_id": "sinks", "fabric": "PROD", "platforms": platforms}
     project = {"project": {"name": "sinks"}, "sources": sources, "models": models}
     write(tmp_path, json.dumps(project), {"datahub.yml": json.dumps(settings)})
     sinks = list(derived_sinks(lambda: build(tmp_path).content))
