@@ -16,8 +16,8 @@ def folder(tmp_path):
     return write(tmp_path, PROJECT, {"datahub.yml": SETTINGS})
 
 
-def first_event(done):
-    return json.loads(done.stdout.splitlines()[0])
+def first_run(done):
+    return json.loads(done.stdout.splitlines()[1])
 
 
 def test_one_instant_gives_the_same_bytes_however_it_is_given(folder):
@@ -25,12 +25,32 @@ def test_one_instant_gives_the_same_bytes_however_it_is_given(folder):
     runs = [streamt(folder, *BUILD, "--event-time", time, SOURCE_DATE_EPOCH="1") for time in times]
     runs.append(streamt(folder, *BUILD, SOURCE_DATE_EPOCH="1769860800"))
     assert len({run.stdout for run in runs}) == 1
-    assert first_event(runs[0])["eventTime"] == "2026-01-31T12:00:00Z"
+    assert first_run(runs[0])["eventTime"] == "2026-01-31T12:00:00Z"
 
 
 def test_another_time_is_another_run(folder):
-    one, other = (first_event(streamt(folder, *BUILD, SOURCE_DATE_EPOCH=n)) for n in "12")
+    one, other = (first_run(streamt(folder, *BUILD, SOURCE_DATE_EPOCH=n)) for n in "12")
     assert one["run"] != other["run"]
+
+
+def test_another_job_at_the_same_time_is_another_run(folder):
+    one = first_run(streamt(folder, *BUILD, SOURCE_DATE_EPOCH="1"))
+    write(folder, PROJECT.replace("SELECT a", "SELECT b"), {"datahub.yml": SETTINGS})
+    assert one["run"] != first_run(streamt(folder, *BUILD, SOURCE_DATE_EPOCH="1"))["run"]
+
+
+@pytest.mark.parametrize(("start", "is_cleared"), [("SELECT", True), ("EXPLAIN SELECT", False)])
+def test_tags_are_cleared_only_where_no_class_may_arrive(tmp_path, start, is_cleared):
+    columns = [{"name": "a"}, {"name": "b", "classification": "sensitive"}]
+    project = {
+        "project": {"name": "shop"},
+        "sources": [{"name": "raw", "topic": "z", "columns": columns}],
+        "models": [{"name": "m", "sql": start + ' a FROM {{ source("raw") }}'}],
+    }
+    write(tmp_path, json.dumps(project), {"datahub.yml": SETTINGS})
+    topic = json.loads(streamt(tmp_path, *BUILD, SOURCE_DATE_EPOCH="1").stdout.splitlines()[2])
+    assert topic["dataset"]["name"] == "m"
+    assert topic["dataset"]["facets"].get("tags", {}).get("tags") == ([] if is_cleared else None)
 
 
 @pytest.mark.parametrize(

@@ -80,9 +80,10 @@ def _events(claims: Json) -> Iterator[Any]:
         for name, claim in claims.get(key, {}).items()
     }
     for name in sorted(jobs):
-        yield _job_event(name, jobs[name], datasets, claims)
-    for claim in sorted(datasets.values(), key=lambda claim: claim["id"]):
-        dataset = core.StaticDataset(*claim["id"], facets=_dataset_facets(claim))
+        yield from _job_events(name, jobs[name], datasets, claims)
+    written = {key for claim in claims.get("jobs", {}).values() for key in claim.get("outputs", {})}
+    for key, claim in sorted(datasets.items(), key=lambda item: item[1]["id"]):
+        dataset = core.StaticDataset(*claim["id"], facets=_dataset_facets(claim, key in written))
         yield core.DatasetEvent(eventTime=claims["time"], dataset=dataset)
 
 
@@ -103,7 +104,7 @@ def _claimed(key: str, datasets: Json) -> Any:
     return datasets[key]
 
 
-def _job_event(name: str, claim: Json, datasets: Json, claims: Json) -> Any:
+def _job_events(name: str, claim: Json, datasets: Json, claims: Json) -> Iterator[Any]:
     def in_order(keys: Any) -> list[str]:
         return sorted(keys, key=lambda key: _claimed(key, datasets)["id"])
 
@@ -122,37 +123,41 @@ def _job_event(name: str, claim: Json, datasets: Json, claims: Json) -> Any:
     namespace, time = claims["namespace"], claims["time"]
     job = core.Job(namespace, name, _job_facets(claim))
     members = {"eventTime": time, "job": job, "inputs": inputs, "outputs": outputs}
-    if claims.get("events") != "run":
-        return core.JobEvent(**members)
-    run = core.Run(str(uuid.uuid5(uuid.NAMESPACE_URL, f"{namespace} {name} {time}")), facets=None)
-    return core.RunEvent(eventType=core.RunState.COMPLETE, run=run, **members)
+    yield (event := core.JobEvent(**members))
+    if claims.get("events") == "run":
+        run_id = uuid.uuid5(uuid.NAMESPACE_URL, Serde.to_json(event, separators=(",", ":")))
+        run = core.Run(str(run_id), facets=None)
+        yield core.RunEvent(eventType=core.RunState.COMPLETE, run=run, **members)
 
 
 def _job_facets(claim: Json) -> Json:
-    found = {"jobType": facets.job_type_job.JobTypeJobFacet("STREAMING", "STREAMT", claim["kind"])}
-    if text := claim.get("description"):
-        found["documentation"] = facets.documentation_job.DocumentationJobFacet(text)
-    if owners := [facets.ownership_job.Owner(name) for name in _owners(claim)]:
-        found["ownership"] = facets.ownership_job.OwnershipJobFacet(owners)
     pairs = [(tag, "true") for tag in sorted(claim.get("tags", []))]
     if "state" in claim:
         pairs.append(("streamt.columns", claim["state"]))
-    if tags := [facets.tags_job.TagsJobFacetFields(*pair, "STREAMT") for pair in pairs]:
-        found["tags"] = facets.tags_job.TagsJobFacet(tags)
-    return found
+    tags = [facets.tags_job.TagsJobFacetFields(*pair, "STREAMT") for pair in pairs]
+    owners = [facets.ownership_job.Owner(name) for name in _owners(claim)]
+    text = claim.get("description", "")
+    return {
+        "documentation": facets.documentation_job.DocumentationJobFacet(text),
+        "jobType": facets.job_type_job.JobTypeJobFacet("STREAMING", "STREAMT", claim["kind"]),
+        "ownership": facets.ownership_job.OwnershipJobFacet(owners),
+        "tags": facets.tags_job.TagsJobFacet(tags),
+    }
 
 
-def _dataset_facets(claim: Json) -> Json:
-    found = _schema(claim)
-    if claim["id"][0].startswith("kafka://"):
+def _dataset_facets(claim: Json, is_written: bool) -> Json:
+    found, is_topic = _schema(claim), claim["id"][0].startswith("kafka://")
+    if is_topic:
         found["datasetType"] = facets.dataset_type_dataset.DatasetTypeDatasetFacet("TOPIC")
-    if text := claim.get("description"):
+    is_own = is_topic and is_written
+    if (text := claim.get("description", "")) or is_own:
         found["documentation"] = facets.documentation_dataset.DocumentationDatasetFacet(text)
-    if owners := [facets.ownership_dataset.Owner(name) for name in _owners(claim)]:
+    if (owners := [facets.ownership_dataset.Owner(name) for name in _owners(claim)]) or is_own:
         found["ownership"] = facets.ownership_dataset.OwnershipDatasetFacet(owners)
     tagged = [(None, claim.get("tags", [])), *sorted(claim.get("field_tags", {}).items())]
     tag = facets.tags_dataset.TagsDatasetFacetFields
-    if tags := [tag(key, "true", "STREAMT", path) for path, keys in tagged for key in sorted(keys)]:
+    tags = [tag(key, "true", "STREAMT", path) for path, keys in tagged for key in sorted(keys)]
+    if tags or not claim.get("may_hold_class"):
         found["tags"] = facets.tags_dataset.TagsDatasetFacet(tags)
     return found
 

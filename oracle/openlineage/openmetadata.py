@@ -14,16 +14,16 @@ _package.__path__ = [str(_files.locate_file("metadata"))]
 
 
 def problems(_claims: object, export: str) -> Iterator[str]:
-    """Every line but a DatasetEvent is judged, since those are the lines that one sends."""
+    """Only the runs are judged, since those are the lines that one sends."""
     from metadata.generated.schema.api.lineage.openlineage.openLineageRunEvent import (
         OpenLineageRunEvent,
     )
     from metadata.ingestion.source.pipeline.openlineage.utils import message_to_open_lineage_event
 
     events = enumerate(export.splitlines(), start=1)
-    sent = [(number, line) for number, line in events if "dataset" not in json.loads(line)]
+    sent = [(number, line) for number, line in events if "run" in json.loads(line)]
     if not sent:
-        yield "the file has no event of a job"
+        yield "the file has no run"
     for number, line in sent:
         try:
             OpenLineageRunEvent.model_validate_json(line)

@@ -46,6 +46,8 @@ _TIME = re.compile(
     r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d:\d\d)(\.\d{1,6})?([Zz]|[+-]\d\d:\d\d)", re.ASCII
 )
 _SECONDS = re.compile("[0-9]{1,11}")
+# ASCII, because some readers of lines also split at U+2028 and U+0085.
+_line = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 _ONE_BROKER = re.compile("kafka://[^,/]+")
 
 
@@ -102,20 +104,23 @@ def build_events(
             ]
         if columns:
             _add_column_lineage(event["outputs"], columns, named)
+        events.append(_event("JobEvent", time, event))
+        # The run does not stand in for the JobEvent: in Marquez, a streaming job's run that
+        # returns to earlier inputs leaves it with the newer ones.
         if settings.events == "run":
-            run_id = uuid.uuid5(uuid.NAMESPACE_URL, f"{namespace} {name} {time}")
-            event |= {"eventType": "COMPLETE", "run": {"runId": str(run_id)}}
-        events.append(_event("RunEvent" if "run" in event else "JobEvent", time, event))
+            # Marquez adds up the inputs of one run, so a change at the same time needs another ID.
+            run_id = uuid.uuid5(uuid.NAMESPACE_URL, _line(events[-1]))
+            run = {"eventType": "COMPLETE", "run": {"runId": str(run_id)}}
+            events.append(_event("RunEvent", time, event | run))
+    own_topics = {job.own_topic for job in pipeline.jobs.values()}
     for key in sorted(named, key=lambda key: named[key][:2]):
-        facets = schemas[key] | _dataset_facets(named[key].dataset, pipeline)
+        facets = schemas[key] | _dataset_facets(named[key].dataset, pipeline, key in own_topics)
         events.append(_event("DatasetEvent", time, {"dataset": _reference(named[key], facets)}))
     return events, warnings
 
 
 def json_lines(events: Iterable[Json]) -> bytes:
-    # ASCII, because some readers of lines also split at U+2028 and U+0085.
-    encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
-    return "".join(f"{encode(event)}\n" for event in events).encode()
+    return "".join(f"{_line(event)}\n" for event in events).encode()
 
 
 def _required(value: str | None, key: str, meaning: str) -> str:
@@ -191,9 +196,9 @@ def _event(kind: str, time: str, members: Json) -> Json:
     return {"eventTime": time, "producer": _PRODUCER, "schemaURL": schema, **members}
 
 
-def _facet(kind: str, **members: Any) -> Json:
-    """The facet under its key, or nothing if it has nothing to say."""
-    if not all(members.values()):
+def _facet(kind: str, even_if_empty: bool = False, **members: Any) -> Json:
+    """The facet under its key. A catalog keeps one that is left out, and an empty one clears it."""
+    if not (even_if_empty or all(members.values())):
         return {}
     key = kind.removesuffix("Dataset").removesuffix("Job")
     schema = f"{_SPECIFICATION}/facets/{_FACET_VERSIONS[kind]}/{kind}Facet.json#/$defs/{kind}Facet"
@@ -211,13 +216,15 @@ def _job_facets(job: Job, columns: JobColumns | None) -> Json:
         tags.append(_tag("streamt.columns", value=columns.state))
     return (
         _facet("JobTypeJob", processingType="STREAMING", integration="STREAMT", jobType=kind)
-        | _facet("DocumentationJob", description=job.description)
-        | _facet("OwnershipJob", owners=_owners(job.owners))
-        | _facet("TagsJob", tags=tags)
+        | _facet("DocumentationJob", even_if_empty=True, description=job.description or "")
+        | _facet("OwnershipJob", even_if_empty=True, owners=_owners(job.owners))
+        | _facet("TagsJob", even_if_empty=True, tags=tags)
     )
 
 
-def _dataset_facets(dataset: Dataset, pipeline: Pipeline) -> Json:
+def _dataset_facets(dataset: Dataset, pipeline: Pipeline, is_own: bool) -> Json:
+    """Another team may describe and own a dataset that no model here writes."""
+    may_hold_class = not all(each.is_certain for each in dataset.classified.values())
     held = {p: c.level for p, c in dataset.classified.items() if c.is_certain and not c.is_masked}
     protected = (pipeline.class_tags[level] for level in held.values() if level in PROTECTED)
     tags = [_tag(name) for name in _names([*dataset.tags, *protected])]
@@ -229,9 +236,11 @@ def _dataset_facets(dataset: Dataset, pipeline: Pipeline) -> Json:
     ]
     return (
         _facet("DatasetTypeDataset", datasetType=None if dataset.kind == "destination" else "TOPIC")
-        | _facet("DocumentationDataset", description=dataset.description)
-        | _facet("OwnershipDataset", owners=_owners(dataset.owners))
-        | _facet("TagsDataset", tags=tags)
+        | _facet(
+            "DocumentationDataset", even_if_empty=is_own, description=dataset.description or ""
+        )
+        | _facet("OwnershipDataset", even_if_empty=is_own, owners=_owners(dataset.owners))
+        | _facet("TagsDataset", even_if_empty=not may_hold_class, tags=tags)
     )
 
 

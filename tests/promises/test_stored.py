@@ -43,8 +43,24 @@ def test_stored_settings_build_all_that_their_stored_build_of_format_1_has():
     assert {(each["entityUrn"], each["aspectName"]) for each in json.loads(case.golden)} < keys
 
 
-def test_stored_settings_of_format_2_give_the_same_builds_and_events(tmp_path):
-    assert conformance("--level openlineage", tmp_path, "format-2")["passed"] == 3
+def test_stored_settings_of_format_2_give_the_same_builds(tmp_path):
+    assert conformance("--level lineage", tmp_path, "format-2")["passed"] == 2
+
+
+def test_stored_settings_give_events_that_say_all_that_their_stored_events_do():
+    """A run has another ID now, since the stored one hid a change at the same time."""
+
+    def holds(found, stored):
+        if isinstance(stored, dict):
+            return all(key == "runId" or holds(found.get(key), stored[key]) for key in stored)
+        return found == stored
+
+    case = "format-2/valid/openlineage/run-events"
+    options = "--format openlineage --event-time 2026-01-31T13:30:00+01:30"
+    built = run(f"streamt datahub build -p {case}/project {options}", STORED).stdout.splitlines()
+    found = [json.loads(line) for line in built if b"$defs/JobEvent" not in line]
+    stored = map(json.loads, (STORED / case / "expected.jsonl").read_bytes().splitlines())
+    assert [holds(*pair) for pair in zip(found, stored, strict=True)] == [True] * 5
 
 
 @pytest.mark.parametrize("version", ["v1.0.0", "v1.7.0"])

@@ -16,7 +16,7 @@ CASES = {c.id: c for c in load_cases(CORPUS, ["valid"]) if c.command is Subcomma
 CLAIMS = {key: case.claims for key, case in CASES.items()}
 FOLDER = "valid/openlineage"
 
-# A case, bytes of its golden, what replaces their first occurrence, and a part of the problem.
+# A case, bytes of its golden, what replaces them, and a part of the problem.
 WRONG_FOR_CLIENT = [
     ("encoded-names", b"shop%2Feu", b"shop/eu", "job name"),
     ("snowflake-case", b"DW.RAW.ORDERS", b"dw.raw.orders", "outputs 01 name"),
@@ -49,7 +49,7 @@ def corrupted(faults):
     for index, (name, old, new, _) in enumerate(faults):
         case = CASES[f"{FOLDER}/{name}"]
         assert old in case.golden
-        exports[str(index)], claims[str(index)] = case.golden.replace(old, new, 1), case.claims
+        exports[str(index)], claims[str(index)] = case.golden.replace(old, new), case.claims
     return claims, exports
 
 
@@ -64,7 +64,7 @@ def test_the_client_rebuilds_each_golden_and_what_we_export_today(client):
     assert client(CLAIMS, goldens) == {key: [] for key in CASES}
 
 
-def test_openmetadata_accepts_every_run_event_and_no_job_event(openmetadata):
+def test_openmetadata_accepts_every_run_and_finds_none_among_static_events(openmetadata):
     verdicts = openmetadata({key: case.golden for key, case in CASES.items()})
     static = {key for key, claims in CLAIMS.items() if "events" not in claims}
     assert {key for key, problems in verdicts.items() if problems} == static != set()
