@@ -81,7 +81,7 @@ def event_time(given: str | None, epoch: str | None) -> str:
     except (ValueError, OverflowError):
         pass
     problem = "is required" if given is None else "must be a date and a time with its zone"
-    example = 'such as 2026-01-31T12:00:00Z; "$(git log -1 --format=%cI)" gives the last commit\'s'
+    example = 'such as 2026-01-31T12:00:00Z; "$(date -u +%Y-%m-%dT%H:%M:%SZ)" gives the present one'
     raise ExportError("event_time", f"--event-time {problem}, {example}")
 
 
