@@ -1,6 +1,8 @@
 """Finds misspelt keys that the loader passes over, and whose absence could hide a finding."""
 
 from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from functools import lru_cache
 from typing import NamedTuple
 
 from streamt_datahub.documents.fields import intended_key
@@ -54,7 +56,7 @@ _BLOCKS = {
 
 
 def misspelt_keys(kind: str, members: Mapping[str, Node]) -> Iterator[tuple[str, Node]]:
-    """Each key that is one letter from a known key which its mapping lacks, with that key."""
+    """Each key that is nearly a known key which its mapping lacks, with that key."""
     return _misspelt(_BLOCKS[kind], members)
 
 
@@ -64,7 +66,13 @@ def _misspelt(block: _Block, members: Mapping[str, Node]) -> Iterator[tuple[str,
             for each in node.value if type(node.value) is list else [node]:
                 if type(each.value) is dict:
                     yield from _misspelt(block.inner[key], each.value)
-        elif key not in block.known and (
-            meant := intended_key(key, tuple(sorted(block.known - members.keys())))
-        ):
+        elif key not in block.known and (meant := _meant(key, block.known.difference(members))):
             yield meant, node
+
+
+@lru_cache(maxsize=1024)
+def _meant(typed: str, absent: frozenset[str]) -> str | None:
+    """The key that is one letter away or, if it is long enough to tell, about two."""
+    similar = [key for key in absent if len(key) >= 5 and abs(len(key) - len(typed)) <= 2]
+    nearest = get_close_matches(typed.lower(), similar, n=1, cutoff=0.75)
+    return intended_key(typed, tuple(sorted(absent))) or next(iter(nearest), None)

@@ -75,7 +75,8 @@ def _explained(difference: Difference) -> Iterator[tuple[PartId, _Path, bool]]:
             paths = [("topic",)] if renamed.is_source else _TOPIC_KEYS
             yield from ((part_of(renamed), path, False) for path in paths)
     for edge in *difference.gained_edges, *difference.lost_edges:
-        yield from ((part_of(edge.job), path, True) for path in _EDGE_KEYS)
+        paths = _EDGE_KEYS + (_TOPIC_KEYS if edge.direction == "output" else [])
+        yield from ((part_of(edge.job), path, True) for path in paths)
     for entity, field, _, _, column in difference.changed:
         part = part_of(entity)
         yield from ((part, path, True) for path in _KEYS_OF_FIELD.get(field, ()))

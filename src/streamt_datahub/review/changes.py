@@ -31,6 +31,7 @@ from streamt_datahub.review.lineage import (
 from streamt_datahub.review.pairing import EntityId, Move, find_moves, find_renames
 
 Entity = Pipeline | Node
+_Pair = tuple[Entity, Entity]
 NO_TYPE = "no type"
 # The keys and the values are public, as `field`, `old` and `new` in JSON.
 _Facts = dict[str, str | None]
@@ -115,25 +116,12 @@ def difference(old: Pipeline, new: Pipeline) -> Difference:
     had, has = _written(before), _written(after)
     staying = {key for key in had if kept.get(key) in has}
     renames = [(before[a], after[b], reason) for a, b, reason in find_renames(old, new, kept)]
-    are_projects = old.origin == new.origin == "project"
     pairs = [(before[origins[key]], e) for key, e in after.items() if origins.get(key) in staying]
-    if are_projects:
-        pairs += [(earlier, each) for earlier, each, _ in renames]
-        pairs = [_as_one_declaration(*pair, old, new) for pair in pairs]
-    renamed = {
-        a.id: b
-        for a, b, _ in renames
-        if isinstance(a, Dataset) and isinstance(b, Dataset) and old.origin == "project"
-    }
-    new_names = _new_names(pairs, old, new)
+    changed, edits = _changes_and_edits(pairs, [(a, b) for a, b, _ in renames], old, new)
     successors = kept | {earlier.id: each.id for earlier, each, _ in renames}
     added_edges = _edges_missing_from(old, new, origins)
     removed_edges = _edges_missing_from(new, old, kept)
     gained_edges, lost_edges = _without_renames(added_edges, removed_edges, successors, new)
-    sides = (
-        _Side(old, _tests(old), {**old.datasets, **renamed}),
-        _Side(new, _tests(new), new.datasets),
-    )
     result = Difference(
         old,
         new,
@@ -145,25 +133,45 @@ def difference(old: Pipeline, new: Pipeline) -> Difference:
             each for key, each in after.items() if key in has and origins.get(key) not in staying
         ],
         removed=[each for key, each in before.items() if key in had and key not in staying],
-        changed=[
-            change
-            for earlier, each in pairs
-            for change in _changes(earlier, each, *sides)
-            if change.field != "sql" or not _has_same_sql(earlier, each, old, new, new_names)
-        ],
+        changed=changed,
         added_edges=added_edges,
         removed_edges=removed_edges,
         renames=renames,
         downstream=[],
-        edits=find_edits(old.contents, new.contents, new_names)
-        if old.contents and new.contents
-        else [],
+        edits=edits,
         successors=successors,
         gained_edges=gained_edges,
         lost_edges=lost_edges,
     )
     affected = _downstream(result)
     return result._replace(downstream=[each for key, each in after.items() if key in affected])
+
+
+def _changes_and_edits(
+    pairs: list[_Pair], renames: list[_Pair], old: Pipeline, new: Pipeline
+) -> tuple[list[Change], list[Edit]]:
+    """`pairs` are the entities that stayed. In projects, renamed ones are compared too."""
+    if old.origin == new.origin == "project":
+        pairs = [_as_one_declaration(*pair, old, new) for pair in (*pairs, *renames)]
+    renamed = {
+        a.id: b
+        for a, b in renames
+        if isinstance(a, Dataset) and isinstance(b, Dataset) and old.origin == "project"
+    }
+    had = _Side(old, _tests(old), {**old.datasets, **renamed})
+    has = _Side(new, _tests(new), new.datasets)
+    new_names = _new_names(pairs, old, new)
+    changed = [
+        change
+        for before, after in pairs
+        # Nearly all are equal, and telling that costs less than wording their facts.
+        if before != after or had.tests.get(before.id) != has.tests.get(after.id)
+        for change in _changes(before, after, had, has)
+        if change.field != "sql" or not _has_same_sql(before, after, old, new, new_names)
+    ]
+    if not old.contents or not new.contents:
+        return changed, []
+    return changed, find_edits(old.contents, new.contents, new_names)
 
 
 def part_of(entity: Entity) -> PartId:
@@ -175,9 +183,7 @@ def part_of(entity: Entity) -> PartId:
     return "source" if entity.is_source else "model", entity.name or ""
 
 
-def _as_one_declaration(
-    before: Entity, after: Entity, old: Pipeline, new: Pipeline
-) -> tuple[Entity, Entity]:
+def _as_one_declaration(before: Entity, after: Entity, old: Pipeline, new: Pipeline) -> _Pair:
     """A topic's first declaration may come or go. One that both sides have is then compared."""
     if isinstance(before, Dataset) and isinstance(after, Dataset) and before.name != after.name:
         if (earlier := old.views.get(after.name or "")) and earlier.id == before.id:
@@ -187,9 +193,7 @@ def _as_one_declaration(
     return before, after
 
 
-def _new_names(
-    pairs: list[tuple[Entity, Entity]], old: Pipeline, new: Pipeline
-) -> dict[PartId, str]:
+def _new_names(pairs: list[_Pair], old: Pipeline, new: Pipeline) -> dict[PartId, str]:
     """The new name of each declaration whose old name is gone."""
     if not old.contents or not new.contents:
         return {}

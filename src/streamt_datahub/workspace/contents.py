@@ -17,6 +17,7 @@ from streamt_datahub.base.contents import (
     fingerprint,
 )
 from streamt_datahub.base.errors import ExportError, Place
+from streamt_datahub.columns import sql_digest
 from streamt_datahub.details import Query
 from streamt_datahub.documents.content import Budget, read_utf8
 from streamt_datahub.documents.fields import digest_of, value_at
@@ -38,7 +39,7 @@ def read_contents(
     schemas: Mapping[str, TopicSchema],
 ) -> Contents:
     """`queries` and `schemas` go by the names of their models and sources."""
-    redactor = Redactor(_sql_digest)
+    redactor = Redactor()
     parts: dict[PartId, Part] = {}
     documents = [(each.file, each.members) for each in project.files]
     for file in find_test_files(folder):
@@ -66,7 +67,7 @@ def read_contents(
     for name, template in project.templates.items():
         from streamt_datahub.project.templates import as_sql  # Jinja is slow to import.
 
-        parts["macro", name] = Part(_sql_digest(as_sql(template)), Place(f"macros/{name}"))
+        parts["macro", name] = Part(sql_digest(as_sql(template)), Place(f"macros/{name}"))
     return parts
 
 
@@ -134,10 +135,6 @@ def _misspelt(kind: str, mappings: list[tuple[str, _Members]]) -> tuple[tuple[st
         for file, members in mappings
         for meant, node in misspelt_keys(kind, members)
     )
-
-
-def _sql_digest(text: str) -> bytes:
-    return fingerprint(" ".join(text.split()))
 
 
 def _sql_text(query: Query) -> SqlShape:

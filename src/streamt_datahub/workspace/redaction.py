@@ -1,11 +1,11 @@
 """Turns YAML into Data, keeping only the keys and values that cannot be secrets."""
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 from streamt_datahub.base.contents import Data, NamedList, Text, fingerprint
+from streamt_datahub.columns import sql_digest
 from streamt_datahub.documents.fields import digest_of
 from streamt_datahub.documents.yaml_reader import Node, Unreadable
 from streamt_datahub.model import CLASSIFICATIONS
@@ -43,8 +43,7 @@ _DEPTH = 12
 class Redactor:
     """Converts the values of one project. What an alias repeats is converted once."""
 
-    def __init__(self, sql_digest: Callable[[str], bytes]) -> None:
-        self._sql_digest = sql_digest
+    def __init__(self) -> None:
         # The value is kept, so that no other gets its id.
         self._converted: dict[tuple[int, str, bool, int], tuple[object, Data]] = {}
 
@@ -62,7 +61,7 @@ class Redactor:
         if is_private:
             return fingerprint(text)
         if key in _SQL_KEYS:
-            return self._sql_digest(text)
+            return sql_digest(text)
         is_plain = text in _WORDS or (_NUMBER.fullmatch(text) and _MEASURE.fullmatch(key))
         return text if is_plain else fingerprint(text)
 

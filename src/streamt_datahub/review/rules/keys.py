@@ -14,7 +14,7 @@ from streamt_datahub.review.versions import Versions
 
 MISSPELT_KEY = Rule(
     "misspelt-key",
-    meaning="A change adds a key that is one letter away from a key that streamt knows. What "
+    meaning="A change adds a key that is a letter or two away from one that streamt knows. What "
     "stands under it was not checked, and streamt refuses a project with an unknown key.",
     fix="correct the key's spelling",
     wording=Wording("a key of {part} is probably meant to be {meant}, and was not checked"),

@@ -66,7 +66,8 @@ def faults_of_names(pipelines: Sequence[Pipeline]) -> Iterator[Finding]:
 
 
 def _datasets(pipelines: Sequence[Pipeline]) -> Iterator[tuple[Pipeline, Dataset]]:
-    return ((each, dataset) for each in pipelines for dataset in each.datasets.values())
+    """Sorted, so that the order of declarations does not decide which of two is reported."""
+    return ((each, each.datasets[key]) for each in pipelines for key in sorted(each.datasets))
 
 
 def _impossible_topics(pipelines: Sequence[Pipeline]) -> Iterator[Finding]:
