@@ -5,6 +5,7 @@ import importlib.metadata
 import json
 import os
 import subprocess
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -79,14 +80,18 @@ def _accepted(answer: dict[str, Any]) -> dict[str, Any]:
 @contextmanager
 def started() -> Iterator[Flink]:
     pipe = subprocess.PIPE
-    with subprocess.Popen(command(), stdin=pipe, stdout=pipe, encoding="utf-8") as java:
+    with (
+        # Flink unpacks its planner there, and would delete it only at an orderly exit.
+        tempfile.TemporaryDirectory(prefix="flink-oracle-") as scratch,
+        subprocess.Popen(_command(scratch), stdin=pipe, stdout=pipe, encoding="utf-8") as java,
+    ):
         try:
             yield Flink(java)
         finally:
             java.kill()
 
 
-def command() -> list[str]:
+def _command(scratch: str) -> list[str]:
     flink = importlib.metadata.distribution("apache-flink-libraries")
     version, sha256 = _CONNECTORS[flink.version]
     jdk, library = toolchain.find_jdk(), Path(str(flink.locate_file("pyflink/lib")))
@@ -98,4 +103,5 @@ def command() -> list[str]:
         source = Path(__file__).with_name("Deployer.java")
         classes = toolchain.compile_java(jdk, jars, [source], CACHE)
     options = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmx2g", "-Dlog4j2.level=OFF"]
+    options.append(f"-Djava.io.tmpdir={scratch}")
     return [str(jdk / "java"), *options, "-cp", f"{classes}{os.pathsep}{jars}", "Deployer"]
