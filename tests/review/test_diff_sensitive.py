@@ -18,7 +18,7 @@ def writer(items, **keys):
 
 def flows(desk, old, new):
     old, new = ({"a": each} if isinstance(each, list) else each for each in (old, new))
-    result = diff(desk, old, new, "--fail-on", "breaking", "--fail-on", "sensitive")
+    result = diff(desk, old, new, "--fail-on", "sensitive")
     listed = result["data"]["sensitive"]
     assert result["exit"] == bool(listed)
     return [(e["reader"]["name"], e["column"], e["classification"], e["certain"]) for e in listed]

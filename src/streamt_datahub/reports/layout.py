@@ -17,6 +17,7 @@ Json = dict[str, Any]
 _MARKDOWN_BYTES = 60_000
 _NAME_LENGTH = 600  # Over the longest URN.
 _LISTED_NAMES = 10
+_ERROR_JOBS = {"dead_letters": "dead letters of sink", "continuous_test": "continuous test"}
 # Starts a line that belongs under the one before it.
 SUB_ITEM = "  "
 # Starts a line that only explains those before it, so a heading does not count it.
@@ -90,7 +91,8 @@ class Names:
             return f"{'project' if node.origin == 'project' else 'flow'} {mark(node.id.catalog_id)}"
         if isinstance(node, Job):
             is_job = not node.is_exposure and node.kind != "test"
-            return f"{node.kind}{' job' if is_job else ''} {mark(node.name)}"
+            kind = _ERROR_JOBS.get(node.kind) or f"{node.kind}{' job' if is_job else ''}"
+            return f"{kind} {mark(node.name)}"
         if node.kind == "destination":
             return f"destination {mark(node.id.name)} on {mark(node.id.platform)}"
         name = "" if is_named_for_topic(node) else f" ({mark(name_of(node))})"

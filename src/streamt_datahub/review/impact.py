@@ -234,7 +234,8 @@ def _walk(
     leaving_fields: dict[ColumnRef, list[_Step]] = {}
     for job in jobs:
         columns = columns_of(job)
-        for output, origins in columns.edges.items():
+        # The values of such a job may land in any column, so none of its edges is certain.
+        for output, origins in () if columns.is_misnamed else columns.edges.items():
             for origin in origins:
                 start, end = (output, origin) if is_upstream else (origin, output)
                 step = _Step(start.path, job.id, end, output in columns.copied)
