@@ -76,6 +76,9 @@ def resolve_output(output: syntax.Output, context: Context) -> Field:
     if isinstance(output.value, syntax.Masked):
         value = _masked(output.value, context)
     else:
+        if isinstance(output.value, syntax.Literal) and output.value.kind == "NULL":
+            reason = "a NULL in the SELECT list needs a CAST to its type"
+            context.findings.note(validation.invalid(reason, output.value.at, is_certain=False))
         count = len(context.seen.subqueries)
         value = resolve_value(output.value, context)
         if len(context.seen.subqueries) > count:

@@ -1,5 +1,5 @@
--- Queries of the kinds that streaming projects have, on the sources of streaming_queries.py.
--- Flink plans each of them. test_streaming.py edits one token at a time, here and in examples/.
+-- Queries of the kinds that streaming projects have, on the sources of streaming_statements.py.
+-- Flink plans each of them. test_streaming.py edits one token at a time, here and in the example.
 
 SELECT id, UPPER(van) AS van, km * 1000 AS metres, CAST(fare * 100 AS BIGINT) AS cents
 FROM {{ source("rides") }} WHERE paid AND km > 0 AND van IS NOT NULL;

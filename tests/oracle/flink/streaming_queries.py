@@ -6,24 +6,6 @@ choices blindly, so about half of the queries cannot be planned.
 
 from typing import NamedTuple
 
-
-def _source(name, columns, event_time=None):
-    listed = [
-        {"name": each, "proctime": True} if kind == "PROCTIME" else {"name": each, "type": kind}
-        for each, kind in columns.items()
-    ]
-    time = {"event_time": {"column": event_time}} if event_time else {}
-    return {"name": name, "topic": name, "columns": listed, **time}
-
-
-_SHARED = {"id": "BIGINT", "van": "STRING", "km": "INT", "ts": "TIMESTAMP(3)"}
-_RIDES = {"fare": "DECIMAL(10, 2)", "paid": "BOOLEAN", "ended": "TIMESTAMP(3)", "pt": "PROCTIME"}
-_VANS = {"depot": "STRING", "stops": "ARRAY<STRING>", "driver": "ROW<name STRING, age INT>"}
-SOURCES = [
-    _source("rides", _SHARED | _RIDES, "ts"),
-    _source("tolls", _SHARED | {"toll": "INT", "payload": "STRING"}, "ts"),
-    _source("vans", _SHARED | _VANS),
-]
 _EDGES = "window_start, window_end"
 
 
@@ -37,11 +19,11 @@ class Table(NamedTuple):
 
 
 def random_model(chance):
-    """A model's keys, all but its name."""
+    """A model's keys, all but its name and `materialized`."""
     table = _table(chance, chance.choice([1, 2, 2, 3]))
     items = chance.choice([table.columns(), table.columns(), "id, van", "van, km, ts"])
     ending = chance.choice([""] * 16 + [" ORDER BY ts", " ORDER BY km", " ORDER BY km LIMIT 5"])
-    model = {"materialized": "flink", "sql": f"SELECT {items} FROM {table.sql}{ending}"}
+    model = {"sql": f"SELECT {items} FROM {table.sql}{ending}"}
     if chance.random() < 0.15:
         model |= {"primary_key": ["van"], "flink": {"changelog_mode": "upsert"}}
     return model
