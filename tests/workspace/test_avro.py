@@ -107,6 +107,7 @@ def test_a_union_of_records_lists_the_fields_of_each(tmp_path):
         ({"subject": "t-value", "schema": "hunter2"}, "the registry's whole answer"),
         ('"string"', "its top level is not a record"),
         ("[7]", "Avro schema"),
+        (record(a=record("A", b={"type": "hunter2"})), "none of Avro's own, in the field 'b'"),
         ('"int" /* hunter2', "it is not JSON (line 1 of it)"),
         ("1" * 5000, "a number in it has too many digits"),
         (record(**{"a\n": "int"}), "a field's name is blank"),

@@ -87,7 +87,7 @@ def test_a_property_has_its_tags(tmp_path):
 @pytest.mark.parametrize(
     ("document", "cause"),
     [
-        (closed(a={"type": "hunter2"}), "a `type` is none of JSON's"),
+        (closed(a={"type": "hunter2"}), "a `type` is none of JSON's, in the field 'a'"),
         (closed(a={"type": "hunter2", "allOf": [TEXT]}), "a `type` is none of JSON's"),
         (closed(a="hunter2"), "a schema in it is no object"),
         (closed(a={"$ref": "https://example.com/a?hunter2"}), "no file of avro_dir"),

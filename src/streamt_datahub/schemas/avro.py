@@ -104,9 +104,13 @@ class _File:
             _require(not name_flaw(name), "a field's name is blank, or holds a control character")
             if name in fields:
                 raise _invalid(f"a record has two fields named {quote(name)}")
+            try:
+                kind = self._type(given["type"], namespace)
+            except UnreadableError as error:
+                raise error.in_field(name) from None
             fields[name] = SchemaField(
                 name,
-                self._type(given["type"], namespace),
+                kind,
                 self.text.place(given),
                 description_of(given.get("doc")),
                 "default" in given,

@@ -112,7 +112,11 @@ class _Reader:
             )
             if member is False:  # No record may have it.
                 continue
-            kind, about = self.type_of(member, text), given if member is True else member
+            try:
+                kind = self.type_of(member, text)
+            except UnreadableError as error:
+                raise error.in_field(name) from None
+            about = given if member is True else member
             description = description_of(member is not True and member.get("description"))
             is_optional = name not in required
             fields.append(SchemaField(name, kind, text.place(about), description, is_optional))

@@ -91,10 +91,9 @@ def our_answers(folder, sinks, has_schema=True):
     content = {"project": {"name": "p"}, "sources": sources, "models": models}
     write(folder, json.dumps(content), files)
     project = load_project(str(folder), None)
+    records = {name: each.record for name, each in project.schemas.items()}
     topics = {
-        name: Dataset(
-            project.homes[name].id, "topic", topic, record=project.schemas.get(name, Record())
-        )
+        name: Dataset(project.homes[name].id, "topic", topic, record=records.get(name, Record()))
         for (topic, _), name in inputs.items()
     }
     written = resolve_sinks(project, topics, "project", [])

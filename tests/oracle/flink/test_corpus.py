@@ -83,7 +83,8 @@ def topics(projects, pipelines, models, sql):
             if dataset.name not in project.homes or dataset.kind == "destination":
                 continue
             declared = project.details.declarations[dataset.name]
-            columns = project.schemas.get(dataset.name, Record()).columns.values()
+            schema = project.schemas.get(dataset.name)
+            columns = ((schema and schema.record) or Record()).columns.values()
             types.setdefault(key.name, {}).update(declared_types(columns, declared))
             times[key.name] = times.get(key.name) or declared.event_time
             listed = [column.name for column in declared.listed if declared.is_source]
