@@ -126,7 +126,7 @@ def our_flows(sink, columns):
     }
 
 
-def judge(sink, real, tables, _routes, columns):
+def judge(sink, real, tables, _routes, columns, _rows):
     """A verdict on the names and, where there are any, one on the columns."""
     if "refused" in real:
         # A transform may refuse only some records, and we do not check all its settings.
