@@ -3,6 +3,7 @@
 import pytest
 
 from streamt_datahub import ExportError
+from streamt_datahub.columns import trace_workspace
 from streamt_datahub.columns import workspace as workspace_module
 from streamt_datahub.model import Column, Record
 from tests.columns.support import dataset, job, names, summary, topic, workspace
@@ -210,3 +211,19 @@ def test_columns_and_fields_are_counted_over_all_topics(monkeypatch):
     monkeypatch.setattr(workspace_module, "MAX_WORKSPACE_COLUMNS", 3)
     with pytest.raises(ExportError, match="more than 3 columns"):
         workspace(topics)
+
+
+@pytest.mark.parametrize(
+    ("columns", "masks"), [(USERS, ()), ({"ssn": "INT"}, ()), ({}, ()), (USERS, [("ssn", "null")])]
+)
+def test_a_memo_answers_only_for_the_same_sql_masks_and_inputs(columns, masks):
+    def project(columns, masks):
+        topics = topic("s", columns), topic("m", sql="SELECT ssn FROM $s", masks=masks)
+        return [{each.id.name: each for each in topics}]
+
+    memo = {}
+    trace_workspace(project(USERS, ()), (), memo)
+    size = len(memo)
+    later = project(columns, masks)
+    assert trace_workspace(later, (), memo) == trace_workspace(later, ())
+    assert (len(memo) == size) == (columns == USERS and not masks)

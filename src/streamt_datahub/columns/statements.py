@@ -4,7 +4,9 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
+from streamt_datahub.base.memo import Memo, remembered
 from streamt_datahub.columns.parse import Parsed, parse
 from streamt_datahub.columns.syntax import MAX_DEPTH
 from streamt_datahub.details import Query
@@ -14,8 +16,6 @@ _RECURSION_LIMIT_LOCK = threading.Lock()
 
 # A query, and whether it is a virtual topic's.
 _Key = tuple[Query, bool]
-# The statements of the last workspace. The two sides of a diff share nearly all of theirs.
-_latest: dict[_Key, Parsed] = {}
 
 
 @contextmanager
@@ -30,9 +30,6 @@ def stack_room() -> Iterator[None]:
             sys.setrecursionlimit(limit)
 
 
-def parse_all(queries: Iterable[_Key]) -> dict[_Key, Parsed]:
-    """Parse each query, unless the last call did. Call it inside `stack_room`."""
-    statements = {key: _latest.get(key) or parse(*key) for key in dict.fromkeys(queries)}
-    _latest.clear()
-    _latest.update(statements)
-    return statements
+def parse_all(queries: Iterable[_Key], memo: Memo) -> dict[_Key, Parsed]:
+    """Parse each distinct query. Call it inside `stack_room`."""
+    return {key: remembered(memo, key, partial(parse, *key)) for key in dict.fromkeys(queries)}

@@ -10,9 +10,11 @@ import heapq
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from streamt_datahub.base.errors import Diagnostic, TooLargeError, general_warning
+from streamt_datahub.base.memo import Memo, remembered
 from streamt_datahub.catalog import Process
 from streamt_datahub.columns import flaws, jobs, landing, records
 from streamt_datahub.columns.order import in_dependency_order
@@ -120,6 +122,7 @@ class _Node:
 def trace_workspace(
     projects: Sequence[Mapping[str, Topic]],
     written: Iterable[tuple[DatasetId, Record]],
+    memo: Memo = None,
 ) -> list[Traced]:
     """Trace each project's columns. `written` has what each job of a neighbour's file writes."""
     datasets: dict[DatasetId, _Dataset] = {}
@@ -128,7 +131,7 @@ def trace_workspace(
         if key in datasets:
             datasets[key].written.append(record)
     with stack_room():
-        workspace = _Workspace(datasets)
+        workspace = _Workspace(datasets, memo)
         workspace.resolve()
         workspace.make_records()
         return [workspace.traced(each) for each in nodes]
@@ -161,8 +164,8 @@ def _nodes(topics: Mapping[str, Topic], datasets: dict[DatasetId, _Dataset]) -> 
 class _Workspace:
     """The topics of all projects, and the models that write them, in dependency order."""
 
-    def __init__(self, datasets: dict[DatasetId, _Dataset]) -> None:
-        self.datasets = datasets
+    def __init__(self, datasets: dict[DatasetId, _Dataset], memo: Memo) -> None:
+        self.datasets, self.memo = datasets, memo
         inputs = {
             dataset: [each.dataset for writer in dataset.writers for each in writer.inputs.values()]
             for dataset in datasets.values()
@@ -180,7 +183,7 @@ class _Workspace:
                 elif record.columns:
                     dataset.result = records.relation_of(dataset.id, record, is_in_order=False)
         queries = {m: (m.topic.query, m.is_virtual) for m in self.models if m.topic.query}
-        statements = parse_all(queries.values())
+        statements = parse_all(queries.values(), memo)
         for position, model in enumerate(self.models):
             if model in queries:
                 model.deployed, model.parser_problems = statements[queries[model]]
@@ -208,13 +211,8 @@ class _Workspace:
     def _run(self, model: _Node, shown: set[ColumnRef]) -> bool:
         """Resolve one model. Say whether that has changed its topic."""
         dataset, before = model.dataset, model.outcome
-        if model.is_virtual:
-            ((name, source),) = model.inputs.items()
-            table = self._table(source)
-            outcome = jobs.run_virtual_topic(model.statement, name, table)
-        else:
-            tables = {name: self._input(model, each) for name, each in model.inputs.items()}
-            outcome = jobs.run_query(model.deployed, tables)
+        outcome = self._resolution(model)
+        if not model.is_virtual:
             for each in model.inputs.values():
                 selected = (ColumnRef(each.dataset.id, name) for name in each.selected or ())
                 shown.update(outcome.findings.named.keys() & selected)
@@ -235,6 +233,21 @@ class _Workspace:
         dataset.result = result
         _forget_tables(dataset)
         return True
+
+    def _resolution(self, model: _Node) -> jobs.Resolution:
+        if model.is_virtual:
+            ((name, source),) = model.inputs.items()
+            tables = {name: self._table(source)}
+            run = partial(jobs.run_virtual_topic, model.statement, name, tables[name])
+        else:
+            tables = {name: self._input(model, each) for name, each in model.inputs.items()}
+            run = partial(jobs.run_query, model.deployed, tables)
+        masks = model.topic.declared.masks if model.is_flink_job else ()
+        key = (
+            (model.topic.query, model.is_virtual, *((each.column, each.method) for each in masks)),
+            *((name, table.entries, table.stream) for name, table in tables.items()),
+        )
+        return remembered(self.memo, key, run)
 
     def _count(self, columns: int, node: _Node) -> None:
         self.size += columns

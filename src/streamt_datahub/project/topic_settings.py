@@ -11,11 +11,14 @@ from streamt_datahub.model import TopicSettings
 # With a leading zero, YAML reads a number as octal unless it is quoted.
 _WHOLE_NUMBER = re.compile(r"[+-]?(?:0|[1-9][0-9_]{0,30})(?:\.0*)?")
 _POLICIES = {"compact", "delete"}
+_KEYS = {"advanced", "flink", "key", "ownership", "primary_key", "topic"}
 _DEFAULTS = TopicSettings()
 
 
 def read_topic_settings(model: Fields, top: Fields) -> TopicSettings:
     """`top` is the project file. No value is refused: one that we cannot read has a digest."""
+    if _KEYS.isdisjoint(model.members) and "defaults" not in top.members:
+        return _DEFAULTS
     blocks = (model.members, value_at(model.members, "advanced"))
     places: dict[str, Place] = {}
     unreadable: dict[str, bytes] = {}

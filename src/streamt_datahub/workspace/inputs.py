@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from streamt_datahub.base.errors import Diagnostic, ExportError, Place, TooLargeError
+from streamt_datahub.base.memo import Memo
 from streamt_datahub.base.system import ReviewError, as_typed
 from streamt_datahub.base.text import escape
 from streamt_datahub.datahub.read import MetadataFile, load, load_any
@@ -115,7 +116,7 @@ def load_projects(
 
 
 def resolve_projects(
-    projects: "Sequence[Project]", files: Sequence[Pipeline], progress: Progress
+    projects: "Sequence[Project]", files: Sequence[Pipeline], progress: Progress, memo: Memo = None
 ) -> list[Pipeline]:
     if not projects:
         return []
@@ -123,7 +124,7 @@ def resolve_projects(
 
     progress(f"Following the columns of {sum(len(each.job_ids) for each in projects):,} jobs")
     try:
-        pairs = zip(projects, resolve(projects, files, "project"), strict=True)
+        pairs = zip(projects, resolve(projects, files, "project", memo), strict=True)
     except ExportError as error:
         if isinstance(error, TooLargeError):
             raise ReviewError("too-large", error.location, error.message) from None

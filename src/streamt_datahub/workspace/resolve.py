@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from streamt_datahub.base.errors import Diagnostic, general_warning
+from streamt_datahub.base.memo import Memo
 from streamt_datahub.base.text import quote
 from streamt_datahub.classifications import classify
 from streamt_datahub.columns import Topic, Traced, sql_digest, trace_workspace
@@ -59,7 +60,7 @@ _OTHER_HOME = (
 
 
 def resolve(
-    projects: Sequence[Project], files: Sequence[Pipeline], origin: Origin
+    projects: Sequence[Project], files: Sequence[Pipeline], origin: Origin, memo: Memo = None
 ) -> list[Pipeline]:
     """A Pipeline for each project. `files` are neighbours that were read from DataHub files."""
     projects = with_undeclared_topics(projects, files)
@@ -71,7 +72,7 @@ def resolve(
         for job in file.jobs.values()
         if job.own_topic
     ]
-    traced = trace_workspace([_topics(project, origin) for project in projects], written)
+    traced = trace_workspace([_topics(project, origin) for project in projects], written, memo)
     keys = _primary_keys(projects)
     pipelines = [_pipeline(*pair, keys, origin) for pair in zip(projects, traced, strict=True)]
     held = classify([*pipelines, *files])

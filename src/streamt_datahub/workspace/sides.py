@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from streamt_datahub.base.errors import Diagnostic, ExportError
+from streamt_datahub.base.memo import Memo
 from streamt_datahub.base.system import ReviewError, as_typed, real_path
 from streamt_datahub.datahub.jsonfile import is_same_file
 from streamt_datahub.datahub.read import MetadataFile, load, load_any
@@ -177,8 +178,13 @@ def _resolved(
             refused.append(path)
     neighbours = distinct_pipelines(files)
 
+    # The sides share most of their statements, and most of what those read.
+    memo: Memo = {}
+
     def side(own: _Loaded) -> Side:
-        resolved = resolve_projects(own.projects + projects, own.of_file + neighbours, progress)
+        resolved = resolve_projects(
+            own.projects + projects, own.of_file + neighbours, progress, memo
+        )
         count = len(own.projects)
         return Side(resolved[:count] + own.of_file, resolved[count:] + neighbours, own.failures)
 

@@ -1,0 +1,19 @@
+"""Keeps results that a command needs twice, as `diff` does for what a change leaves alone."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+_Result = TypeVar("_Result")
+
+# Results under keys that hold all that they depend on. None keeps nothing.
+Memo = dict[Hashable, Any] | None
+
+
+def remembered(memo: Memo, key: Hashable, compute: Callable[[], _Result]) -> _Result:
+    """The result under this key, which is computed if the memo does not have it yet."""
+    if memo is None:
+        return compute()
+    result: _Result | None = memo.get(key)
+    if result is None:
+        result = memo[key] = compute()
+    return result
