@@ -26,7 +26,6 @@ STYLES = {
     "string first": "    sql: |\n      SELECT a AS\n        ^'x' FROM {{ source('s') }}\n",
     "quote first": "    sql: |\n      SELECT a FROM {{ source('s') }} WHERE b =\n       ^\"x\"\n",
     "an anchor": "    sql: &query SELECT a, ^FROM {{ source('s') }}\n",
-    "an alias": "    description: &q SELECT a, FROM {{ source('s') }}\n    ^sql: *q\n",
 }
 
 
@@ -50,6 +49,13 @@ def test_a_syntax_error_has_its_line_and_column_in_the_file(tmp_path, style, end
     [error] = errors(tmp_path, text.replace("^", "").replace("\n", ending))
     assert error["code"] == "syntax-error"
     assert error["message"].endswith(f"at line {len(above) + 1}, column {len(start) + 1}")
+
+
+def test_sql_that_is_written_elsewhere_counts_its_own_lines(tmp_path):
+    text = "    description: &q |\n      SELECT a,\n       FROM {{ source('s') }}\n    sql: *q\n"
+    [error] = errors(tmp_path, HEAD + text)
+    assert error["message"].endswith("at line 2, column 2 of the text that this key gives")
+    assert error["line"] == 10
 
 
 def test_a_syntax_error_quotes_nothing(tmp_path):

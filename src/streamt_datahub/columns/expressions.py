@@ -208,7 +208,7 @@ def _over(over: syntax.Over, context: Context) -> Field:
     partition = frozenset(map(digest_of, keys[: len(window.partition)]))
     digest = hash((partition, order, *map(digest_of, keys[len(window.partition) :])))
     context.seen.overs.append((over._replace(window=window), digest))
-    traits = streaming.over_traits(over, window, context.scope.stream, findings)
+    traits = streaming.over_traits(over, window, found.digest, context.scope.stream, findings)
     context.seen.pending += traits.pending
     time = function.traits.time
     return found._replace(

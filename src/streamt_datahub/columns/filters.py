@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from streamt_datahub.columns.problems import Problem
-from streamt_datahub.columns.relation import digest_of
+from streamt_datahub.columns.relation import Field, digest_of
 from streamt_datahub.columns.scope import Findings
 from streamt_datahub.columns.streams import Limit, Ranking, Stream, unplannable
 from streamt_datahub.columns.syntax import Access, Call, Cast, Literal, Name, Value, conjuncts, walk
@@ -89,6 +89,9 @@ def _limits(part: Value, findings: Findings) -> Iterator[Limit]:
         if isinstance(value, Literal):
             continue
         column = digest_of(findings.of(value))
+        # An expression of a column that is NULL may be NULL too.
+        origins = (Field(None, frozenset([each])) for each in findings.of(value).origins)
+        yield from (Limit(digest_of(each), "NOT NULL") for each in origins)
         if not isinstance(other, Literal):
             yield Limit(column, "NOT NULL")
         else:
@@ -168,11 +171,11 @@ def _top_rows(stream: Stream, ranking: Ranking, limits: Sequence[tuple[str, Valu
     most = [_most_rows(*each) for each in limits if each[0] not in (">", ">=")]
     if not most:
         # An earlier filter may have given one.
-        is_first = ranking.key not in stream.keys
+        is_first = stream.keys.isdisjoint([ranking.first_key, ranking.key])
         return stream.adding(unplannable("a top-N has no greatest rank", ranking.at, is_first))
-    stream = stream._replace(keys=stream.keys | {ranking.key})
     if most == [1]:
-        return stream.adding(ranking.first)
+        return stream.adding(ranking.first)._replace(keys=stream.keys | {ranking.first_key})
+    stream = stream._replace(keys=stream.keys | {ranking.key})
     is_sure = len(most) == 1 and bool(most[0])
     return stream.adding(
         ranking.several if is_sure else ranking.several and ranking.several.doubted()

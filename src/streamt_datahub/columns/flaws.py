@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from streamt_datahub.base.errors import Place
 from streamt_datahub.columns.jobs import Resolution
 from streamt_datahub.columns.places import places_of
 from streamt_datahub.columns.problems import Problem
@@ -66,6 +67,12 @@ def with_places(
     findings = outcome.findings
     offsets = [*findings.named.values(), *(each.at for each in problems if each.at is not None)]
     places = places_of(sql, written, [*offsets, findings.refused_at])
+    problems = [
+        each._replace(reason=_position(sql, each.at, places[each.at], written))
+        if each.kind == "syntax-error" and each.at is not None
+        else each
+        for each in problems
+    ]
     flaws = (
         Flaw(kind, reason, None if at is None else places[at], is_certain, name)
         for kind, reason, at, is_certain, name, _ in problems
@@ -75,3 +82,11 @@ def with_places(
         places={column: places[at] for column, at in findings.named.items()},
         refusal_place=places[findings.refused_at] if columns.refusal else None,
     )
+
+
+def _position(sql: str, at: int, place: Place, written: SqlText) -> str:
+    """The SQL of a macro or of an alias is not where its key is, so it counts its own lines."""
+    if place != written.place:
+        return f"line {place.line}, column {place.column}"
+    line, column = sql.count("\n", 0, at) + 1, at - sql.rfind("\n", 0, at)
+    return f"line {line}, column {column} of the text that this key gives"

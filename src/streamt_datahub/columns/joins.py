@@ -188,7 +188,8 @@ def _window_kind(comparisons: Sequence[_Comparison]) -> _Kind | None:
 def _temporal(left: Stream, right: Scope, join: syntax.Join, time: Field) -> Stream:
     """A temporal join needs a key and an event time on its right, and takes its updates in."""
     assert join.time
-    kind = left.time_of(time.traits)
+    # It goes by the column's type alone, so Flink may plan it with a time that is lost.
+    kind = "unsure" if time.traits.time == "lost" else time.traits.time
     fault = needs_time("a temporal join", kind, join.time.at, column_name(join.time))
     fields = [field for each in right.relations for field in each.fields]
     names = [each for each in walk(*conjuncts(join.condition)) if isinstance(each, Name)]

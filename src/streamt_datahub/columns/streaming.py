@@ -140,7 +140,7 @@ def unsuitable_size(sizes: Iterable[Value]) -> Problem | None:
 
 
 def over_traits(
-    over: syntax.Over, window: syntax.Window, stream: Stream, findings: Findings
+    over: syntax.Over, window: syntax.Window, digest: int, stream: Stream, findings: Findings
 ) -> Traits:
     """What Flink refuses in an OVER aggregate, and what a ROW_NUMBER would be as a top-N."""
     name, at = over.function.name, over.at
@@ -168,7 +168,8 @@ def over_traits(
     if name != "ROW_NUMBER":
         first = several = unplannable(f"a top-N on a stream needs ROW_NUMBER, not {name}", at)
     key = Key(frozenset(map(digest_of, partition)), is_ranked=True)
-    return Traits(ranking=Ranking(first, several, key, pending, at), pending=pending)
+    numbered = Key(key.columns | {digest}, is_ranked=True)
+    return Traits(ranking=Ranking(first, several, key, numbered, pending, at), pending=pending)
 
 
 def _rank_outcomes(
@@ -246,4 +247,7 @@ def united(left: Traits, right: Traits) -> Traits:
     pending = left.pending | right.pending
     if left.ranking or right.ranking:
         pending = frozenset(each.doubted() for each in pending)
+    if {left.time, right.time} == {"event", "lost"}:
+        reason = "a UNION has an event time in one branch, and one that is lost in another"
+        pending |= {Problem("cannot-stream", reason, None, is_certain=False)}
     return Traits(time, bound, pending=pending)

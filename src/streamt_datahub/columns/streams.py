@@ -51,6 +51,8 @@ class Ranking(NamedTuple):
     # What follows from keeping only the first row of each partition, and from keeping several.
     first: Problem | None
     several: Problem | None
+    # What is unique then: the partition alone, and the partition with the number.
+    first_key: Key
     key: Key
     # What Flink refuses in it as an OVER aggregate, which it no longer is as a top-N.
     as_aggregate: Problems

@@ -17,7 +17,7 @@ SYNTAX_ERROR = Rule(
     meaning="A statement is not Flink SQL, so nothing else in it can be checked. A comma may be "
     "left over, or the syntax may be another dialect's, such as `::` or a string in double quotes.",
     fix="correct the SQL at that place, or just before it",
-    wording=Wording("the SQL of {reader} has a syntax error{position}"),
+    wording=Wording("the SQL of {reader} has a syntax error at {position}"),
     in_check="error",
     in_diff="not checked",
     refused_by_flink=True,
@@ -141,12 +141,11 @@ def refused_statements(lineage: Lineage) -> Iterator[Finding]:
 
 
 def _syntax_error(lineage: Lineage, job: Job) -> Finding:
-    place = columns_of(job).syntax_error
-    assert place
+    flaw = next(each for each in columns_of(job).flaws if each.kind == SYNTAX_ERROR.code)
     assert job.own_topic
-    facts = {"position": OwnWords(f" at line {place.line}, column {place.column}")}
+    facts = {"position": OwnWords(flaw.reason)}
     topic = lineage.datasets[job.own_topic]
-    return Finding(SYNTAX_ERROR, topic, job, None, facts=facts, place=place)
+    return Finding(SYNTAX_ERROR, topic, job, None, facts=facts, place=flaw.place)
 
 
 def unchecked_statements(versions: Versions) -> Iterator[Finding]:
