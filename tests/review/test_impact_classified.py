@@ -8,7 +8,7 @@ import pytest
 from streamt_datahub.classifications import walk
 from streamt_datahub.workspace.inputs import load_inputs
 from tests.review.test_impact_projects import HASH, PEOPLE, answer, model, project, sink
-from tests.support import streamt
+from tests.support import CORPUS, streamt
 
 
 def rows(folder, *arguments):
@@ -105,3 +105,11 @@ def test_too_many_ways_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(walk, "MOST_ARRIVALS", 2)
     with pytest.raises(walk.ReviewError, match="too-large"):
         walk.follow(pipelines)
+
+
+def test_the_guide_shows_the_example_s_answers():
+    guide = (CORPUS.parent / "docs/how-to/sensitive-data.md").read_text(encoding="utf-8")
+    command = CORPUS.parent, "datahub", "impact", "examples/shop", "--classified"
+    assert streamt(*command).stdout.decode() in guide
+    first_rows = streamt(*command, "--format", "csv").stdout.decode().splitlines(keepends=True)[:3]
+    assert "".join(first_rows) in guide

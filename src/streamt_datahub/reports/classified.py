@@ -201,7 +201,7 @@ def _limits(answer: _Answer, mark: Mark) -> Iterator[str]:
     if names := [job.name for job in doubts.values() if columns_of(job).is_misnamed]:
         jobs = few_names(names, mark)
         yield f"which column of {jobs} holds what, as streamt names them unlike the query"
-    if names := [job.name for job in doubts.values() if not columns_of(job).is_misnamed]:
+    if names := sorted({job.name for job in doubts.values() if not columns_of(job).is_misnamed}):
         yield f"which columns, keys or headers of {few_names(names, mark)} carry the data"
     writers = [node for node, _ in answer.places if isinstance(node, Job) and not node.is_exposure]
     if writers:
