@@ -8,11 +8,11 @@ from contextlib import suppress
 
 from streamt_datahub import flink_types
 from streamt_datahub.connect import jdbc
-from streamt_datahub.connect.chain import final_messages, read_chain
+from streamt_datahub.connect.chain import Step, final_messages, read_chain
 from streamt_datahub.connect.columns import final_rows
-from streamt_datahub.connect.config import Config, NotDerivedError
+from streamt_datahub.connect.config import COLUMN_NAME, Config, NotDerivedError
 from streamt_datahub.connect.connectors import Connector, connector_of
-from streamt_datahub.connect.fields import Message, SinkField, input_value
+from streamt_datahub.connect.fields import AbsentFieldError, Message, SinkField, input_value
 from streamt_datahub.model import Column, Dataset, DatasetId, Record, SinkRow
 
 # With these, the key is one text, which may go into a column of any name.
@@ -33,7 +33,7 @@ def sink_rows(name: str, config: Config, topics: Iterable[Dataset]) -> dict[Data
 def _row(config: Config, connector: Connector | None, topic: Dataset) -> SinkRow:
     table = connector and connector.table
     unfolded = connector._replace(columns=table.row) if connector and table else None
-    record, messages = final_rows(config, unfolded, topic)
+    record, messages = final_rows(config, unfolded, topic._replace(primary_key=()))
     found = [each for message in messages for each in _members(message.value, None)]
     columns = {column.name: column for column, _ in found}
     row = SinkRow(
@@ -84,6 +84,12 @@ def _is_nested(field: SinkField, record: Record, takes_arrays: bool) -> bool:
     return not takes_arrays or bool(element.members) or element.kind == "ROW"
 
 
+def _extracted_from_key(chain: Iterable[Step]) -> list[str]:
+    """The fields that ExtractField takes out of the key. It fails on a key without them."""
+    steps = (each.config for each in chain if each.config.text("type").endswith("ExtractField$Key"))
+    return [each.name("field", form=COLUMN_NAME) for each in steps]
+
+
 def _with_key_needs(
     row: SinkRow, config: Config, table: jdbc.JdbcTable, topic: Dataset, value: SinkField
 ) -> SinkRow:
@@ -99,7 +105,11 @@ def _with_key_needs(
     needed = jdbc.key_names(config, table.key_fields_key)
     if topic.primary_key:
         kind = config.text(config.first("key.converter", "input.key.format"), "").lower()
-        keys = [] if kind.endswith(_TEXT_KEYS) else final_keys(value.only(topic.primary_key))
-        structs = [each for each in keys if each and each.shape == "struct"]
-        needed = [name for name in needed if any(name not in each.fields for each in structs)]
+        try:
+            keys = [] if kind.endswith(_TEXT_KEYS) else final_keys(value.only(topic.primary_key))
+        except AbsentFieldError:
+            needed = [each for each in _extracted_from_key(chain) if each not in topic.primary_key]
+        else:
+            structs = [each for each in keys if each and each.shape == "struct"]
+            needed = [name for name in needed if any(name not in each.fields for each in structs)]
     return row._replace(key_setting=table.key_mode_key, missing_key_fields=tuple(needed))

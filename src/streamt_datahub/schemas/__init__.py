@@ -74,7 +74,7 @@ class _Reader:
         if kind == "avro" and schema.is_expected and self._has_folder:
             problem = f"avro_dir has no file {quote(f'{subject}.avsc')}"
             return TopicSchema(kind, schema.place, _digest([problem.encode()]), problem=problem)
-        return TopicSchema(_shown(kind), schema.place) if schema.format else None
+        return TopicSchema(_shown(kind), schema.place) if schema.format or schema.subject else None
 
     def _read_text(self, text: SchemaText, kind: str, declared: tuple[Column, ...]) -> TopicSchema:
         used = {text}
