@@ -31,7 +31,10 @@ _Rendering = tuple[list[dict[str, Any]], list[Diagnostic]]
 
 @dataclass(frozen=True)
 class Export:
-    """`content` is the metadata file, and `proposals` is the same array as plain JSON values."""
+    """The result of an export or a build.
+
+    `content` is the metadata file, and `proposals` is the same array as plain JSON values.
+    """
 
     proposals: list[dict[str, Any]]
     warnings: list[Diagnostic]

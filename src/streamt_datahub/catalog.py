@@ -12,7 +12,7 @@ ContractStatus = Literal["declared", "enforced"]
 ProcessKind = Literal["flink", "gateway", "connect", "kafka_streams"]  # The last in a build alone.
 
 
-class Dataset(NamedTuple):
+class CatalogDataset(NamedTuple):
     name: str
     transport: Transport
     physical_name: str
@@ -23,7 +23,10 @@ class Dataset(NamedTuple):
 
 
 class Process(NamedTuple):
-    """Reads the datasets named in `inputs` and, unless it is a sink, writes the one of its name."""
+    """A model's job.
+
+    Reads the datasets named in `inputs` and, unless it is a sink, writes the one of its name.
+    """
 
     name: str
     kind: ProcessKind
@@ -36,7 +39,7 @@ class Process(NamedTuple):
 class Catalog(NamedTuple):
     name: str
     description: str | None
-    datasets: tuple[Dataset, ...]
+    datasets: tuple[CatalogDataset, ...]
     processes: tuple[Process, ...]
     owned_locations: tuple[str, ...]
     tagged_locations: tuple[str, ...]

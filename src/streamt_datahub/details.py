@@ -8,7 +8,10 @@ from streamt_datahub.model import Column, ExposureKind, StrayTest, TopicSettings
 
 
 class Placeholder(NamedTuple):
-    """`sql[start:end]` is a call of source() or ref(), which may stand in a comment or a string."""
+    """A dependency in a model's SQL.
+
+    `sql[start:end]` is a call of source() or ref(), which may stand in a comment or a string.
+    """
 
     start: int
     end: int
@@ -90,7 +93,10 @@ class Sink(NamedTuple):
 
 
 class Exposure(NamedTuple):
-    """`inputs` and `outputs` name sources and models. Only an input may be a sink."""
+    """An application or a dashboard that uses the project's data.
+
+    `inputs` and `outputs` name sources and models. Only an input may be a sink.
+    """
 
     name: str
     kind: ExposureKind
@@ -121,7 +127,7 @@ class DeclaredAssertion(NamedTuple):
 
 
 class Details(NamedTuple):
-    """The three maps are by logical name."""
+    """All that a build reads of a project beyond the Catalog. The maps go by logical name."""
 
     declarations: dict[str, Declaration]
     sinks: dict[str, Sink]

@@ -88,7 +88,10 @@ def event_time(given: str | None, epoch: str | None) -> str:
 def build_events(
     pipeline: Pipeline, settings: OpenLineage, time: str, has_columns: bool
 ) -> tuple[list[Json], list[Diagnostic]]:
-    """Jobs come first, since in Marquez a job blanks what earlier events said of its datasets."""
+    """Make the events of a Pipeline, and the warnings about them.
+
+    Jobs come first, since in Marquez a job blanks what earlier events said of its datasets.
+    """
     namespace = _required(settings.namespace, "namespace", "the namespace of the jobs")
     named, warnings = _named_datasets(pipeline, settings)
     schemas = {key: _schema(each.dataset) for key, each in named.items()}
@@ -131,7 +134,10 @@ def _required(value: str | None, key: str, meaning: str) -> str:
 
 
 def _broker(value: str | None, key: str, meaning: str) -> str:
-    """Catalogs find a topic by this form alone, and drop its lineage without an error."""
+    """The namespace of a Kafka cluster, which is checked to have the form that catalogs expect.
+
+    Catalogs find a topic by this form alone, and drop its lineage without an error.
+    """
     broker = _required(value, key, f"{meaning}, as kafka://HOST:PORT")
     if not _ONE_BROKER.fullmatch(broker):
         problem = f"openlineage.{key} must name one server, as kafka://HOST:PORT"
@@ -179,7 +185,10 @@ def _namespace_and_name(dataset: Dataset, settings: OpenLineage) -> tuple[str | 
 
 
 def _inputs(job: Job, pipeline: Pipeline, named: Mapping[DatasetId, _Named]) -> set[DatasetId]:
-    """An exposure reads a sink's inputs in place of a destination that is left out."""
+    """The datasets that a job's event lists as inputs.
+
+    An exposure reads a sink's inputs in place of a destination that is left out.
+    """
     sinks = (pipeline.jobs[key] for key in job.sinks)
     unnamed = (sink for sink in sinks if not all(key in named for key in sink.outputs))
     return set(job.inputs).union(*(sink.inputs for sink in unnamed))

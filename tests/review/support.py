@@ -6,7 +6,7 @@ from pathlib import Path
 
 from streamt_datahub.api import FLAGS
 from streamt_datahub.base.errors import Place
-from streamt_datahub.catalog import Catalog, Dataset, Process
+from streamt_datahub.catalog import Catalog, CatalogDataset, Process
 from streamt_datahub.datahub.canonical import canonical_bytes
 from streamt_datahub.datahub.identities import check_options
 from streamt_datahub.datahub.plain import render
@@ -42,19 +42,19 @@ HOSTILE_NAMES = [
 
 
 def source(name, topic=None, description=None, contract=None):
-    return [Dataset(name, "kafka", topic or name, description, contract, *_NOWHERE)]
+    return [CatalogDataset(name, "kafka", topic or name, description, contract, *_NOWHERE)]
 
 
 def model(name, *inputs, kind="flink", topic=None, description=None, contract=None):
     job = Process(name, kind, description, inputs, *_NOWHERE)
     transport = "gateway" if kind == "gateway" else "kafka"
-    output = Dataset(name, transport, topic or name, description, contract, *_NOWHERE)
+    output = CatalogDataset(name, transport, topic or name, description, contract, *_NOWHERE)
     return [job] if kind == "connect" else [job, output]
 
 
 def proposals(*declarations, catalog="shop", fabric="PROD", instance=None, gateway=("gw", "edge")):
     parts = [part for declaration in declarations for part in declaration]
-    datasets = tuple(part for part in parts if isinstance(part, Dataset))
+    datasets = tuple(part for part in parts if isinstance(part, CatalogDataset))
     processes = tuple(part for part in parts if isinstance(part, Process))
     options = check_options(catalog, fabric, instance, *gateway, FLAGS)
     return render(Catalog("shop", None, datasets, processes, (), (), 0), options)

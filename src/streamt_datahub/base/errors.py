@@ -18,7 +18,10 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, order=True, slots=True)
 class Diagnostic:
-    """`location`, `code` and `message` are safe to show, and sort as the specification asks."""
+    """A warning or a finding.
+
+    `location`, `code` and `message` are safe to show, and sort as the specification asks.
+    """
 
     location: str
     code: str
@@ -38,14 +41,14 @@ class Diagnostic:
 
 
 def general_warning(
-    location: str, message: str, place: Place, cause: str = "", subject: str = ""
+    location: str, message: str, place: Place, cause: str, subject: str = ""
 ) -> Diagnostic:
     """The warning for input that is ignored, or is probably not what its author meant."""
     return Diagnostic(location, "W000_WARNING", message, (place,), cause=cause, subject=subject)
 
 
 def deployment_warning(
-    location: str, message: str, place: Place, cause: str = "", subject: str = ""
+    location: str, message: str, place: Place, cause: str, subject: str = ""
 ) -> Diagnostic:
     """The warning for input that streamt deploys otherwise than it reads."""
     code = "W902_NOT_DEPLOYED_AS_WRITTEN"
@@ -105,7 +108,7 @@ def without_position(message: str) -> str:
 
 
 def internal_error(findings: Iterable[Diagnostic] = ()) -> ExportError:
-    """Report a bug of ours. Of the validator's findings it keeps the codes, which quote nothing."""
+    """Make the error for a bug of ours. It keeps the validator's codes, which quote nothing."""
     error = ExportError(
         "internal", "this is a bug in streamt-datahub, not in your files; please report it"
     )

@@ -60,7 +60,7 @@ ReviewCode = Literal[
 
 
 class ReviewError(ExportError):
-    """`location` is a file as typed, or an option."""
+    """An error that stops a review. `location` is a file as it was typed, or an option."""
 
     def __init__(self, code: ReviewCode, location: str, message: str) -> None:
         super().__init__(as_typed(location), message)

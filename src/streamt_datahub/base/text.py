@@ -37,7 +37,7 @@ def name_flaw(text: str) -> Flaw | None:
 
 
 def description_flaw(text: str) -> Flaw | None:
-    """As name_flaw, with tab, LF and CR allowed."""
+    """Say why text cannot be a description, which unlike a name may hold tab, LF and CR."""
     return _flaw(text, _BARRED_IN_DESCRIPTION)
 
 

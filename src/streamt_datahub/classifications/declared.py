@@ -56,7 +56,10 @@ def classified_inputs(
 
 
 def in_other_row(path: str) -> str | None:
-    """A change event's `before.email` is an earlier value of its `after.email`."""
+    """The same field in the other row of a change event, if the path lies in one of them.
+
+    A change event's `before.email` is an earlier value of its `after.email`.
+    """
     row, _, inner = path.partition(".")
     return f"{_OTHER_ROW[row]}.{inner}" if inner and row in _OTHER_ROW else None
 

@@ -310,7 +310,10 @@ def _writers(job: Job, own: Mapping[str, str]) -> dict[DatasetId, _Writer]:
 
 
 def _link_namesakes(pipelines: Sequence[Pipeline], states: Mapping[DatasetId, _State]) -> None:
-    """In a review, a source may be another project's topic of its name, wherever that is."""
+    """Let each unwritten source possibly inherit from other projects' topics of its name.
+
+    In a review, a source may be another project's topic of its name, wherever that is.
+    """
     topics: dict[str, dict[DatasetId, set[ProjectId]]] = {}
     for pipeline in pipelines:
         for key, dataset in pipeline.datasets.items():

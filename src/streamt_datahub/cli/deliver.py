@@ -82,7 +82,7 @@ def _show(command: str, outcome: Outcome, settings: GlobalOptions) -> None:
 
 
 def _grouped(warnings: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
-    """The first of many warnings of one code stands for the others."""
+    """Replace many warnings of one code by the first of them, with their count."""
     counts = Counter(warning.code for warning in warnings)
     causes = Counter((warning.code, warning.message) for warning in warnings)
     for warning in warnings:

@@ -91,7 +91,10 @@ def resolve_output(output: syntax.Output, context: Context) -> Field:
 
 
 def _masked(mask: syntax.Masked, context: Context) -> Field:
-    """streamt writes the column's bare name. It reads nothing where it writes a NULL."""
+    """Resolve the item that a mask puts in the SELECT list.
+
+    streamt writes the column's bare name. It reads nothing where it writes a NULL.
+    """
     path, context.findings.at = mask.column
     if any(path[-1] in table.by_name for table in context.scope.relations):
         path = path[-1:]
@@ -103,7 +106,7 @@ def _masked(mask: syntax.Masked, context: Context) -> Field:
         )
     elif mask.is_own_column:
         # It exists all the same, and a `*` beside the item passes it on.
-        context.findings.shown |= trial.shown
+        context.findings.implied |= trial.implied
     return value
 
 

@@ -111,7 +111,10 @@ def _digits(kind: Type) -> tuple[int, ...]:
 
 
 def _decimal(digits: int, scale: int) -> Type:
-    """Beyond 38 digits, each operator has its own way to round."""
+    """The DECIMAL of this precision and scale, or UNKNOWN if it is too wide.
+
+    Beyond 38 digits, each operator has its own way to round.
+    """
     return Type("DECIMAL", (digits, scale)) if digits <= _MOST_DIGITS else UNKNOWN
 
 

@@ -45,7 +45,7 @@ def run_query(statement: Statement, tables: Mapping[str, Relation]) -> Resolutio
         result = resolve(statement, tables, findings)
     except DeclinedError as error:
         findings.cause = str(error)
-        findings.shown.clear()
+        findings.implied.clear()
         return Resolution(None, findings)
     if findings.cause:
         return Resolution(None, findings)

@@ -80,7 +80,7 @@ def with_event_time(table: Relation, name: str | None) -> Relation:
 
 
 def relation_of(key: DatasetId, record: Record, is_in_order: bool) -> Relation:
-    """The columns of an Avro schema, or of a file, which does not keep their order."""
+    """Make a table from a schema's record, or a file's, whose order is not the topic's."""
     inside: dict[str | None, list[Column]] = {}
     for column in record.columns.values():
         inside.setdefault(column.parent, []).append(column)
@@ -110,11 +110,11 @@ def topic_table(
     key: DatasetId,
     result: Relation,
     declared: Mapping[str, Field],
-    shown: Iterable[str],
+    implied: Iterable[str],
     is_from_sql: bool,
 ) -> Relation:
-    """A topic as its readers see it: what is known of it, then what they have shown to exist."""
-    others = sorted(name for name in shown if is_unlisted(result, name))
+    """Make the table of a topic: its known columns, then those that its readers imply."""
+    others = sorted(name for name in implied if is_unlisted(result, name))
     entries: list[Entry] = []
     for field in (
         *result.fields,
@@ -205,7 +205,7 @@ def _as_declared(group: list[Column], own: Column) -> list[Column]:
 
 
 def _with_read_fields(first: Column, inside: Mapping[str, list[str]]) -> Iterator[Column]:
-    """A column, and the fields in it that only its readers show."""
+    """Yield a column, and then those of its fields that are known only from their readers."""
     pending = [first]
     while pending:
         column = pending.pop()

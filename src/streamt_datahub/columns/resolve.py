@@ -288,7 +288,10 @@ def _side_by_side(left: Scope, right: Scope, join: syntax.Join, findings: Findin
 
 
 def _join_on_names(left: Scope, right: Scope, join: syntax.Join, findings: Findings) -> Scope:
-    """USING and NATURAL put each common column first, once, with the origins of both sides."""
+    """Make the scope of a join with USING or NATURAL.
+
+    USING and NATURAL put each common column first, once, with the origins of both sides.
+    """
     sides = [Scope([Relation(_entries(side))], {}, None) for side in (left, right)]
     ours, theirs = (side.relations[0] for side in sides)
     findings.spend(len(ours.entries) + len(theirs.entries) + len(left.relations))

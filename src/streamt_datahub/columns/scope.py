@@ -45,8 +45,8 @@ class Findings:
     cast: set[ColumnRef] = field(default_factory=set)
     # Each field that is read, with what holds it.
     holders: dict[ColumnRef, ColumnRef] = field(default_factory=dict)
-    # Columns that were not known, and must exist for the statement to be valid.
-    shown: set[ColumnRef] = field(default_factory=set)
+    # The columns that it implies: they were not known, and must exist for it to be valid.
+    implied: set[ColumnRef] = field(default_factory=set)
     # Why the statement is declined. The work goes on, since the rest of the SQL may settle it.
     cause: str | None = None
     # Why it is only partly understood, although it is not declined.
@@ -238,7 +238,7 @@ def _find_inside(
 
 
 def _paths_to(column: Field, name: str, findings: Findings) -> Iterator[Path]:
-    """The paths through ROWs alone to a field of this name. An empty one is "not known"."""
+    """Yield the paths through ROWs to a field of this name. An empty path is "not known"."""
     if column.nested.isdisjoint((name, ANY_FIELD)):
         return
     pending: list[tuple[Path, Type]] = [((), column.type)]
@@ -256,7 +256,7 @@ def _paths_to(column: Field, name: str, findings: Findings) -> Iterator[Path]:
 def _from_rest(rest: Rest, name: str, findings: Findings) -> Field:
     if rest.dataset:
         column = ColumnRef(rest.dataset, name)
-        findings.shown.add(column)
+        findings.implied.add(column)
         origins = frozenset([column])
         return Field(name, origins, copied=origins, named=column)
     if rest.holder and name not in (rest.holder.name, *_UNNEST_NAMES) and "$" not in name:
@@ -265,7 +265,7 @@ def _from_rest(rest: Rest, name: str, findings: Findings) -> Field:
 
 
 def _missing(closed: list[Closed], name: str, findings: Findings) -> Field:
-    """A name that no table has is named in each input that could have had it."""
+    """Record a name that no table has, as one that is needed of each input that could have it."""
     candidates = {_inside(each.holder, name): each for each in closed}
     wholes = [each.whole for each in candidates.values() if each.whole]
     holders = [each for each in wholes if name in each.by_name or (each.rests and not closed[1:])]

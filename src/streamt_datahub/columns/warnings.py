@@ -37,7 +37,7 @@ _NO_SUCH_COLUMN = "masks nothing, since the model has no column of that name"
 def job_warnings(
     declared: Declaration, kind: str | None, statement: Statement | None, outcome: Resolution | None
 ) -> Iterator[Diagnostic]:
-    """`kind` is the job's. Only a job that runs has an outcome."""
+    """Yield a model's warnings. `kind` is its job's, and only a job that runs has an outcome."""
     location, place = declared.location, declared.place
     for mask in declared.masks:
         if problem := _mask_problem(mask.column, kind, statement, outcome):

@@ -71,8 +71,8 @@ class _Dataset:
     is_on_circle: bool = False
     # The columns that its only writer gives, where that is understood.
     result: Relation | None = None
-    # The columns that are shown to exist, those of them that no `*` passes on, and the fields.
-    shown: set[str] = field(default_factory=set)
+    # The columns that its readers imply, those of them that no `*` passes on, and the fields.
+    implied: set[str] = field(default_factory=set)
     unshared: set[str] = field(default_factory=set)
     holders: dict[str, str] = field(default_factory=dict)
 
@@ -150,7 +150,7 @@ def _nodes(topics: Mapping[str, Topic], datasets: dict[DatasetId, _Dataset]) -> 
         elif topic.declared.listed:
             node.listed = records.listed_table(topic.id, topic.declared)
         if not topic.query:
-            dataset.shown.update(column for column, own in declared.items() if own.origins)
+            dataset.implied.update(column for column, own in declared.items() if own.origins)
     for node in nodes.values():
         if node.is_virtual and node.topic.job:
             node.inputs = {name: nodes[name] for name in node.topic.job.inputs}
@@ -173,13 +173,13 @@ class _Workspace:
         self.order, on_circles = in_dependency_order(inputs)
         self.models = [writer for dataset in self.order for writer in dataset.writers]
         self.size = 0
-        # The open topics whose shown columns are no longer passed on.
+        # The open topics whose implied columns are no longer passed on.
         self.crowded: set[_Dataset] = set()
         for dataset in self.order:
             dataset.is_on_circle = dataset in on_circles
             for record in dataset.written:
                 if not dataset.has_one_writer:
-                    dataset.shown.update(c.name for c in record.columns.values() if not c.parent)
+                    dataset.implied.update(c.name for c in record.columns.values() if not c.parent)
                 elif record.columns:
                     dataset.result = records.relation_of(dataset.id, record, is_in_order=False)
         queries = {m: (m.topic.query, m.is_virtual) for m in self.models if m.topic.query}
@@ -198,36 +198,36 @@ class _Workspace:
     def resolve(self) -> None:
         pending = set(range(len(self.models)))
         while pending:
-            shown: set[ColumnRef] = set()
+            implied: set[ColumnRef] = set()
             queue = sorted(pending)
             while queue:
                 model = self.models[heapq.heappop(queue)]
-                if self._run(model, shown):
+                if self._run(model, implied):
                     for position in set(model.dataset.readers) - pending:
                         pending.add(position)
                         heapq.heappush(queue, position)
-            pending = {position for each in self._add_shown(shown) for position in each.readers}
+            pending = {position for each in self._add_implied(implied) for position in each.readers}
 
-    def _run(self, model: _Node, shown: set[ColumnRef]) -> bool:
+    def _run(self, model: _Node, implied: set[ColumnRef]) -> bool:
         """Resolve one model. Say whether that has changed its topic."""
         dataset, before = model.dataset, model.outcome
         outcome = self._resolution(model)
         if not model.is_virtual:
             for each in model.inputs.values():
                 selected = (ColumnRef(each.dataset.id, name) for name in each.selected or ())
-                shown.update(outcome.findings.named.keys() & selected)
+                implied.update(outcome.findings.named.keys() & selected)
         model.outcome, result = outcome, outcome.result
-        shown |= outcome.findings.shown
+        implied |= outcome.findings.implied
         self._count(_width(outcome) - _width(before), model)
         if not dataset.has_one_writer:
             # On a circle, `SELECT *, 1 AS a` would gain a column in every round.
             if result and not (before and dataset.is_on_circle):
                 names = result.by_name.keys() - {ROWTIME}
-                shown.update(ColumnRef(dataset.id, name) for name in names if name)
+                implied.update(ColumnRef(dataset.id, name) for name in names if name)
             return False
         if result and result.rests:
-            # Readers may have shown columns while this model was not yet understood.
-            shown.update(filter(None, (_through_star(result, name) for name in dataset.shown)))
+            # Readers may have implied columns while this model was not yet understood.
+            implied.update(filter(None, (_through_star(result, name) for name in dataset.implied)))
         if (result and result.entries) == (dataset.result and dataset.result.entries):
             return False
         dataset.result = result
@@ -288,19 +288,19 @@ class _Workspace:
                 known = Relation([*node.declared.values(), Rest(None)])
             is_from_sql = bool(dataset.writers or dataset.written)
             node.table = records.topic_table(
-                dataset.id, known, node.declared, dataset.shown, is_from_sql
+                dataset.id, known, node.declared, dataset.implied, is_from_sql
             )
         return node.table
 
     def _schema(self, node: _Node) -> Record | None:
-        """A source's Avro schema counts unless a writer says more, or there are several."""
+        """The source's schema, unless the topic's writer says what it holds or it has several."""
         dataset = node.dataset
         is_open = (dataset.writers or dataset.written) and not dataset.has_one_writer
         return None if dataset.result or is_open else node.topic.schema
 
-    def _add_shown(self, columns: Iterable[ColumnRef]) -> set[_Dataset]:
+    def _add_implied(self, columns: Iterable[ColumnRef]) -> set[_Dataset]:
         """Follow each column back through a chain of stars. Return the topics that have grown."""
-        new = [each for each in columns if each.path not in self.datasets[each.dataset].shown]
+        new = [each for each in columns if each.path not in self.datasets[each.dataset].implied]
         roots = self._find_crowded(new) if new else {}
         grown = set()
         for first in new:
@@ -309,8 +309,8 @@ class _Workspace:
                 dataset.unshared.add(first.path)
                 continue
             column: ColumnRef | None = first
-            while column and column.path not in (dataset := self.datasets[column.dataset]).shown:
-                dataset.shown.add(column.path)
+            while column and column.path not in (dataset := self.datasets[column.dataset]).implied:
+                dataset.implied.add(column.path)
                 grown.add(dataset)
                 column = _through_star(dataset.result or records.NOTHING_KNOWN, column.path)
         for dataset in grown:
@@ -318,7 +318,10 @@ class _Workspace:
         return grown
 
     def _find_crowded(self, new: Iterable[ColumnRef]) -> dict[_Dataset, _Dataset]:
-        """Add to `crowded`. Return for each topic the first of the chain of stars that it is in."""
+        """Mark the topics whose implied columns `*` would copy too often, and return the roots.
+
+        A topic's root is the first topic of the chain of `*` that it is in.
+        """
         roots: dict[_Dataset, _Dataset] = {}
         copies: dict[_Dataset, list[_Dataset]] = {}
         for dataset in self.order:
@@ -331,7 +334,7 @@ class _Workspace:
         for key, name in new:
             names.setdefault(roots[self.datasets[key]], set()).add(name)
         for root in sorted(names, key=lambda each: each.id):
-            most = MAX_SHARED // len(names[root] | root.shown)
+            most = MAX_SHARED // len(names[root] | root.implied)
             reached, pending = set[_Dataset](), [root]
             while pending and len(reached) <= most:
                 found = set(copies.get(pending.pop(), ())) - reached
@@ -369,7 +372,7 @@ class _Workspace:
             for model in dataset.writers:
                 model.writes = _writes(model)
                 model.unlisted_by = _unlisted_outputs(model) if model.topic.written else {}
-            read = dataset.shown | dataset.unshared
+            read = dataset.implied | dataset.unshared
             for node in dataset.nodes:
                 known = self._schema(node) or Record()
                 if dataset.result:

@@ -24,7 +24,7 @@ class NotDerivedError(Exception):
 
 
 class Config(NamedTuple):
-    """The keys under `prefix`. A method raises NotDerivedError for a value that is not known."""
+    """A connector's settings under `prefix`. A value that is not known raises NotDerivedError."""
 
     # A value that is not text is None.
     values: Mapping[str, str | None]

@@ -45,7 +45,10 @@ PLATFORMS = {
 
 
 class Connector(NamedTuple):
-    """Its functions get the topic after the transforms, and may raise NotDerivedError."""
+    """What a sink connector writes.
+
+    Its functions get the topic after the transforms, and may raise NotDerivedError.
+    """
 
     platform: str | Callable[[Config], str]
     # The full names, in the platform's own case.

@@ -63,7 +63,7 @@ class SinkField(NamedTuple):
         return self.with_fields({**self.fields, **changed}.items())
 
     def input_paths(self, name: str) -> list[str]:
-        """The input field that it has under this name, or would have if the input had it."""
+        """The path in the input of its field of this name, even if the input may lack it."""
         if name in self.fields:
             return list(filter(None, [self.fields[name].origin]))
         is_traced = self.origin is not None and name not in self.listed and "." not in name
@@ -79,7 +79,7 @@ class SinkField(NamedTuple):
             yield from field.origins()
 
     def unlisted_origins(self) -> frozenset[str]:
-        """What it may hold beside `fields`."""
+        """The origins of what it may hold beyond the listed `fields`."""
         return self.unplaced | ({f"{self.origin}."} if self.origin and self.is_open else set())
 
 

@@ -36,7 +36,10 @@ def _same_fields(_config: Config, message: Message) -> list[Message]:
 
 
 class Transform(NamedTuple):
-    """Both functions get the transform's own keys, and raise NotDerivedError if they cannot say."""
+    """What a transform does to a record's topic and to its fields.
+
+    Both functions get the transform's own keys, and raise NotDerivedError if they cannot say.
+    """
 
     # The topic afterwards, or None if the record is dropped.
     route: Callable[[Config, str], str | None] = _same_topic

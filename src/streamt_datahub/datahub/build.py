@@ -359,7 +359,10 @@ def _domain(entity_type: str, urn: str, build: _Build) -> Iterator[Json]:
 
 
 def _status_and_subtype(entity_type: str, urn: str, job: Job) -> tuple[Json, Json]:
-    """Only `status` brings back an entity that was soft-deleted."""
+    """The proposals for a job's status and subtype.
+
+    Only `status` brings back an entity that was soft-deleted.
+    """
     subtype = SUBTYPES[job.exposure_kind or job.kind]
     return (
         patches.status(entity_type, urn, removed=False),

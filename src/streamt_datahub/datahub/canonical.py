@@ -26,7 +26,10 @@ def canonical_bytes(document: list[Any]) -> bytes:
 
 
 def _write_items(items: list[Any], write: _Write) -> None:
-    """An upsert, the shape that most items have, takes a faster way to the same text."""
+    """Write the items of a list.
+
+    An upsert, the shape that most items have, takes a faster way to the same text.
+    """
     for item in items:
         write(",\n  ")
         try:
@@ -85,7 +88,10 @@ def _brackets(depth: int) -> tuple[str, str, str]:
 
 @lru_cache
 def _layout(depth: int, *keys: str) -> tuple[list[tuple[str, str]], str]:
-    """A file has few shapes of object, so each is sorted and punctuated only once."""
+    """The text around the values of an object with these keys.
+
+    A file has few shapes of object, so each is sorted and punctuated only once.
+    """
     newline = "\n" + "  " * depth
     members = [
         (key, f"{',' if position else '{'}{newline}  {encode_basestring(key)}: ")

@@ -63,7 +63,7 @@ def _read_dump(path: str) -> tuple[list[Any], dict[str, Entity]]:
 
 
 def _holds_data(entity: Entity, earlier: Entity) -> bool:
-    """Not if it is soft-deleted, or is a subject of the schema registry that has no topic."""
+    """Whether a dataset is real: not soft-deleted, and no schema subject without a topic."""
     is_subject = all(
         texts(each.aspects.get("subTypes"), "typeNames") == ["Schema"] for each in (entity, earlier)
     )
@@ -71,7 +71,10 @@ def _holds_data(entity: Entity, earlier: Entity) -> bool:
 
 
 def _instances(key: DatasetId, properties: Json) -> tuple[str, ...]:
-    """Older Kafka sources record no instance, but their `name` is the bare topic."""
+    """The instances that a dumped dataset may be on.
+
+    Older Kafka sources record no instance, but their `name` is the bare topic.
+    """
     topic = member(properties, "name", str) if key.platform == "kafka" else ""
     if topic and f".{key.name}".lower().endswith(f".{topic}".lower()):
         return (key.name[: -len(topic) - 1],)

@@ -63,7 +63,10 @@ def schema_fields(entity: Entity) -> list[Any]:
 
 
 def dataset_on(instances: tuple[str, ...], key: DatasetId, kind: DatasetKind = "topic") -> Dataset:
-    """A dataset on one of these instances. One that is not certain stays in front of its name."""
+    """Make a dataset that is on one of these instances.
+
+    If the instance is not certain, it stays in front of the physical name.
+    """
     return Dataset(key, kind, without_instance(instances[0], key.name), instances)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from streamt_datahub.base.errors import ExportError, error_at
 from streamt_datahub.base.text import quote
-from streamt_datahub.catalog import Dataset, Process
+from streamt_datahub.catalog import CatalogDataset, Process
 from streamt_datahub.datahub import urns
 
 
@@ -96,7 +96,7 @@ def option_error(label: OptionName, problem: str) -> ExportError:
     return ExportError(label.location, f"{label.name} {problem}")
 
 
-Declared = TypeVar("Declared", Dataset, Process)
+Declared = TypeVar("Declared", CatalogDataset, Process)
 
 
 def jobs_by_urn(processes: Iterable[Process], options: Options) -> dict[str, Process]:
@@ -115,9 +115,9 @@ def jobs_by_urn(processes: Iterable[Process], options: Options) -> dict[str, Pro
 
 
 def datasets_by_urn(
-    datasets: Iterable[Dataset], namespaces: dict[str, urns.Namespace], options: Options
-) -> dict[str, Dataset]:
-    found: dict[str, Dataset] = {}
+    datasets: Iterable[CatalogDataset], namespaces: dict[str, urns.Namespace], options: Options
+) -> dict[str, CatalogDataset]:
+    found: dict[str, CatalogDataset] = {}
     for dataset in datasets:
         try:
             urn = urns.dataset_urn(namespaces[dataset.name], dataset.physical_name, options.fabric)
@@ -137,14 +137,16 @@ def datasets_by_urn(
     return found
 
 
-def namespaces_by_name(datasets: Iterable[Dataset], options: Options) -> dict[str, urns.Namespace]:
+def namespaces_by_name(
+    datasets: Iterable[CatalogDataset], options: Options
+) -> dict[str, urns.Namespace]:
     return {
         each.name: options.kafka if each.transport == "kafka" else _gateway(each, options)
         for each in datasets
     }
 
 
-def _gateway(dataset: Dataset, options: Options) -> urns.Namespace:
+def _gateway(dataset: CatalogDataset, options: Options) -> urns.Namespace:
     if options.gateway is None:
         platform, instance = options.labels.gateway_platform, options.labels.gateway_instance
         raise ExportError(
@@ -157,7 +159,10 @@ def _gateway(dataset: Dataset, options: Options) -> urns.Namespace:
 
 
 def _shared_urn_cause(
-    one: Dataset, other: Dataset, namespaces: dict[str, urns.Namespace], options: Options
+    one: CatalogDataset,
+    other: CatalogDataset,
+    namespaces: dict[str, urns.Namespace],
+    options: Options,
 ) -> str:
     topics = " and ".join(sorted({quote(one.physical_name), quote(other.physical_name)}))
     if one.transport != other.transport:

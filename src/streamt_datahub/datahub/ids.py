@@ -39,7 +39,7 @@ def field_urn(dataset_urn: str, path: str) -> str:
 
 
 def assertion_urn(flow_urn: str, test: str, kind: str, columns: Sequence[str], number: int) -> str:
-    """`number` counts from 1 among the assertions that are otherwise equal."""
+    """An assertion's URN. `number` counts from 1 among assertions that are otherwise equal."""
     key = {"columns": columns, "flow": flow_urn, "kind": kind, "n": number, "test": test}
     return f"urn:li:assertion:{guid(key)}"
 
@@ -65,7 +65,7 @@ def prefixed_job_id(project: ProjectId, kind: str, name: str) -> JobId:
 
 
 def exposure_id(project: ProjectId, name: str, is_dashboard: bool) -> JobId:
-    """Raises UrnError."""
+    """The ID of an exposure's job or dashboard. Raises UrnError if it is too long."""
     if not is_dashboard:
         return prefixed_job_id(project, "exposure", name)
     within(_ID_LIMIT, ".".join([*project, encode(name)]), ", catalog ID and fabric included")
@@ -73,7 +73,7 @@ def exposure_id(project: ProjectId, name: str, is_dashboard: bool) -> JobId:
 
 
 def dataset_id(urn: str) -> DatasetId:
-    """Of a URN that is known to be valid."""
+    """The ID in a dataset's URN, which must be valid."""
     return DatasetId(*urn[len("urn:li:dataset:(urn:li:dataPlatform:") : -1].split(","))
 
 

@@ -40,7 +40,10 @@ class MalformedJsonError(ValueError):
 
 
 class _Refused(NamedTuple):
-    """Stands in for a value, because the parser's hooks are not told where they are."""
+    """A value that is refused once its place in the document is known.
+
+    Stands in for a value, because the parser's hooks are not told where they are.
+    """
 
     problem: str
 

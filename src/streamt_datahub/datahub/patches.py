@@ -39,7 +39,7 @@ def owner_slot(entity_type: str, urn: str, flow_urn: str, owners: tuple[str, ...
 
 
 def add_properties(urn: str, values: dict[str, str]) -> Json:
-    """`values` is by path."""
+    """A patch that sets a dataset's properties. `values` has each under its path."""
     operations = [{"op": "add", "path": path, "value": value} for path, value in values.items()]
     return plain("dataset", urn, "datasetProperties", operations)
 
@@ -93,7 +93,7 @@ def _keyed(array: str, operations: list[Json]) -> str:
 
 
 def _patch(entity_type: str, urn: str, aspect_name: str, payload: str) -> Json:
-    """The raw form, which alone survives both of the SDK's emitters."""
+    """A PATCH proposal in its raw form, the only one that survives both of the SDK's emitters."""
     return {
         "aspect": {"contentType": "application/json-patch+json", "value": payload},
         "aspectName": aspect_name,

@@ -96,7 +96,10 @@ def edges(urns: Iterable[str]) -> list[Json]:
 
 
 def _described(description: str | None, custom: Json) -> Json:
-    """Keys are added in sorted order, so that the proposals print as the file does."""
+    """The custom properties and the description, if there is one.
+
+    Keys are added in sorted order, so that the proposals print as the file does.
+    """
     if description is None:
         return {"customProperties": custom}
     return {"customProperties": custom, "description": description}

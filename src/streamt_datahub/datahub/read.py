@@ -156,7 +156,10 @@ def refuse_faults(path: str, findings: list[Diagnostic]) -> None:
 
 
 def parse(document: object, path: str, beside_projects: bool = False) -> MetadataFile:
-    """Column paths stay as URNs spell them. Beside projects, they are spelled as SQL does."""
+    """Read a JSON document as a metadata file.
+
+    Column paths stay as URNs spell them. Beside projects, they are spelled as SQL does.
+    """
     records = document if type(document) is list else []
     entities, _ = read_entities(records)
     flows = {
@@ -353,7 +356,11 @@ class _Reader:
         return JobColumns(state, edges, reads, frozenset(copied), named=named, writes=writes)
 
     def _writes(self, topic: DatasetId, outputs: Iterable[ColumnRef], state: str) -> Record:
-        """A model's outputs. Only in format 2 are a schema's types and fields what is written."""
+        """The record that a model's job writes.
+
+        Its types and fields come from the topic's schema, but not in a stored build of format 1,
+        whose schemas hold only what was declared.
+        """
         paths = {each.path for each in outputs}
         has_schema = self._is_format_2 and topic in self._datasets
         schema = self._datasets[topic].record.columns if has_schema else {}

@@ -60,7 +60,10 @@ def _replace_with(aspect_name: str, empty: Json) -> Callable[[str, Sequence[str]
 
 
 def _slot(write: Callable[[str, str, str, tuple[str, ...]], Json]) -> Retirable:
-    """A job's slots need no retiring: they are hidden with it, and replaced if it returns."""
+    """How a project's tags or owners are retired from a dataset.
+
+    A job's slots need no retiring: they are hidden with it, and replaced if it returns.
+    """
     return Retirable(
         {"dataset": 1},
         lambda urn, flow_urns: write("dataset", urn, flow_urns[0], ()),

@@ -105,7 +105,7 @@ class Fields:
         self.location = self.declaration = f"{self.location}/{name}"
         self.is_nameless = False
 
-    def warn(self, problem: str, node: Node, cause: str = "", subject: str = "") -> None:
+    def warn(self, problem: str, node: Node, cause: str, subject: str = "") -> None:
         # Escaped, so that an invisible character in a name shows in JSON as it does on stderr.
         location = escape(self.location if self.is_nameless else self.declaration)
         self.warnings.append(

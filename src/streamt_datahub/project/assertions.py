@@ -41,7 +41,10 @@ MOST_ASSERTED_COLUMNS = 500_000
 def with_assertions(
     folder: Path, top: Fields, sources: Mapping[str, Fields], details: Details
 ) -> Details:
-    """`top` is the project file. A test that cannot be read gets a warning."""
+    """Add the assertions of the project's tests and of its sources' freshness.
+
+    `top` is the project file. A test that cannot be read gets a warning.
+    """
     found = [
         DeclaredAssertion(name, "freshness", name, (), each.location, each.place_of("freshness"))
         for name, each in sources.items()

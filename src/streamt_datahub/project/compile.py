@@ -14,7 +14,7 @@ from streamt_datahub.base.errors import (
     merge_repeats,
 )
 from streamt_datahub.base.text import did_you_mean, quote, some_names
-from streamt_datahub.catalog import Catalog, Dataset, Process, ProcessKind, Transport
+from streamt_datahub.catalog import Catalog, CatalogDataset, Process, ProcessKind, Transport
 from streamt_datahub.documents.fields import errors_without_folded_names
 from streamt_datahub.project.declarations import Header, Model, Source, limit_dependencies
 from streamt_datahub.project.keys import Materialization
@@ -112,9 +112,9 @@ def _compile(project: ProjectFiles) -> tuple[Catalog, list[Diagnostic]]:
     return catalog, merge_repeats(warnings)
 
 
-def _source_dataset(source: Source) -> Dataset:
+def _source_dataset(source: Source) -> CatalogDataset:
     head = source.header
-    return Dataset(
+    return CatalogDataset(
         head.name, "kafka", source.topic, head.description, None, head.location, head.place
     )
 
@@ -135,7 +135,7 @@ def _scanned(model: Model, scan_sql: Callable[[str], Scan]) -> Scan:
 
 def _materialize(
     model: Model, scanned: Scan, runtime_has_gateway: bool
-) -> tuple[Dataset | None, Process | None]:
+) -> tuple[CatalogDataset | None, Process | None]:
     dependencies = scanned.dependencies
     materialization = _materialization(model, scanned.kind, runtime_has_gateway)
     header = model.header
@@ -149,7 +149,9 @@ def _materialize(
         transport: Transport = "gateway" if materialization == "virtual_topic" else "kafka"
         alias = model.virtual_topic if transport == "gateway" else None
         physical = alias or model.topic or name
-        dataset = Dataset(name, transport, physical, description, model.contract, location, place)
+        dataset = CatalogDataset(
+            name, transport, physical, description, model.contract, location, place
+        )
     if materialization != "topic" or model.sql:
         inputs = tuple(map(_NAME, dependencies))
         kind = model.executor or _PROCESS_KINDS[materialization]

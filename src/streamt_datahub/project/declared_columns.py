@@ -37,7 +37,7 @@ def ignored_if_faulty(fields: Fields, what: str) -> Iterator[None]:
 
 
 def optional_label(fields: Fields, key: str) -> str | None:
-    """A blank label is no label."""
+    """Read an owner, a tag or another label. A blank one counts as absent."""
     return fields.name(key) if (fields.text(key) or "").strip() else None
 
 
@@ -59,7 +59,7 @@ def read_columns(fields: Fields, is_source: bool) -> tuple[_Columns, _Columns, C
 
 
 def read_sink_classes(fields: Fields) -> Classes:
-    """A sink has no columns of its own, so its classes are those of its inputs' columns."""
+    """Read the classes that a sink declares, which are for its inputs' columns."""
     return read_classes(fields, column_entries(fields, "columns"))
 
 
@@ -184,7 +184,7 @@ def read_column(name: str, entry: Fields) -> Column:
 
 
 def _merged(first: Column | None, second: Column) -> Column:
-    """For a column in both lists: the second says only what the first leaves out."""
+    """Merge a column that is in both lists. The second fills in what the first leaves out."""
     if first is None:
         return second
     return Column(

@@ -50,7 +50,7 @@ Config = dict[str, str | None]
 
 
 def environment_names(folder: Path) -> list[str] | None:
-    """None for a project without environments."""
+    """The names of a project's environments, or None if it has none."""
     files = find_layout(folder).environment_files
     return None if files is None else [as_typed(PurePosixPath(file).stem) for file in files]
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from streamt_datahub.base.errors import Diagnostic, Place, general_warning
-from streamt_datahub.catalog import Dataset, Process
+from streamt_datahub.catalog import CatalogDataset, Process
 from streamt_datahub.documents.fields import (
     LIST_ENTRY,
     Fields,
@@ -351,7 +351,7 @@ def configured_topics(sink: Fields, connections: object) -> tuple[str, ...]:
 
 
 def sink_warnings(
-    sinks: Sequence[tuple[Process, tuple[str, ...]]], datasets: Sequence[Dataset]
+    sinks: Sequence[tuple[Process, tuple[str, ...]]], datasets: Sequence[CatalogDataset]
 ) -> Iterator[Diagnostic]:
     topics = {dataset.name: dataset.physical_name for dataset in datasets} if sinks else {}
     for sink, settings in sinks:

@@ -30,7 +30,7 @@ class Address:
 
 
 def find_address(option: str | None) -> Address:
-    """Take each from the first of --server, the environment and ~/.datahubenv that has it."""
+    """Find the server and the token: in --server, else the environment, else ~/.datahubenv."""
     url, origin = option, "--server"
     if url is None:
         url, origin = os.environ.get(_URL_VARIABLE) or None, _URL_VARIABLE

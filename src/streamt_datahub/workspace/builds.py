@@ -69,7 +69,10 @@ def _load_buildable(
 def resolve_beside(
     projects: Sequence[Project], neighbours: Sequence[str], env: str | None, origin: Origin
 ) -> list[Pipeline]:
-    """Resolve these projects, then their neighbours, among which they may be themselves."""
+    """Resolve projects together with their neighbours, and return the projects' Pipelines first.
+
+    A neighbour that is one of the projects themselves is passed over.
+    """
     own_ids = {each.id for each in projects}
     own_folders = {real_path(each.path, "project_dir") for each in projects}
     others: list[Project] = []

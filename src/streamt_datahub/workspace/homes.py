@@ -11,7 +11,7 @@ from streamt_datahub.base.errors import (
     general_warning,
 )
 from streamt_datahub.base.text import quote
-from streamt_datahub.catalog import Catalog, Dataset
+from streamt_datahub.catalog import Catalog, CatalogDataset
 from streamt_datahub.datahub import ids, urns
 from streamt_datahub.datahub.identities import datasets_by_urn, namespaces_by_name
 from streamt_datahub.details import Details
@@ -83,8 +83,8 @@ def find_homes(
 
 
 def _without_views(
-    datasets: Sequence[Dataset], topics: Mapping[str, object], details: Details
-) -> list[Dataset]:
+    datasets: Sequence[CatalogDataset], topics: Mapping[str, object], details: Details
+) -> list[CatalogDataset]:
     """Every model, and one source for each topic that no model names."""
     is_source = {name: each.is_source for name, each in details.declarations.items()}
     sources = {topics[d.name]: d for d in sorted(datasets, reverse=True) if is_source[d.name]}
@@ -96,7 +96,7 @@ def _without_views(
 
 def _models_that_read_their_topic(
     catalog: Catalog, topics: Mapping[str, object]
-) -> list[tuple[Dataset, Dataset]]:
+) -> list[tuple[CatalogDataset, CatalogDataset]]:
     named = {each.name: each for each in catalog.datasets}
     return sorted(
         (named[job.name], named[name])
@@ -107,7 +107,7 @@ def _models_that_read_their_topic(
 
 
 def _mirrored_from(
-    model: Dataset, source: Dataset, details: Details, settings: Settings
+    model: CatalogDataset, source: CatalogDataset, details: Details, settings: Settings
 ) -> urns.Namespace:
     """Where a source is whose topic its reader writes: on its cluster, unless settings deny it."""
     cluster = details.declarations[source.name].cluster
@@ -117,7 +117,7 @@ def _mirrored_from(
     raise _reads_its_topic(model, source)
 
 
-def _reads_its_topic(model: Dataset, source: Dataset) -> ExportError:
+def _reads_its_topic(model: CatalogDataset, source: CatalogDataset) -> ExportError:
     problem = (
         f"the model would write the topic {quote(model.physical_name)}, which it reads as "
         f"{quote(source.location)}; give it a topic of its own or, if their clusters differ, give "

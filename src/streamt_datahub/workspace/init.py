@@ -37,7 +37,9 @@ def first_config(
     environment: str | None,
     environments: Sequence[str],
 ) -> str:
-    """A line that starts with "# " is a setting to fill in, and one with "## " explains.
+    """The text of a project's first datahub.yml.
+
+    A line that starts with "# " is a setting to fill in, and one with "## " explains.
 
     A value that is left unfinished is invalid, so it never reaches DataHub.
     """
@@ -136,7 +138,7 @@ def _scalar(text: str) -> str:
 
 
 def create_config(project_dir: str, identity: Identity, env: str | None) -> tuple[str, str | None]:
-    """Gives the new file's path, and the environment that it lists."""
+    """Write a first datahub.yml. Return its path, and the environment that it lists."""
     folder = Path(project_dir)
     environments = environment_names(folder)
     if any(os.path.lexists(folder / name) for name in FILE_NAMES):

@@ -133,7 +133,7 @@ def resolve_projects(
 
 
 def distinct_pipelines(files: Sequence[MetadataFile]) -> list[Pipeline]:
-    """A file that is given twice counts once, and one with no flow not at all."""
+    """The files' Pipelines, without a repeated file and without any file that has no flow."""
     firsts: dict[ProjectId, MetadataFile] = {}
     return [
         file.pipeline

@@ -25,7 +25,7 @@ _NO_OWNER_RULE = (
 
 
 class Labels(NamedTuple):
-    """By their text in the project. The tags include one for each class."""
+    """A project's owners and tags, by their text. The tags include one for each class."""
 
     owners: dict[str, Label]
     tags: dict[str, Label]

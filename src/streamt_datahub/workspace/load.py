@@ -103,7 +103,7 @@ def find_projects(folders: Iterable[str]) -> list[str]:
 
 def _projects_beneath(top: str) -> Iterator[str]:
     def refuse(error: OSError) -> None:
-        """A folder that is passed over might hold a reader that breaks."""
+        """Refuse a folder that cannot be listed, since it might hold a reader that breaks."""
         raise ExportError(str(error.filename), f"cannot open the folder: {os_cause(error)}")
 
     visited = set()

@@ -44,7 +44,7 @@ def read_policy_file(path: Path, file: str, can_be_ignored: Mapping[str, bool]) 
 
 
 def _refuse_other_keys(fields: Fields, known: tuple[str, ...]) -> None:
-    """An unknown key is never quoted: it may be a pasted secret."""
+    """Refuse an unknown key without quoting it, since it may be a pasted secret."""
     for key in fields.members.keys() - known:
         fields.refuse_misspelling(key, known)
     for key in fields.members:

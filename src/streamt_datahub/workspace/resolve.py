@@ -120,7 +120,8 @@ def _linked(
         if project.has_settings and home.is_virtual and not project.homes[name].is_virtual:
             code = "unlinked-topic" if origin == "project" else "W000_WARNING"
             message = _UNLISTED_VIRTUAL_TOPIC.format(neighbour)
-            warnings.append(Diagnostic(source.location, code, message, (source.place,)))
+            places, cause = (source.place,), "unlisted-virtual-topic"
+            warnings.append(Diagnostic(source.location, code, message, places, cause=cause))
         elif origin != "project":  # `check` finds this itself, in files too.
             message = _OTHER_HOME.format(neighbour)
             warnings.append(general_warning(source.location, message, source.place, "other-home"))
@@ -304,7 +305,10 @@ def _model_jobs(
 
 
 def _with_watermarks(columns: JobColumns, inputs: Iterable[str], project: Project) -> JobColumns:
-    """streamt puts a source's `event_time` into the table of every job that reads it."""
+    """Add the event time of each source to the columns that a job needs.
+
+    streamt puts a source's `event_time` into the table of every job that reads it.
+    """
     for name in inputs:
         source = project.details.declarations[name]
         if source.event_time:
@@ -322,7 +326,7 @@ def _digest(text: str) -> bytes:
 
 def _exposure(exposure: Exposure, project: Project, sinks: Mapping[str, Written]) -> Job:
     def datasets(names: Iterable[str]) -> Iterator[DatasetId]:
-        """A sink stands for its destinations or, so that no exposure vanishes, for its inputs."""
+        """The datasets of these names. A sink stands for its destinations, or else its inputs."""
         for name in names:
             if name not in sinks:
                 yield project.homes[name].id
@@ -356,7 +360,7 @@ def _exposure(exposure: Exposure, project: Project, sinks: Mapping[str, Written]
 def _exposure_columns(
     exposure: Exposure, project: Project, sinks: Mapping[str, Written]
 ) -> JobColumns | None:
-    """The columns that it declares are read from each input under `consumes`."""
+    """The columns that an exposure reads: those it declares, of each input that it consumes."""
     if not exposure.columns:
         return None
     names = [column.name for column in exposure.columns]
@@ -411,7 +415,10 @@ def _lost_classifications(project: Project, topics: Mapping[str, Dataset]) -> It
 def _with_classes(
     pipeline: Pipeline, held: Mapping[DatasetId, Mapping[str, Classified]]
 ) -> Pipeline:
-    """In a build, a dataset also gets the tag of each protected class that it certainly holds."""
+    """Give each dataset the classes that it is found to hold.
+
+    In a build, a dataset also gets the tag of each protected class that it certainly holds.
+    """
     datasets = dict(pipeline.datasets)
     for key in datasets.keys() & held.keys():
         levels = {e.level for e in held[key].values() if e.is_certain and not e.is_masked}

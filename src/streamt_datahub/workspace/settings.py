@@ -188,7 +188,10 @@ def _read_top(path: Path, is_default: bool) -> Fields:
 
 
 def _read_environments(top: Fields) -> dict[str, dict[str, Any]]:
-    """The keys that each replaces. All are checked, so a mistake shows before its release."""
+    """Read the keys that each environment replaces.
+
+    All are checked, so that a mistake shows before that environment is built.
+    """
     listed = top.mapping("environments", None, "a mapping such as {prod: {}}")
     if listed is None:
         return {}

@@ -102,7 +102,7 @@ class Gateway(NamedTuple):
 
 
 def refuse_unknown_keys(fields: Fields, known: tuple[str, ...], advice: str = "") -> None:
-    """An unknown key is never quoted: it may be a pasted secret."""
+    """Refuse an unknown key without quoting it, since it may be a pasted secret."""
     for key in fields.members:
         if key not in known:
             fields.refuse_misspelling(key, known)
@@ -186,7 +186,7 @@ def _gateway(top: Fields, key: str) -> Gateway:
 def _label_rules(
     top: Fields, key: str, defaults: dict[str, LabelKind | None], parse: Callable[[str], object]
 ) -> LabelRules:
-    """The first of `defaults` applies if none is chosen."""
+    """Read `owners` or `tags`. The first of `defaults` applies if none is chosen."""
     fields = block(top, key, ("default", "map"))
     default = fields.choice("default", tuple(defaults)) or next(iter(defaults))
     mapped = {}
@@ -297,7 +297,7 @@ def _openlineage(top: Fields, key: str) -> OpenLineage:
 
 
 def _address(fields: Fields, key: str) -> str | None:
-    """A namespace, which is published, so it may hold nothing that could be a credential."""
+    """Read a namespace. It is published, so anything that could be a credential is refused."""
     address = _optional_name(fields, key)
     if address and _CREDENTIAL.search(address):
         problem = "a namespace is published, so it may hold no user, password, parameter or space"

@@ -51,7 +51,10 @@ class _Sink(NamedTuple):
 def resolve_sinks(
     project: Project, topics: Mapping[str, Dataset], origin: Origin, warnings: list[Diagnostic]
 ) -> dict[str, Written]:
-    """By the sink's name. `topics` has the project's sources and models, with their records."""
+    """Work out what each sink writes, by its name.
+
+    `topics` has the project's sources and models, with their records.
+    """
     entries = {entry.name: entry for entry in project.settings.sinks}
     variables = project.settings.variables
     written, records = {}, dict[DatasetId, list[Record]]()
@@ -170,7 +173,7 @@ def _given(
 
 
 def _matching(derived: Dataset, given: Sequence[Dataset], project: Project) -> list[Dataset]:
-    """The given destinations that are this one, as far as the settings say how it is spelled."""
+    """The given destinations that are the derived one, however its platform may spell it."""
     platform, name, _ = derived.id
     if platform in project.settings.platforms:
         return [derived for each in given if each.id == derived.id]
@@ -187,7 +190,10 @@ def _columns(
     is_routed: bool,
     project: Project,
 ) -> tuple[JobColumns, dict[DatasetId, list[Record]]]:
-    """A destination gets edges only if it is on the connector's own platform."""
+    """Trace a sink's columns, and the records that it writes to each destination.
+
+    A destination gets edges only if it is on the connector's own platform.
+    """
     connector, platform = None, None
     with suppress(NotDerivedError):
         found = connector_of(sink.connector, sink.config)

@@ -184,7 +184,7 @@ def _with_sources(project: Project, topics: Iterable[tuple[str, str, Place]]) ->
         key = ids.dataset_id(urns.dataset_urn(options.kafka, topic, options.fabric))
         homes[name] = Home(key, options.kafka.name_prefix[:-1], False)
         declarations[name] = Declaration(True, None, (), None, (), {}, location, place)
-        datasets.append(catalog.Dataset(name, "kafka", topic, None, None, location, place))
+        datasets.append(catalog.CatalogDataset(name, "kafka", topic, None, None, location, place))
     return project._replace(
         catalog=project.catalog._replace(datasets=tuple(datasets)),
         details=project.details._replace(declarations=declarations),

@@ -42,7 +42,10 @@ class ValueRule(NamedTuple):
 
 
 class AspectShape(NamedTuple):
-    """`shape` is that of the proposal's `aspect`. Only a PATCH has `read_payload`."""
+    """What a valid proposal of one aspect looks like.
+
+    `shape` is that of the proposal's `aspect`. Only a PATCH has `read_payload`.
+    """
 
     shape: dict[str, Any]
     # Gives what the payload says, or None if it is not one of ours.
