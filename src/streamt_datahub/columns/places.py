@@ -6,7 +6,7 @@ the runs of characters that no style of YAML changes are looked for in the file,
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from streamt_datahub.base.errors import Place
 from streamt_datahub.details import SqlText
@@ -36,6 +36,8 @@ def _runs(sql: str, written: SqlText, last: int) -> list[tuple[int, int, int]]:
     if not (0 <= line < len(lines) and (key := _KEY.match(lines[line], written.place.column - 1))):
         return []
     runs, column, end = [], key.end(), 0
+    if lines[line].startswith("|", column) and (whole_lines := _literal_lines(sql, lines, line)):
+        return whole_lines
     for run in _UNCHANGED.finditer(sql):
         text, start = run[0], run.start()
         # A folded or quoted text has up to two lines for each line break, or one for a space.
@@ -48,4 +50,15 @@ def _runs(sql: str, written: SqlText, last: int) -> list[tuple[int, int, int]]:
         column, end = found + len(text), run.end()
         if start > last:
             break
+    return runs
+
+
+def _literal_lines(sql: str, lines: Sequence[str], key_line: int) -> list[tuple[int, int, int]]:
+    """The runs of a `|` block, one for each line. Such a block loses only its indentation."""
+    runs, start = [], 0
+    for line, text in enumerate(sql.rstrip("\n").split("\n"), key_line + 1):
+        if line >= len(lines) or not lines[line].endswith(text):
+            return []
+        runs.append((start, line, len(lines[line]) - len(text)))
+        start += len(text) + 1
     return runs
