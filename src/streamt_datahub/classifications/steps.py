@@ -7,6 +7,8 @@ from streamt_datahub.classifications.arrivals import ANY, Arrival, Held, exposur
 from streamt_datahub.model import MOST_PATH_LENGTH, ColumnRef, DatasetId, Job, JobColumns, holders
 
 UNKNOWN = JobColumns("unknown")
+# The jobs that take each record whole, so that a column gets through whatever its name is.
+TAKE_RECORDS = ("connect", "dead_letters", "gateway")
 
 
 def through_edge(arrival: Arrival, job: Job, read: str, output: ColumnRef) -> Arrival:
@@ -98,6 +100,7 @@ def _received_from(
 ) -> Iterator[Arrival]:
     columns = job.columns or UNKNOWN
     takes_all = job.is_exposure and job.columns is None
+    takes_any = bool(reads) or job.kind in TAKE_RECORDS
     inside: dict[str, list[str]] = {}
     for read in sorted(placed):
         for holder in holders(read):
@@ -110,7 +113,7 @@ def _received_from(
             continue
         for read in inside.get(path, ()):
             yield from (replace(narrowed(e, read), job=job, previous=e) for e in arrivals)
-        is_read = path in enclosing or not reads.isdisjoint(around) or (path == ANY and reads)
+        is_read = path in enclosing or not reads.isdisjoint(around) or (path == ANY and takes_any)
         is_withheld = not columns.withheld.isdisjoint(ColumnRef(key, each) for each in around)
         if is_read or (columns.state != "complete" and not is_withheld):
             yield from (possibly(each, job, each.column) for each in arrivals)

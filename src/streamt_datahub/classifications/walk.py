@@ -9,6 +9,7 @@ from streamt_datahub.base.system import ReviewError
 from streamt_datahub.classifications.arrivals import ANY, Arrival, Held, exposure_of, rank_of
 from streamt_datahub.classifications.declared import declared_classes, in_other_row
 from streamt_datahub.classifications.steps import (
+    TAKE_RECORDS,
     UNKNOWN,
     accounted_inputs,
     mask_of,
@@ -245,14 +246,15 @@ class _Walk:
             # These keep each record's key, whatever they mask or leave out of its value.
             copied = {output.path for output in columns.copied}
             in_key = state.primary_key - copied
-        if columns.state == "complete" and not in_key:
+        passes_any = job.kind in TAKE_RECORDS and ANY in state.held
+        if columns.state == "complete" and not (in_key or passes_any):
             return
         for path, arrivals in state.held.items():
             around = path, *holders(path)
             is_accounted = columns.state == "complete" or any(
                 (key, each) in writer.accounted for each in around
             )
-            if not is_accounted or not in_key.isdisjoint(around):
+            if not is_accounted or not in_key.isdisjoint(around) or (passes_any and path == ANY):
                 yield from (each for each in arrivals.values() if each.level in self._levels)
 
     def _masks(self, key: DatasetId) -> dict[str, str]:

@@ -29,7 +29,7 @@ def is_misnamed(
             return True
         return is_misnamed(last, named, tables, sources)
     select = body.first if isinstance(body, syntax.SetOperation) else body
-    if not isinstance(select, syntax.Select) or syntax.Star not in map(type, select.items):
+    if not (isinstance(select, syntax.Select) and has_star(select)):
         return False
     order = sorted(tables, key=lambda name: name not in sources)
     if result.rests:
@@ -38,6 +38,15 @@ def is_misnamed(
     listed = _as_listed(select, names, [tables[name] for name in order])
     # With other names than the query's, the table has another width, and Flink refuses the job.
     return listed != names and len(listed) == len(names) and set(listed) == set(names)
+
+
+def has_star(query: syntax.Source) -> bool:
+    """Whether a `*` names some of its outputs."""
+    if isinstance(query, syntax.With):
+        return has_star(query.body)
+    if isinstance(query, syntax.SetOperation):
+        return has_star(query.first) or has_star(query.others[-1].source)
+    return isinstance(query, syntax.Select) and syntax.Star in map(type, query.items)
 
 
 def _as_listed(select: syntax.Select, names: list[str], inputs: list[Relation]) -> list[str]:

@@ -69,6 +69,8 @@ class _Dataset:
     # The positions of the models that see its record.
     readers: list[int] = field(default_factory=list)
     is_on_circle: bool = False
+    # Whether streamt names its columns otherwise than its writer's query does.
+    is_misnamed: bool = False
     # The columns that its only writer gives, where that is understood.
     result: Relation | None = None
     # The columns that its readers imply, those of them that no `*` passes on, and the fields.
@@ -259,9 +261,17 @@ class _Workspace:
             )
 
     def _is_misnamed(self, model: _Node) -> bool:
+        """Whether its topic has other names than we know. Those of its inputs are decided."""
         result = model.outcome and model.outcome.result
+        follows = any(
+            each.dataset.is_misnamed and not each.listed for each in model.inputs.values()
+        )
+        if model.is_virtual:
+            return follows
         if not (result and model.is_flink_job) or isinstance(model.deployed, str):
             return False
+        if follows and landing.has_star(model.deployed):
+            return True
         tables = {name: self._input(model, each) for name, each in model.inputs.items()}
         sources = [name for name, each in model.inputs.items() if each.topic.declared.is_source]
         return landing.is_misnamed(model.deployed, result, tables, sources)
@@ -351,7 +361,9 @@ class _Workspace:
             if node.outcome:
                 columns = _job_columns(node, node.outcome)
                 traced.jobs[name] = (
-                    columns._replace(is_misnamed=True) if self._is_misnamed(node) else columns
+                    columns._replace(is_misnamed=True)
+                    if node.is_flink_job and node.dataset.is_misnamed
+                    else columns
                 )
             declared, job = node.topic.declared, node.topic.job
             kind = job.kind if job else None
@@ -371,6 +383,7 @@ class _Workspace:
         for dataset in self.order:
             for model in dataset.writers:
                 model.writes = _writes(model)
+                dataset.is_misnamed |= self._is_misnamed(model)
                 model.unlisted_by = _unlisted_outputs(model) if model.topic.written else {}
             read = dataset.implied | dataset.unshared
             for node in dataset.nodes:
