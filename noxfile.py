@@ -55,7 +55,7 @@ def tool(session: nox.Session, name: str, *arguments: str | Path) -> None:
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """Check style, types, layers, the corpus and its generated index."""
+    """Check style, types, layers, the corpus and its generated pages."""
     scripts = Path(develop(session)).parent
     session.run(scripts / "ruff", "check")
     session.run(scripts / "ruff", "format", "--check")
@@ -65,6 +65,8 @@ def lint(session: nox.Session) -> None:
     session.run(scripts / "lint-imports")
     session.run(scripts / "streamt-conformance", "lint")
     tool(session, "corpus.rule_index", "--check")
+    tool(session, "corpus.review_coverage")
+    tool(session, "corpus.review_page", "--check")
 
 
 @nox.session

@@ -116,6 +116,11 @@ def _bless(options: argparse.Namespace) -> int:
     print(f"Cases: {len(cases)}. Refused: {refused}.")
     if exports and refused < len(cases) and rule_index.main(["--corpus", str(options.corpus)]):
         print("So docs/rules.md was not brought up to date.", file=sys.stderr)
+    if reviews and refused < len(cases):
+        from tools.corpus import review_page  # It loads the product too.
+
+        if review_page.main(["--corpus", str(options.corpus)]):
+            print("So the page of rules was not brought up to date.", file=sys.stderr)
     return 1 if refused else 0
 
 

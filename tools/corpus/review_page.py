@@ -69,20 +69,26 @@ def _section(rule: Rule, cases: Sequence[Case]) -> Iterator[str]:
     yield rule.meaning
     severities = _IN_CHECK.get(rule.in_check or ""), _IN_DIFF.get(rule.in_diff or "")
     yield " ".join(filter(None, severities))
+    shown: set[bytes] = set()
     if triggers := [case for case in cases if rule.code in case.rules]:
         case = min(triggers, key=lambda each: (rule.code not in each.example_of, _size(each)))
+        shown = _lines(case)
         yield f"**{_link('Example', case)}.** {_plain(case.why)}"
         if not rule.is_of_files:  # A metadata file is too long to show.
             yield from _inputs(case)
         yield _block("console", f"$ {_command(case)}\n{_message(rule, case)}")
     yield f"**Fix.** {_sentence(rule.fix)}"
     if near_misses := [case for case in cases if rule.code in case.near_miss_of]:
-        case = min(near_misses, key=lambda each: (len(each.near_miss_of), _size(each)))
+        case = min(near_misses, key=lambda each: len(_lines(each) ^ shown))  # The most alike.
         yield f"**{_link('Not reported', case)}.** {_plain(case.why)}"
 
 
 def _size(case: Case) -> tuple[int, int]:
     return len(case.rules), sum(map(len, input_files(case).values()))
+
+
+def _lines(case: Case) -> set[bytes]:
+    return {line for text in input_files(case).values() for line in text.splitlines()}
 
 
 def _link(text: str, case: Case) -> str:
