@@ -1,7 +1,7 @@
 """The columns of a table or a query, of which only some may be known."""
 
 import string
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -98,6 +98,14 @@ class Relation:
     @cached_property
     def has_traits(self) -> bool:
         return any(field.traits != PLAIN for field in self.fields)
+
+    def as_key(self) -> Hashable:
+        """A value that is equal for two relations which a query cannot tell apart."""
+        wholes = [each.whole.as_key() for each in self.closed if each.whole]
+        entries = self.entries
+        if wholes:
+            entries = tuple(e._replace(whole=None) if type(e) is Closed else e for e in entries)
+        return entries, self.stream, *wholes
 
     def may_be_nested(self, name: str) -> bool:
         """Whether Flink may resolve this name to a field of a ROW."""

@@ -244,10 +244,12 @@ class _Workspace:
         else:
             tables = {name: self._input(model, each) for name, each in model.inputs.items()}
             run = partial(jobs.run_query, model.deployed, tables)
+        if self.memo is None:
+            return run()
         masks = model.topic.declared.masks if model.is_flink_job else ()
         key = (
             (model.topic.query, model.is_virtual, *((each.column, each.method) for each in masks)),
-            *((name, table.entries, table.stream) for name, table in tables.items()),
+            *((name, table.as_key()) for name, table in tables.items()),
         )
         return remembered(self.memo, key, run)
 
