@@ -130,6 +130,19 @@ def interop(session: nox.Session) -> None:
     pytest(session, "tests/oracle/interop", *session.posargs, oracle=sdk)
 
 
+@nox.session(name="oracle-marquez", tags=["ci"])
+def oracle_marquez(session: nox.Session) -> None:
+    """Send the example to a real Marquez, and read it back. Needs a JDK, Maven and PostgreSQL."""
+    pytest(session, "tests/oracle/marquez", *session.posargs)
+
+
+@nox.session(name="oracle-openmetadata", python="3.11", tags=["release"])
+def oracle_openmetadata(session: nox.Session) -> None:
+    """Have OpenMetadata's OpenLineage connector link the example's events. Needs kcat."""
+    connector = pinned(session, "oracle/openlineage/requirements-connector.txt", "--no-deps")
+    pytest(session, "tests/oracle/openmetadata", *session.posargs, oracle=connector)
+
+
 @nox.session(name="oracle-openlineage", python="3.11", tags=["ci"])
 def oracle_openlineage(session: nox.Session) -> None:
     """Have OpenLineage's client and OpenMetadata's models judge our events."""
