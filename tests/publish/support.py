@@ -9,6 +9,9 @@ from tests.support import streamt, write
 
 TOKEN = "s3cr3t-t0ken"
 FLOW = "urn:li:dataFlow:(streamt,shop,PROD)"
+WARNINGS = {"patch-left-out", "not-known", "others-description", "undrawn-edges", "erased"}
+# These are errors, but for a run that only plans.
+WARNINGS |= {"other-project", "too-much-retired"}
 ENTRIES = {"globalTags": "tags", "ownership": "owners"}
 # These say only that an entity exists and where. No dataset, tag or platform is ever deleted.
 NEVER_RETIRED = {"datasetKey", "tagKey", "dataPlatformInstance", "dataPlatformInfo"}
@@ -29,7 +32,9 @@ def model(name, sql="SELECT id", **keys):
 
 
 def codes(result, kind="warnings"):
-    return sorted({each["code"] for each in result[kind]})
+    """The codes of the errors, or of the warnings that publish adds to those of `check`."""
+    found = {each["code"] for each in result[kind]}
+    return sorted(found & WARNINGS if kind == "warnings" else found)
 
 
 def write_project(folder, project, config):
@@ -75,9 +80,10 @@ class Team:
         return json.loads(outcome.stdout)
 
     def failure(self, *arguments, **environment):
-        """The one line that a failing run writes to standard error."""
+        """The one line that a failing run writes to standard error, beside its warnings."""
         outcome = self.run(*arguments, **environment)
-        [line] = outcome.stderr.decode().splitlines()
+        lines = outcome.stderr.decode().splitlines()
+        [line] = (each for each in lines if not each.startswith("WARNING: "))
         assert outcome.status == 1
         return line
 

@@ -11,7 +11,7 @@ import streamt_datahub
 from oracle.standin.server import Reply
 from streamt_datahub.publish.errors import PublishCode
 from streamt_datahub.publish.record import record_key
-from tests.publish.support import FLOW, NEVER_RETIRED, facts, job, model, topic
+from tests.publish.support import FLOW, NEVER_RETIRED, WARNINGS, codes, facts, job, model, topic
 from tests.support import CORPUS, STREAMT, posix_only
 
 PII, GOLD = {"tag": "urn:li:tag:pii"}, {"tag": "urn:li:tag:gold"}
@@ -303,7 +303,7 @@ def test_retiring_all_jobs_or_more_than_half_of_four_needs_force(team, old, new,
     team.publish()
     team.write(*(model(f"m{n}") for n in range(new)))
     expected = ["too-much-retired"] * status
-    assert [each["code"] for each in team.publish("--dry-run")["warnings"]] == expected
+    assert codes(team.publish("--dry-run")) == expected
     result = team.publish(status=status)
     assert [each["code"] for each in result["errors"]] == expected
     assert (len(result["data"]["retire"]), bool(team.sent())) == (old - new, not status)
@@ -441,7 +441,7 @@ def test_progress_is_shown_on_a_terminal_and_erased(team):
     team.write(model("clean"))
     team.server.intercept = lambda request: time.sleep(0.6) if request.proposals else None
     ours, theirs = pty.openpty()
-    command = [*STREAMT, "datahub", "publish"]
+    command = [*STREAMT, "datahub", "publish", "--output=json"]
     options = {"cwd": team.folder, "env": team.environment, "stdout": subprocess.PIPE}
     done = subprocess.run(command, stderr=theirs, check=True, timeout=300, **options)
     shown = os.read(ours, 2**16)
@@ -452,6 +452,5 @@ def test_progress_is_shown_on_a_terminal_and_erased(team):
 
 
 def test_the_manual_lists_every_error_code():
-    errors = [*get_args(PublishCode), "too-much-retired", "other-project", "drift", "interrupted"]
-    warnings = ["patch-left-out", "not-known", "others-description", "undrawn-edges", "erased"]
-    assert [code for code in errors + warnings if f"`{code}`" not in MANUAL] == []
+    errors = [*get_args(PublishCode), "drift", "interrupted"]
+    assert [code for code in (*errors, *WARNINGS) if f"`{code}`" not in MANUAL] == []

@@ -19,7 +19,7 @@ def undrawn(result):
 
 
 def test_the_example_has_a_schema_at_both_ends_of_every_column_edge(team):
-    assert codes(team.publish(str(CORPUS.parent / "examples/shop"))) == []
+    assert team.publish(str(CORPUS.parent / "examples/shop"))["warnings"] == []
     ends = {
         parse_field(urn)
         for aspects in team.server.catalog.aspects.values()

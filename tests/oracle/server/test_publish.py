@@ -14,7 +14,8 @@ from streamt_datahub.publish import server
 from tests.oracle.server.other_writers import OWNERS
 from tests.oracle.server.support import patch, upsert
 from tests.publish.histories import Law, history, publish
-from tests.publish.support import FLOW, facts, topic
+from tests.publish.mistakes import losses_after_mistakes
+from tests.publish.support import FLOW, Team, facts, topic
 
 SEEDS = range(30)
 URN, PII, PAY = topic("raw"), "urn:li:tag:pii", "urn:li:corpGroup:pay"
@@ -107,6 +108,11 @@ def test_each_publish_may_stop_at_any_request(stand_in, histories, seed, monkeyp
         law = Law(stand_in, histories[seed])
         assert law.breaches_at_every_request(number) == set()
         assert law.stops >= 6
+
+
+@pytest.mark.parametrize("seed", SEEDS[:20])
+def test_a_history_of_mistakes_loses_nothing(stand_in, tmp_path, seed):
+    assert losses_after_mistakes(Team(tmp_path, stand_in), seed) == []
 
 
 def test_the_histories_send_every_kind_of_proposal(stand_in, histories):
