@@ -13,7 +13,6 @@ def test_every_template_is_blessed_once_it_has_a_reason_and_a_rule(tmp_path, cap
     corpus.mkdir()
     shutil.copy(ROOT / "fixtures/rules.json", corpus)
     rules = {"export": "mapping.process", "build": "build.job", "retire": "retire.restored"}
-    rules["lineage"] = "format2.flow"
     for command, rule in rules.items():
         case_id = f"valid/new/{command}"
         assert new_case.main([case_id, f"--command={command}", f"--corpus={corpus}"]) == 0

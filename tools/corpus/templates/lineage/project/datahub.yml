@@ -1,2 +1,0 @@
-catalog_id: shop
-fabric: PROD
