@@ -121,15 +121,20 @@ def test_steps(monkeypatch):
         SELECT x.*, n.r.deep.z, (SELECT MAX(e + t.a) FROM v) AS m FROM t JOIN u USING (id), n,
         (SELECT * FROM v UNION ALL SELECT c + b, d FROM (SELECT *, 1 AS b FROM u)) AS x
     """
-    monkeypatch.setattr(scope, "MAX_STEPS", 126)
+    monkeypatch.setattr(scope, "MAX_STEPS", 140)
     assert cause(sql) is None
-    monkeypatch.setattr(scope, "MAX_STEPS", 125)
+    monkeypatch.setattr(scope, "MAX_STEPS", 139)
     assert "too complex" in cause(sql)
 
 
 @pytest.mark.slow
 def test_stars_that_multiply():
     assert "too complex" in cause(f"{'SELECT *, *, *, * FROM (' * 30}SELECT 1{')' * 30}")
+
+
+@pytest.mark.slow
+def test_each_join_counts_the_tables_before_it():
+    assert "too complex" in cause("SELECT 1 FROM t" + "".join(f", v AS v{n}" for n in range(9000)))
 
 
 def test_a_mistake_deep_in_brackets_is_found_without_backtracking():

@@ -16,6 +16,7 @@ from streamt_datahub.columns.syntax import (
     Value,
 )
 from streamt_datahub.columns.tokens import NUMBER, STRING, Tokens, words
+from streamt_datahub.columns.vocabulary import RESERVED
 
 _Item = TypeVar("_Item")
 
@@ -36,6 +37,8 @@ _CONTEXT_VARIABLES = words(
     """USER CURRENT_USER SESSION_USER SYSTEM_USER CURRENT_CATALOG CURRENT_PATH CURRENT_ROLE
     CURRENT_SCHEMA CURRENT_DEFAULT_TRANSFORM_GROUP"""
 )
+_NO_PLAIN_NAMES = RESERVED | NILADIC
+_AFTER_ITEM = words(", ) AS FROM")
 # Each of `a = b IS NULL IS NULL ...` is a level of the tree, and no real query has more.
 _MOST_PREDICATES = 4
 
@@ -69,6 +72,10 @@ class ValueParser(Tokens, ABC):
         return key
 
     def expression(self) -> Value:
+        # Most items and arguments are one name, which need not pass through every operator.
+        if self.ahead() in _AFTER_ITEM and self.key not in _NO_PLAIN_NAMES and self.is_name():
+            at = self.at
+            return syntax.Name((self.next(),), at)
         at, value = self.at, self._conjunction()
         return self._joined("OR", value, at, self._conjunction) if self.key == "OR" else value
 

@@ -266,6 +266,7 @@ def _scope(
         if not scope.tables.keys().isdisjoint(right.tables):
             raise DeclinedError("two tables in it have the same name")
         findings.at = join.at
+        findings.spend(len(scope.relations) + len(scope.tables))
         # ON sees the columns as they are before the join.
         before = _side_by_side(scope, right, join, findings)
         left, right, stream = joins.joined(scope, right, join, where, findings)
