@@ -74,7 +74,9 @@ def gate(folder, models, base=BASE):
         (folder / side).mkdir(parents=True)
         text = json.dumps(project(added, base), indent=1)
         (folder / side / "stream_project.yml").write_text(text, encoding="utf-8")
-    data = json.loads(streamt(folder, "-o", "json", "datahub", "diff", "old", "new").stdout)["data"]
+    outcome = streamt(folder, "-o", "json", "datahub", "diff", "old", "new")
+    assert outcome.status != 2, outcome.stderr
+    data = json.loads(outcome.stdout)["data"]
     found = {name: [] for name in models}
     for section, prefix in {"breaks": "", "unchecked": "", "may_break": "may "}.items():
         for each in data[section]:
