@@ -12,6 +12,10 @@ import yaml
 from yaml import MappingNode, ScalarNode, SequenceNode
 
 SECTIONS = ("sources", "models", "exposures", "tests")
+_INSISTED_ON = (
+    *("project", "sources", "models", "name", "topic", "type", "sql", "materialized", "from"),
+    *("source", "ref", "catalog_id", "fabric", "sink", "connector"),
+)
 _TEXT = "tag:yaml.org,2002:str"
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
@@ -53,6 +57,12 @@ def _members(root):
     return [
         (each, key, value) for each in mappings for key, value in each.value if key.tag != _MERGE
     ]
+
+
+def _one_member(random, members):
+    """Rarely a key that the loader insists on, since a project without it is not even compared."""
+    weights = [1 if key.value in _INSISTED_ON else 20 for _, key, _ in members]
+    return random.choices(members, weights)[0]
 
 
 def _data(node):
@@ -132,7 +142,7 @@ def delete_key(random, root):
     ]
     if not members:
         return None
-    mapping, key, value = random.choice(members)
+    mapping, key, value = _one_member(random, members)
     mapping.value.remove((key, value))
     return f"{key.value!r} is deleted"
 
@@ -152,13 +162,32 @@ def add_key(random, root):
 
 @_yaml_edit
 def misspell_key(random, root):
-    members = [each for each in _members(root) if isinstance(each[1], ScalarNode) and each[1].value]
+    # A connector ignores a setting that is misspelt, and another name is another column. Either
+    # may really mend a change.
+    free = {id(value) for _, key, value in _members(root) if key.value in ("config", "types")}
+    members = [
+        (mapping, key, value)
+        for mapping, key, value in _members(root)
+        if isinstance(key, ScalarNode) and key.value and id(mapping) not in free
+    ]
     if not members:
         return None
-    mapping, key, value = random.choice(members)
+    mapping, key, value = _one_member(random, members)
     typed = ScalarNode(_TEXT, misspelt(random, key.value))
     mapping.value[mapping.value.index((key, value))] = typed, value
     return f"{key.value!r} is typed {typed.value!r}"
+
+
+@_yaml_edit
+def misspell_type(random, root):
+    """In a source. An exposure's types may be a warehouse's, and are not held to Flink's."""
+    sources = [value for _, key, value in _members(root) if key.value == "sources"]
+    types = [value for each in sources for _, key, value in _members(each) if key.value == "type"]
+    if not types:
+        return None
+    node = random.choice(types)
+    node.value = f"{node.value[:1]}{node.value}"
+    return f"a type is now {node.value!r}"
 
 
 @_yaml_edit

@@ -115,19 +115,23 @@ def has_macro_or_schema(subject):
     return any(each.suffix in (".j2", ".avsc", ".proto") for each in subject.new.rglob("*"))
 
 
-@samples(25, 300)
+@samples(20, 150)
 @each_edit(
     edits.change_value, edits.delete_key, edits.add_key, edits.misspell_key, edits.change_token
 )
 def test_any_other_value_or_key_is_a_change_that_the_report_lists(edit, size, tmp_path):
     wrong, compared = [], 0
-    for subject, what in edited(projects(), edit, size, tmp_path / "new"):
+    # Many edits leave a project that does not build. Only those that are compared count.
+    for subject, what in edited(projects(), edit, 20 * size, tmp_path / "new"):
         status, data = subject.diff(new=tmp_path / "new")
-        compared += status != 2
-        if status != 2 and (data["verdict"] == "no change" or "\n\n" not in data["text"]):
+        if status == 2:
+            continue
+        if data["verdict"] == "no change" or "\n\n" not in data["text"]:
             wrong.append(what)
+        if (compared := compared + 1) == size:
+            break
     assert not wrong, "\n".join(wrong)
-    assert compared > size / 10
+    assert compared == size
 
 
 @samples(20, 200)
@@ -150,6 +154,7 @@ def test_comments_layout_order_and_files_are_no_change(edit, size, tmp_path):
     edits.move_declaration,
     edits.add_key,
     edits.misspell_key,
+    edits.misspell_type,
     edits.break_sql,
     edits.break_yaml,
 )

@@ -41,10 +41,7 @@ _MODEL = _block(
     sink=_block(keys.SINK.known),
     connector=_block(keys.CONNECTOR.known),
 )
-_TEST = _block(
-    "name model type",
-    assertions=_block("", custom_sql=_block("detail_column"), accepted_types=_block("types")),
-)
+_TEST = _block("name model type", assertions=_block("", custom_sql=_block("detail_column")))
 _DEFAULTS = _block("", topic=_TOPIC, models=_block("", topic=_TOPIC))
 _BLOCKS = {
     "source": _SOURCE,

@@ -1,7 +1,7 @@
 """Finds what one project's new Pipeline adds to the old one, removes from it and changes in it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from streamt_datahub.base.contents import PartId
@@ -165,13 +165,20 @@ def _changes_and_edits(
         change
         for before, after in pairs
         # Nearly all are equal, and telling that costs less than wording their facts.
-        if before != after or had.tests.get(before.id) != has.tests.get(after.id)
+        if not _are_equal(before, after) or had.tests.get(before.id) != has.tests.get(after.id)
         for change in _changes(before, after, had, has)
         if change.field != "sql" or not _has_same_sql(before, after, old, new, new_names)
     ]
     if not old.contents or not new.contents:
         return changed, []
     return changed, find_edits(old.contents, new.contents, new_names)
+
+
+def _are_equal(before: Entity, after: Entity) -> bool:
+    if isinstance(before, Dataset) and isinstance(after, Dataset):
+        # Two mappings are equal in any order, and the order of columns counts.
+        return before == after and list(before.record.columns) == list(after.record.columns)
+    return before == after
 
 
 def part_of(entity: Entity) -> PartId:
@@ -360,8 +367,13 @@ def _owner(label: Label, pipeline: Pipeline) -> str:
 def _tests(pipeline: Pipeline) -> dict[EntityId, str]:
     tests: dict[EntityId, list[str]] = {}
     for test, kind, key, columns, *_ in pipeline.assertions:
-        tests.setdefault(key, []).append(f"{test}: {kind}({', '.join(columns)})")
+        tests.setdefault(key, []).append(f"{test}: {kind}({', '.join(_in_order(kind, columns))})")
     return {key: "; ".join(sorted(texts)) for key, texts in tests.items()}
+
+
+def _in_order(kind: str, columns: tuple[str, ...]) -> Sequence[str]:
+    """Those of `accepted_types` are the keys of a mapping, whose order says nothing."""
+    return sorted(columns) if kind == "accepted_types" else columns
 
 
 def _column_facts(

@@ -1,6 +1,6 @@
 """Finds the flows that a change adds. A flow is an origin, a way out and a mask."""
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -161,16 +161,23 @@ def _new_root_exits(change: TracedChange, shared: _Shared) -> _NewExits:
     for each in _exits(change.after, change.roots_now, shared):
         way, reader, arrival = each
         for names in places.now(each):
-            keys = (
-                (place, arrival.origin, field) for place in names for field in fields_of(arrival)
-            )
-            earlier = [old for key in keys for old in then.get(key, ())]
+            earlier = _arrivals_at(names, arrival, then)
+            if not earlier and arrival.mask and (was := change.versions.earlier_job(reader)):
+                # Masked data may go to a new place, but not under a weaker mask than before.
+                earlier = _arrivals_at([was.id], arrival, then)
             is_new, earlier_mask = judge.compare(each, earlier)
             if is_new:
                 by_root = new.setdefault((way, reader.id, *_top_level(arrival.column)), {})
                 by_root.setdefault(arrival.origin, []).append((arrival, earlier_mask))
                 break
     return new
+
+
+def _arrivals_at(
+    places: Iterable[Hashable], arrival: Arrival, then: Mapping[Hashable, list[Arrival]]
+) -> list[Arrival]:
+    keys = ((place, arrival.origin, field) for place in places for field in fields_of(arrival))
+    return [old for key in keys for old in then.get(key, ())]
 
 
 class _Judge:

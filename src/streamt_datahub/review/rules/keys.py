@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from streamt_datahub.base.contents import KIND_OF_SECTION, PartId
 from streamt_datahub.base.errors import Place, without_position
+from streamt_datahub.flink_types import parse
 from streamt_datahub.model import Dataset, Job, JobId, Pipeline
 from streamt_datahub.review.changes import part_of
 from streamt_datahub.review.findings import Fact, Finding, Rule, Wording
@@ -17,7 +18,7 @@ MISSPELT_KEY = Rule(
     meaning="A change adds a key that is a letter or two away from one that streamt knows. What "
     "stands under it was not checked, and streamt refuses a project with an unknown key.",
     fix="correct the key's spelling",
-    wording=Wording("a key of {part} is probably meant to be {meant}, and was not checked"),
+    wording=Wording("a key of {part} is probably meant to be {text}, and was not checked"),
     in_diff="not checked",
 )
 UNREADABLE_KEY = Rule(
@@ -26,7 +27,16 @@ UNREADABLE_KEY = Rule(
     "`primary_key` or an exposure's `columns` in a form that we cannot read. The project still "
     "builds without it, so a fault in it would go unseen.",
     fix="correct what the message names",
-    wording=Wording("something in {part} was not checked: {message}"),
+    wording=Wording("something in {part} was not checked: {text}"),
+    in_diff="not checked",
+)
+UNKNOWN_TYPE = Rule(
+    "unknown-type",
+    meaning="A change declares a column with a type that we do not know as one of Flink's, in a "
+    "source that a job reads or in an enforced contract. Nothing that depends on the type was "
+    "checked, and if it is misspelt, Flink refuses the job.",
+    fix="write the type as Flink does, such as STRING, BIGINT or TIMESTAMP(3)",
+    wording=Wording("the type {text} of {columns} in {dataset} is not known, and was not checked"),
     in_diff="not checked",
 )
 
@@ -36,8 +46,9 @@ _NOT_REPORTED = ("owners", "url", "the schema")
 
 class _Unread(NamedTuple):
     rule: Rule
-    # The key that was meant, or the warning's message.
+    # The key that was meant, the warning's message, or the type.
     text: str
+    # What tells it from others of its part: a key, a word of the warning, or the type's column.
     detail: str
     part: PartId
     place: Place
@@ -51,21 +62,39 @@ def unread_keys(versions: Versions) -> Iterator[Finding]:
         if not project.contents or not project.datasets or (old and not old.contents):
             continue
         if found := list(_newly_unread(old, project)):
-            nodes: list[Node] = [*project.datasets.values(), *project.jobs.values()]
+            nodes: list[Node] = [*project.declarations(), *project.jobs.values()]
             declared = {part_of(each): each for each in nodes if each.name}
             first = min(project.datasets.values(), key=lambda each: (not each.name, each.id))
             yield from (_finding(each, project, declared, first, versions.after) for each in found)
 
 
 def _unread(project: Pipeline) -> Iterator[_Unread]:
+    faulty = [each for each in project.warnings if each.cause == "faulty-key"]
+    # The loader has already named a misspelling at each of these places.
+    places = {place for each in faulty for place in each._places}
     for part, (*_, misspelt) in (project.contents or {}).items():
-        yield from (_Unread(MISSPELT_KEY, meant, meant, part, place) for meant, place in misspelt)
-    for warning in project.warnings:
-        if warning.cause == "faulty-key" and warning.subject not in _NOT_REPORTED:
+        for meant, place in misspelt:
+            if place not in places:
+                yield _Unread(MISSPELT_KEY, meant, meant, part, place)
+    yield from _unknown_types(project)
+    for warning in faulty:
+        if warning.subject not in _NOT_REPORTED:
             section, _, name = warning.location.partition("/")
             message, detail = without_position(warning.message), warning.subject.split()[-1]
             part = KIND_OF_SECTION.get(section, "project") if name else "project", name
             yield _Unread(UNREADABLE_KEY, message, detail, part, warning._places[0])
+
+
+def _unknown_types(project: Pipeline) -> Iterator[_Unread]:
+    """Only the types that a job or a contract relies on."""
+    jobs = (each for each in project.jobs.values() if each.kind in ("flink", "kafka_streams"))
+    read = {key for job in jobs for key in job.inputs}
+    for dataset in project.declarations():
+        if dataset.id in read if dataset.is_source else dataset.contract == "enforced":
+            for column in dataset.declared:
+                text = None if column.is_proctime else column.type
+                if text and column.place and parse(text) is None:
+                    yield _Unread(UNKNOWN_TYPE, text, column.name, part_of(dataset), column.place)
 
 
 def _newly_unread(old: Pipeline | None, new: Pipeline) -> Iterator[_Unread]:
@@ -105,12 +134,11 @@ def _finding(
         topics = [reader.own_topic] if reader.own_topic else reader.inputs
         dataset = project.datasets[topics[0]] if topics else first
     is_of_a_file = reader is first and part_of(first) != (kind, name)
-    facts: dict[str, Fact] = {
-        "part": place.file if is_of_a_file else reader,
-        "meant": text,
-        "message": text,
-    }
-    return Finding(rule, dataset, reader, facts=facts, detail=detail, place=place, project=project)
+    facts: dict[str, Fact] = {"part": place.file if is_of_a_file else reader, "text": text}
+    found = Finding(rule, dataset, reader, facts=facts, place=place, project=project)
+    if rule is UNKNOWN_TYPE:
+        return found._replace(columns=(detail,))
+    return found._replace(detail=detail)
 
 
 IN_ONE_VERSION = ()
