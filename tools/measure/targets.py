@@ -41,7 +41,8 @@ TARGETS = {
                 "acceptance",
                 "causes",
                 "faults",
-                "sensitive",
+                "data/*",
+                "input_changes",
                 "versions",
                 "diff",
             )
