@@ -160,7 +160,7 @@ def warnings_about(lineage: Lineage, nodes: Iterable[Node], every_doubt: bool) -
     """
     keys, found = {node.id for node in nodes}, []
     for project in lineage.pipelines:
-        own: list[Node] = [*project.datasets.values(), *project.jobs.values()]
+        own: list[Node] = [*project.declarations(), *project.jobs.values()]
         locations = {each.location for each in own if each.id in keys}
         for warning in merge_repeats(project.warnings):
             declaration = "/".join(warning.location.split("/")[:2])
