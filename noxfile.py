@@ -87,6 +87,13 @@ def oracle(session: nox.Session) -> None:
         pytest(session, "-n", "auto", "--dist=loadfile", "tests/oracle/sdk", oracle=sdk)
 
 
+@nox.session(name="oracle-pipeline", python="3.11", tags=["ci"])
+def oracle_pipeline(session: nox.Session) -> None:
+    """Run projects on Kafka, Flink and Connect, and judge impact. Needs JDK, Maven, PostgreSQL."""
+    servers = pinned(session, "oracle/pipeline/requirements.txt")
+    pytest(session, "tests/oracle/pipeline", *session.posargs, oracle=servers)
+
+
 @nox.session(name="oracle-cli", python="3.11", tags=["ci"])
 def oracle_cli(session: nox.Session) -> None:
     """Put every valid case through `datahub ingest run`, offline."""
@@ -99,7 +106,7 @@ def oracle_cli(session: nox.Session) -> None:
 
 @nox.session(name="oracle-deploy", python="3.11", tags=["ci"])
 def oracle_deploy(session: nox.Session) -> None:
-    """Deploy projects by streamt's rules, and judge the outcome. Needs JDK, Maven, PostgreSQL."""
+    """Have Flink plan the examples' jobs as streamt submits them. Needs a JDK and Maven."""
     flink = pinned(session, "oracle/flink/requirements.txt")
     pytest(session, "tests/oracle/deploy", *session.posargs, oracle=flink)
 

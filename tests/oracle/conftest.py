@@ -8,6 +8,7 @@ collect_ignore = [
     "marquez",
     "openlineage",
     "openmetadata",
+    "pipeline",
     "sdk",
     "server",
 ]
