@@ -20,6 +20,7 @@ LEFT_OUT = {
     "valid/lineage-fields/table-function": "a user's function",
     "valid/lineage-types/not-certain": "a user's function",
     "valid/lineage-neighbours/two-writers": "a topic with two schemas",
+    "valid/lineage-views/both-in-one-job": "one topic with two lists of columns in one query",
 }
 CASES = {
     case.id: case
@@ -110,7 +111,7 @@ def add_declared_lists(projects, pipelines, models, sql):
     for project, pipeline in zip(projects, pipelines, strict=True):
         for job in pipeline.jobs.values():
             for key in job.inputs if job.kind == "flink" and job.own_topic.name in by_topic else ():
-                name = pipeline.datasets[key].name
+                name = pipeline.views_read(job, key)[0].name
                 declared = project.details.declarations[name]
                 if declared.is_source and declared.listed:
                     names = [column.name for column in declared.listed]

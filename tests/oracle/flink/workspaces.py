@@ -51,7 +51,7 @@ def claimed_models(projects, pipelines):
     for project, pipeline in zip(projects, pipelines, strict=True):
         for job in pipeline.jobs.values():
             if job.columns and (job.kind == "gateway" or job.name in project.details.queries):
-                names = {key: pipeline.datasets[key].name for key in job.inputs}
+                names = {key: pipeline.views_read(job, key)[0].name for key in job.inputs}
                 model = {"topic": job.own_topic.name, "inputs": {names[k]: k.name for k in names}}
                 model |= _deployed(job, project.details, names)
                 model["claim"] = _claim(job, pipeline, names, model["sql"])
