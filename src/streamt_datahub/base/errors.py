@@ -31,6 +31,8 @@ class Diagnostic:
     fix: str | None = field(default=None, compare=False, repr=False)
     file: str | None = field(default=None, compare=False, repr=False)
     urn: str | None = field(default=None, compare=False, repr=False)
+    # It warns of a name that took in the next line, so no error may quote that name.
+    _is_folded_name: bool = field(default=False, compare=False, repr=False)
     # Only what `check` finds has these two. The id is the same on every run.
     id: str | None = field(default=None, compare=False, repr=False)
     _is_error: bool = field(default=False, compare=False, repr=False)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Set
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -170,6 +170,7 @@ class Fields:
             self.warn(f"{key} {_INVISIBLE}", node, "invisible-character", key)
         if type(node) is TypedText and name not in node.typed:
             self.warn(_FOLDED_NAME, node, "folded-name")
+            self.warnings[-1] = replace(self.warnings[-1], _is_folded_name=True)
         return name
 
     def description(self) -> str | None:
@@ -244,7 +245,7 @@ def errors_without_folded_names(warnings: list[Diagnostic]) -> Iterator[None]:
         yield
     except ExportError:
         for warning in warnings:
-            if warning.cause == "folded-name":
+            if warning._is_folded_name:
                 raise error_at(warning.location, warning.message, *warning._places) from None
         raise
 
