@@ -32,6 +32,13 @@ def test_the_example_has_a_schema_at_both_ends_of_every_column_edge(team):
     assert [(urn, path) for urn, path in ends if path not in team.columns(urn)] == []
 
 
+@pytest.mark.parametrize("case", ["sinks/open-record", "lineage-assertions/no-values"])
+def test_a_column_that_only_a_transform_or_a_test_names_is_in_the_schema(team, case):
+    for _ in range(2):
+        assert undrawn(team.publish(str(CORPUS / "valid" / case / "project"))) == {}
+    assert any(aspect == "schemaMetadata" for _, aspect, *_ in team.facts())
+
+
 def test_our_schema_follows_the_project(team):
     for columns in (["id", "n"], ["id"]):
         team.write(model("clean", f"SELECT {', '.join(columns)}"))

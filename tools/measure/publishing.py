@@ -35,7 +35,9 @@ def measure(bench: Bench) -> Iterator[Row]:
         yield publish("the first time", "", None)
         yield publish("no change", "writes nothing", ())
         file = folder / "stream_project.yml"
-        # The first model's filter gains a column, which changes what its job reads.
+        # The first model's filter gains a column, which its job reads and its topics so have.
         file.write_text(file.read_text().replace("amount > 0", "amount > 0 AND paid", 1))
         job = "urn:li:dataJob:(urn:li:dataFlow:(streamt,bench,PROD),model_0)"
-        yield publish("one changed model", "sends only that model's proposals", (job,))
+        topics = "kafka,main.shop.raw_0.v1", "conduktor,edge.model_0"
+        urns = job, *(f"urn:li:dataset:(urn:li:dataPlatform:{each},PROD)" for each in topics)
+        yield publish("one changed model", "sends only that model's proposals", urns)

@@ -15,7 +15,7 @@ from streamt_datahub.datahub import ids
 from streamt_datahub.datahub.build import covers, field_tags, schema_aspect
 from streamt_datahub.datahub.entities import member, texts
 from streamt_datahub.datahub.plain import Json, upsert
-from streamt_datahub.model import Dataset
+from streamt_datahub.model import Column, Dataset, DatasetId, Pipeline
 from streamt_datahub.publish.flows import PublishedFlow
 from streamt_datahub.publish.keep import Known, not_known
 from streamt_datahub.publish.plan import Stored, Wanted
@@ -66,15 +66,33 @@ def gather_offers(flows: Mapping[str, PublishedFlow]) -> Offers:
 def _offers_of(flow_urn: str, flow: PublishedFlow) -> Iterator[Offer]:
     is_set, coverage = "schemas" in flow.set_choices, flow.choices.schemas
     written = {key for job in flow.pipeline.jobs.values() for key in job.outputs}
+    with_edges = _columns_with_edges(flow.pipeline)
     for key, dataset in flow.pipeline.datasets.items():
         # `schemas` is about topics. A table's own schema is never replaced.
         is_table = dataset.kind == "destination"
         is_covered = coverage != "none" if is_table else covers(coverage, dataset.is_source)
         if is_covered or not is_set:
-            schema = schema_aspect(dataset, flow.pipeline.class_tags)
-            is_asked_for = is_set and not is_table and bool(schema["fields"])
+            is_asked_for = is_set and not is_table and bool(dataset.record.columns)
+            listed = dataset if is_asked_for else _with_columns(dataset, with_edges.get(key, ()))
+            schema = schema_aspect(listed, flow.pipeline.class_tags)
             is_whole = key in written and dataset.record.is_closed
             yield Offer(flow_urn, dataset, schema, is_asked_for, is_whole)
+
+
+def _columns_with_edges(pipeline: Pipeline) -> dict[DatasetId, set[str]]:
+    found: dict[DatasetId, set[str]] = {}
+    for columns in (job.columns for job in pipeline.jobs.values() if job.columns):
+        for key, path in set(columns.edges).union(*columns.edges.values()):
+            found.setdefault(key, set()).add(path)
+    return found
+
+
+def _with_columns(dataset: Dataset, paths: Iterable[str]) -> Dataset:
+    """Add the columns that only a sink's transform or a test names."""
+    record = dataset.record
+    unlisted = (path for path in sorted(paths) if path not in record.columns)
+    added = {path: Column(path) for path in unlisted if not record.lacks(path)}
+    return dataset._replace(record=record._replace(columns={**record.columns, **added}))
 
 
 def _rank(offer: Offer) -> tuple[bool, bool]:
