@@ -32,9 +32,12 @@ def run(folder, command, **environ):
     return streamt(folder, "datahub", *shlex.split(command)[1:], **environ)
 
 
-def test_the_readmes_command_draws_the_example(tmp_path):
+def test_the_readmes_command_exports_and_draws_the_example(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    assert run(tmp_path, block("README.md", "sh").rpartition("&& ")[2]).status == 0
+    *_, export, draw = block("README.md", "sh").split("&& ")
+    assert streamt(tmp_path, *shlex.split(export)[1:]).status == 0
+    assert "checkout.sales.v1" in (tmp_path / "checkout.json").read_text(encoding="utf-8")
+    assert run(tmp_path, draw).status == 0
     assert "order_changes" in (tmp_path / "lineage.html").read_text(encoding="utf-8")
 
 

@@ -56,3 +56,12 @@ def test_the_sample_review_file_accepts_its_finding(desk):
     (desk.folder / "new/streamt-review.yml").write_text(sample)
     [accepted] = json.loads(review(desk, "--output", "json").stdout)["data"]["accepted"]
     assert accepted["id"] in page("how-to/pull-request-gate.md")
+
+
+def test_the_readme_shows_a_real_report(desk):
+    for name in "old", "new":
+        shutil.copytree(CORPUS.parent / "examples/shop", desk.folder / name)
+    project = desk.folder / "new/checkout/stream_project.yml"
+    project.write_text(project.read_text().replace("checkout.sales.v1", "checkout.sales.v2"))
+    shown = page("../README.md").partition("--fail-on sensitive\n")[2].partition("```")[0]
+    assert review(desk).stdout.decode() == shown
