@@ -11,13 +11,13 @@ from tests.review.support import Desk
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
-RAW = source("raw", "id INT, mail STRING")
+RAW = source("signups", "id INT, mail STRING")
 WRITER, READER = "bestellübersicht", "order desk"
 PROJECTS = {
-    WRITER: [RAW, model("clean", "SELECT id, mail FROM <raw>")],
+    WRITER: [RAW, model("clean", "SELECT id, mail FROM <signups>")],
     READER: [source("clean"), model("out", "SELECT mail FROM <clean>")],
 }
-NO_MAIL = PROJECTS | {WRITER: [RAW, model("clean", "SELECT id FROM <raw>")]}
+NO_MAIL = PROJECTS | {WRITER: [RAW, model("clean", "SELECT id FROM <signups>")]}
 BREAK = [("out", "missing-column", ["mail"])], []
 
 

@@ -64,7 +64,9 @@ def test_a_renamed_folder_is_no_change(folder):
 
 def test_a_new_project_is_checked(folder):
     commit(
-        folder, PROJECTS | {"new": [source("clean"), model("late", "SELECT phone FROM <clean>")]}
+        folder,
+        PROJECTS
+        | {"new": [source("clean", "phone STRING"), model("late", "SELECT phone FROM <clean>")]},
     )
     result = review(folder)
     assert found(result) == ([("late", "missing-column", ["phone"])], [])
