@@ -14,6 +14,10 @@ from playwright.sync_api import sync_playwright
 
 _PICTURE = "docs/images/lineage.png"
 _GRAPH = ["graph", "examples/shop", "--format=html", "--focus=orders", "--column=email"]
+_OFFLINE = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
 
 
 @contextmanager
@@ -24,9 +28,7 @@ def chromium() -> Iterator[Any]:
     if path is None:
         raise RuntimeError("Install Chromium, or set CHROMIUM to its path.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-gpu", "--disable-quic"]
-        )
+        yield playwright.chromium.launch(executable_path=path, args=_OFFLINE)
 
 
 def main() -> None:

@@ -159,12 +159,15 @@ def graph(
 
     Exit status: 0 done; 2 a project or a file is unreadable or invalid, or none holds the focus.
     """
+    from streamt_datahub.reports.checked import check_pipelines
     from streamt_datahub.reports.graph import graph_outcome
     from streamt_datahub.reports.impact import named_columns, named_nodes
     from streamt_datahub.reports.page import graph_page
     from streamt_datahub.review.graph import choose
     from streamt_datahub.review.lineage import Lineage
-    from streamt_datahub.workspace.inputs import load_inputs
+    from streamt_datahub.review.rules import CAN_BE_IGNORED
+    from streamt_datahub.workspace.inputs import load_inputs, split_paths
+    from streamt_datahub.workspace.policies import find_policy
 
     if focus is None and (depth, column) != (None, None):
         context.fail(f"{'--column' if depth is None else '--depth'} needs --focus.")
@@ -172,13 +175,17 @@ def graph(
         context.fail("--depth does not apply to html: the page holds everything.")
 
     def run() -> Outcome:
-        lineage = Lineage(each.with_error_jobs() for each in load_inputs(paths or [], env))
+        pipelines = load_inputs(paths or [], env)
+        lineage = Lineage(each.with_error_jobs() for each in pipelines)
         focused = set() if focus is None else named_nodes(lineage, focus, "focus")
         columns, warnings = named_columns(lineage, focused, column)
         picture = choose(lineage, focused, columns, depth)
         outcome = graph_outcome(picture, lineage, graph_format is not GraphFormat.MERMAID, warnings)
         if graph_format is GraphFormat.HTML:
-            outcome = graph_page(outcome, lineage, focused, columns)
+            projects = [each.path for each in pipelines if each.origin == "project"]
+            policy = find_policy([*split_paths(paths or [])[0], *projects], CAN_BE_IGNORED)
+            checked = check_pipelines(pipelines, policy)
+            outcome = graph_page(outcome, lineage, checked, focused, columns)
         return outcome._replace(output_file=output_file)
 
     settings = merge_global_options(context, output, quiet, verbose)

@@ -221,7 +221,7 @@ def diff(
         found = review(*versions, old_policy, new_policy)
         conditions = [each.value for each in fail_on or [FailOn.CHANGE]]
         outcome = diff_outcome(found, sides, form, conditions)
-        return diff_page(outcome, found) if form == "html" else outcome
+        return diff_page(outcome, found, sides) if form == "html" else outcome
 
     settings = merge_global_options(context, output, quiet, verbose)
     deliver("datahub diff", lambda: run()._replace(output_file=output_file), settings, REVIEW_CODES)

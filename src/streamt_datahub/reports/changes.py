@@ -1,8 +1,9 @@
 """Words what a diff changes besides its breaks: in full for files, and briefly for projects."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
+from typing import Literal, NamedTuple
 
 from streamt_datahub.base.contents import PartId
 from streamt_datahub.base.text import count, listing
@@ -46,6 +47,17 @@ _STATES = {"complete": "fully known", "partial": "only partly known", "unknown":
 _LISTS = {"tests": "; ", "classifications": ", ", "masks": ", ", "tags": ", "}
 
 
+class ChangeLine(NamedTuple):
+    """One line of a report, with what it is about."""
+
+    action: Literal["added", "removed", "changed"]
+    # As it is now, unless it is removed. None for a setting, a test or a file.
+    subject: Entity | None
+    text: str
+    # The changed facts that the line tells.
+    changes: Sequence[Change] = ()
+
+
 def file_sections(review: Review, names: Names) -> dict[str, list[str]]:
     """All that an ingest of one file after another changes."""
     [difference], label, mark = review.differences, names.label, names.mark
@@ -72,7 +84,18 @@ def file_sections(review: Review, names: Names) -> dict[str, list[str]]:
 
 
 def project_lines(review: Review, names: Names, not_compared: set[str]) -> Iterator[str]:
-    """Each project's changes, with one line for a model and its topic, however much changed."""
+    """Each project's changes, under its name."""
+    for difference, lines in change_lines(review, names, not_compared):
+        if isinstance(lines[0].subject, Pipeline) and lines[0].action != "changed":
+            yield lines[0].text
+        else:
+            yield from (names.label(difference.new), *(SUB_ITEM + each.text for each in lines))
+
+
+def change_lines(
+    review: Review, names: Names, not_compared: set[str]
+) -> Iterator[tuple[Difference, list[ChangeLine]]]:
+    """Each project that changes, with one line for a model and its topic, however much changed."""
     arrived: set[object] = {key for _, job in review.taken_over for key in (job.id, *job.outputs)}
     left: dict[object, Job] = {dataset.id: job for dataset, job in review.taken_over}
     findings = [*review.findings, *review.ignored, *(each for each, _ in review.accepted)]
@@ -82,15 +105,30 @@ def project_lines(review: Review, names: Names, not_compared: set[str]) -> Itera
         old, new = difference.old, difference.new
         if not new.id.catalog_id:
             running = _still_running(old, new, left)
-            yield f"{names.label(old)} is gone{running}{_removal(old, names)}"
+            text = f"{names.label(old)} is gone{running}{_removal(old, names)}"
+            yield difference, [ChangeLine("removed", old, text)]
         elif not old.id.catalog_id:
             if new.path not in not_compared:
-                yield f"{names.label(new)} is new, with {count(len(new.jobs), 'job')}"
-        elif lines := [
-            *_lines(difference, names, arrived, left),
-            *_edited_lines(difference, names, broken, reached),
-        ]:
-            yield from (names.label(new), *(SUB_ITEM + line for line in lines))
+                text = f"{names.label(new)} is new, with {count(len(new.jobs), 'job')}"
+                yield difference, [ChangeLine("added", new, text)]
+        else:
+            edited = (
+                _edited_lines(difference, names, broken, reached)
+                if review.has_projects
+                else _lines_of_files(difference, names)
+            )
+            if lines := [*_lines(difference, names, arrived, left), *edited]:
+                yield difference, lines
+
+
+def _lines_of_files(difference: Difference, names: Names) -> Iterator[ChangeLine]:
+    for each in difference.changed:
+        text = f"{names.label(each.entity)}: {_change(each, names.mark)}"
+        yield ChangeLine("changed", each.entity, text, [each])
+    for start, edges in ("now", difference.gained_edges), ("no longer", difference.lost_edges):
+        for job, direction, dataset in edges:
+            text = f"{names.label(job)} {start} {_VERBS[direction]} {names.label(dataset)}"
+            yield ChangeLine("changed", job, text)
 
 
 def _still_running(old: Pipeline, new: Pipeline, left: dict[object, Job]) -> str:
@@ -121,11 +159,12 @@ def _removal(project: Pipeline, names: Names) -> str:
 
 def _lines(
     difference: Difference, names: Names, arrived: set[object], left: dict[object, Job]
-) -> Iterator[str]:
+) -> Iterator[ChangeLine]:
     old, new, label = difference.old, difference.new, names.label
-    yield from (_move(move, difference, names.mark) for move in difference.moves)
+    for move in difference.moves:
+        yield ChangeLine("changed", None, _move(move, difference, names.mark))
     if old.id != new.id and old.has_settings:
-        yield f"its old ID stays behind{_removal(old, names)}"
+        yield ChangeLine("changed", None, f"its old ID stays behind{_removal(old, names)}")
     successors = {before.id: after for before, after, _ in difference.renames}
     leftovers = Leftovers(old, new)
     yield from _renames(difference, names, leftovers)
@@ -140,14 +179,16 @@ def _lines(
             if entity.id in renamed or entity.id in outputs or entity.id in arrived:
                 continue
             if isinstance(entity, Job) and verb == "removes" and entity.own_topic in left:
-                project = left[entity.own_topic].id.project.catalog_id
-                yield f"{label(entity)} moves to {names.mark(project)}"
+                writer = left[entity.own_topic]
+                project = names.mark(writer.id.project.catalog_id)
+                yield ChangeLine("changed", writer, f"{label(entity)} moves to {project}")
             else:
                 warning = _leftover(entity, leftovers, names.mark, "it") if pipeline is old else ""
-                yield f"{verb} {_with_outputs(entity, pipeline, names)}{warning}"
+                text = f"{verb} {_with_outputs(entity, pipeline, names)}{warning}"
+                yield ChangeLine("added" if verb == "adds" else "removed", entity, text)
 
 
-def _renames(difference: Difference, names: Names, leftovers: Leftovers) -> Iterator[str]:
+def _renames(difference: Difference, names: Names, leftovers: Leftovers) -> Iterator[ChangeLine]:
     """A model that takes its topic along is one line."""
     topics = {old.id: (old, new) for old, new, _ in difference.renames if isinstance(old, Dataset)}
     for old, new, _ in difference.renames:
@@ -157,8 +198,10 @@ def _renames(difference: Difference, names: Names, leftovers: Leftovers) -> Iter
                 topic := topics.pop(old.own_topic)[1], Dataset
             ):
                 line += f", and writes {names.mark(topic.physical_name)}"
-            yield line + _leftover(old, leftovers, names.mark, "the old job")
-    yield from (f"{names.label(old)} is now {names.label(new)}" for old, new in topics.values())
+            line += _leftover(old, leftovers, names.mark, "the old job")
+            yield ChangeLine("changed", new, line)
+    for old, new in topics.values():
+        yield ChangeLine("changed", new, f"{names.label(old)} is now {names.label(new)}")
 
 
 def _with_outputs(entity: Entity, pipeline: Pipeline, names: Names) -> str:
@@ -171,20 +214,22 @@ def _with_outputs(entity: Entity, pipeline: Pipeline, names: Names) -> str:
 
 def _edited_lines(
     difference: Difference, names: Names, broken: set[object], reached: Mapping[JobId, Downstream]
-) -> Iterator[str]:
+) -> Iterator[ChangeLine]:
     """One line for each model, with its job, topic, edges and keys, and one for each other part."""
     edits = unexplained_edits(difference)
-    for subject, clauses in _clauses_by_subject(difference, names, broken, edits):
+    for subject, changes, clauses in _clauses_by_subject(difference, names, broken, edits):
         if isinstance(subject, Job) and (found := reached.get(subject.id)):
             clauses += _downstream_clause(found, names.mark)
         if clauses:
-            yield f"{names.label(subject)}: {'; '.join(clauses)}"
-    yield from (part_line(each, names.mark) for each in edits.values())
+            text = f"{names.label(subject)}: {'; '.join(clauses)}"
+            yield ChangeLine("changed", subject, text, changes)
+    for each in edits.values():
+        yield ChangeLine("changed", None, part_line(each, names.mark))
 
 
 def _clauses_by_subject(
     difference: Difference, names: Names, broken: set[object], edits: dict[PartId, list[Edit]]
-) -> Iterator[tuple[Entity, list[str]]]:
+) -> Iterator[tuple[Entity, list[Change], list[str]]]:
     """What changed in each job or dataset. The edits that belong to one are taken from `edits`."""
     new = difference.new
     writers: dict[object, Job] = {each.own_topic: each for each in new.jobs.values()}
@@ -218,7 +263,7 @@ def _clauses_by_subject(
         if any(each.path[0] in _KEYS_OF_A_SINK for each in keys):
             own = [each for each in own if each.field != "configuration"]
         clauses = [*_clauses(subject, own, names.mark), *edges.get(key, ())]
-        yield subject, [*clauses, *key_clauses(keys, names.mark)]
+        yield subject, own, [*clauses, *key_clauses(keys, names.mark)]
 
 
 def _comes_with_a_rename(change: Change, has_test_edits: bool) -> bool:

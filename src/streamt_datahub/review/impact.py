@@ -1,4 +1,7 @@
-"""Follows a dataset or a column through the lineage, and keeps the certain from the possible."""
+"""Follows a dataset or a column through the lineage, and keeps the certain from the possible.
+
+The lineage page does the same in reports/page/trace.js, and its tests compare the two.
+"""
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
@@ -195,7 +198,7 @@ def _trace_nodes(lineage: Lineage, starts: set[NodeId], is_upstream: bool) -> Tr
     for job in lineage.jobs.values():
         near, far = (job.outputs, job.inputs) if is_upstream else (job.inputs, job.outputs)
         sure += ((key, job.id) for key in near)
-        if job.id in starts or not _may_keep_inputs_apart(job):
+        if job.id in starts or not may_keep_inputs_apart(job):
             sure += ((job.id, key) for key in far)
         elif job.routes is not None:
             routes: list[Edge] = [(key, out) for key, outs in job.routes.items() for out in outs]
@@ -218,7 +221,7 @@ def _trace_nodes(lineage: Lineage, starts: set[NodeId], is_upstream: bool) -> Tr
     return Trace(certain, possible, columns, dict.fromkeys(certain & unrouted, "unknown-route"))
 
 
-def _may_keep_inputs_apart(job: Job) -> bool:
+def may_keep_inputs_apart(job: Job) -> bool:
     """Whether some input may not go to some output.
 
     An application need not pass on what it reads, and a sink gives each topic its own table.

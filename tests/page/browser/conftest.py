@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from tests.page.workspaces import SHOP, page_of
+from tests.page.workspaces import SHOP, changed_shop, page_of, run
 from tools.screenshot import chromium
 
 
@@ -55,3 +55,9 @@ def visit(tab, problems, tmp_path):
 @pytest.fixture(scope="session")
 def shop():
     return page_of(SHOP)
+
+
+@pytest.fixture(scope="session")
+def shop_change(tmp_path_factory):
+    new = changed_shop(tmp_path_factory.mktemp("change") / "new")
+    return run(SHOP, "diff", ".", new, "--format=html").stdout

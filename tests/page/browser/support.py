@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-_GEOMETRY = Path(__file__).with_name("geometry.js").read_text(encoding="utf-8")
+GEOMETRY = Path(__file__).with_name("geometry.js").read_text(encoding="utf-8").rstrip(";\n")
+_READING = Path(__file__).with_name("reading.js").read_text(encoding="utf-8").rstrip(";\n")
 _ROWS = """rows => rows.map(row =>
   `${row.closest(".card").ariaLabel}:${row.dataset.focus.replace(/^row \\d+ /, "")}`)"""
 
@@ -39,7 +40,7 @@ def search(page, query):
 
 
 def drawing_problems(page):
-    return page.evaluate(_GEOMETRY.rstrip(";\n"))
+    return page.evaluate(GEOMETRY)
 
 
 def is_in_view(page, locator):
@@ -48,3 +49,13 @@ def is_in_view(page, locator):
         outer[start] <= inner[start] and inner[start] + inner[size] <= outer[start] + outer[size]
         for start, size in (("x", "width"), ("y", "height"))
     )
+
+
+def lit_at(page, addresses):
+    """The lit cards and rows at each address. A card is its index in the page's data."""
+    return page.evaluate(_READING, {"what": "lit", "addresses": addresses})
+
+
+def findings_shown(page):
+    """Each finding that the panel lists, with what its own link shows."""
+    return page.evaluate(_READING, {"what": "findings"})

@@ -12,7 +12,7 @@ from tests.page.browser.support import (
     rows,
     search,
 )
-from tests.page.workspaces import SHOP, page_of
+from tests.page.workspaces import SHOP, model, page_of, write_project
 
 EMAIL = "#node=checkout/orders&column=email"
 
@@ -78,9 +78,46 @@ def test_back_forward_and_a_shared_link_restore_the_selection(visit, shop):
     assert rows(visit(shop, EMAIL)) == lit != set()
 
 
-@pytest.mark.parametrize("address", ["#node=gone", "#node=checkout/orders&column=gone"])
+@pytest.mark.parametrize(
+    "address",
+    [
+        *("node=gone", "finding=gone", "owner=gone", "project=gone"),
+        # The topic of the second may have columns that its source does not declare.
+        *("node=checkout/orders&column=gone", "node=checkout/payments&column=gone"),
+    ],
+)
 def test_a_link_to_what_is_gone_says_so(visit, shop, address):
-    assert "nothing named gone" in visit(shop, address).get_by_role("status").text_content()
+    page = visit(shop, f"#{address}")
+    assert page.get_by_role("status").text_content().endswith(" gone.")
+    assert heading(page) != "gone"
+
+
+def test_a_resize_keeps_the_selection_in_view(visit, shop):
+    page = visit(shop, "#node=marketing/loyalty_service")
+    page.set_viewport_size({"width": 500, "height": 700})
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    assert is_in_view(page, card(page, "loyalty_service"))
+
+
+def test_search_puts_the_exact_name_first_and_finds_tags_and_classes(visit, tmp_path):
+    columns = [{"name": "email", "type": "STRING", "classification": "highly_sensitive"}]
+    config = {"connection.url": "jdbc:mysql://h/a", "table.name.format": "customers"}
+    sections = {
+        "sources": [{"name": "raw", "topic": "t", "tags": ["gdpr"], "columns": columns}],
+        "models": [
+            model("customers", 'SELECT email FROM {{ source("raw") }}'),
+            {"name": "out", "from": "customers"}
+            | {"sink": {"connector": "jdbc-sink", "config": config}},
+        ],
+    }
+    page = visit(page_of(write_project(tmp_path / "p", "p", **sections)))
+    assert search(page, "customers.email") == ["email", "email"]
+    page.keyboard.press("Enter")
+    assert page.url.endswith("#node=p/customers&column=email")
+    for query, expected in ("gdpr", {"raw"}), ("highly sensitive", cards(page)):
+        assert len(search(page, query)) == 1
+        page.keyboard.press("Enter")
+        assert cards(page, ".lit") == expected
 
 
 def test_the_page_opens_on_the_focus_unless_the_link_has_another(visit):

@@ -34,10 +34,26 @@ _CONTRAST = """() => {
 }"""
 
 
-@pytest.mark.parametrize("width", [1440, 390])
-def test_nothing_overlaps_in_the_example(visit, shop, width):
-    for address in "", "#classified=1", "#node=checkout/order_changes&column=after":
-        assert drawing_problems(visit(shop, address, width=width)) == []
+@pytest.mark.parametrize("width", [320, 390, 600, 759, 760, 800, 850, 1024, 1400])
+def test_nothing_overlaps_at_any_width(visit, shop, shop_change, width):
+    for content, address in [
+        (shop, "#classified=1"),
+        (shop_change, ""),
+        (shop, "#node=checkout/order_changes&column=after"),
+    ]:
+        page = visit(content, address, width=width)
+        assert drawing_problems(page) == []
+    assert all(is_in_view(page, card(page, name)) for name in cards(page, ".lit"))
+    # On a narrow screen, the search has a line of its own.
+    assert page.locator("header").bounding_box()["height"] < (60 if width >= 760 else 110)
+
+
+def test_long_project_names_leave_the_header_one_bar(visit, tmp_path):
+    for name in "customer_master_data", "regulatory_reporting", "payments_and_settlement":
+        write_project(tmp_path / "p" / name, name)
+    page = visit(page_of(tmp_path / "p"), width=760)
+    assert page.locator("header").bounding_box()["height"] < 60
+    assert drawing_problems(page) == []
 
 
 def test_the_check_of_the_drawing_can_fail(visit, shop):
@@ -82,7 +98,7 @@ def test_of_2000_models_the_neighbourhood_is_drawn(visit, tmp_path):
     for _ in range(page.get_by_role("button", name="Show all").count()):
         page.get_by_role("button", name="Show all").first.click()
     on_path = len(listed(page, "Comes from") + listed(page, "Goes to")) + 1
-    assert f"{on_path - 30} more are lit" in page.get_by_role("status").text_content()
+    assert f"{on_path - len(cards(page))} more are lit" in page.get_by_role("status").text_content()
 
 
 def test_a_wide_topic_shows_the_column_that_is_asked_for_and_few_lines(visit, tmp_path):

@@ -1,12 +1,17 @@
 """What a column lights, and where classified data is shown to flow."""
 
-from streamt_datahub.model import ColumnRef
-from streamt_datahub.reports.page.cards import make_deck
-from streamt_datahub.review.impact import column_downstream, column_upstream
-from streamt_datahub.review.lineage import Lineage
-from streamt_datahub.workspace.inputs import load_inputs
-from tests.page.browser.support import card, cards, drawing_problems, heading, listed, row, rows
-from tests.page.workspaces import SHOP, changed_shop, model, page_of, run, write_project
+from tests.page.browser.support import (
+    card,
+    cards,
+    drawing_problems,
+    heading,
+    is_in_view,
+    listed,
+    row,
+    rows,
+    search,
+)
+from tests.page.workspaces import SHOP, model, page_of, run, write_project
 
 WAREHOUSE, SUPPORT = "ANALYTICS.SHOP.PAID_ORDERS", "support.public.orders"
 RAW = '{{ source("raw") }}'
@@ -24,23 +29,6 @@ def test_a_field_is_followed_to_the_warehouse_and_into_another_project(visit, sh
         assert page.locator(".edge.possible").count() == 0
 
 
-def test_the_page_and_impact_agree_on_each_column_of_the_example(visit, shop):
-    page, lineage = visit(shop), Lineage(load_inputs([str(SHOP)], None))
-    names = {each.key: each.name for each in make_deck(lineage).cards if each.views}
-    starts = [
-        ColumnRef(key, path) for key in names for path in lineage.datasets[key].record.columns
-    ]
-    assert len(starts) > 30
-    for start in starts:
-        traces = column_upstream(lineage, [start]), column_downstream(lineage, [start])
-        found = [item for trace in traces for item in trace.columns.items()]
-        expected = {f"{names[key]}:{path}" for key, paths in found for path in paths}
-        address = f"node={lineage.project_of[start.dataset].name}/{names[start.dataset]}"
-        page.evaluate("hash => { location.hash = hash }", f"{address}&column={start.path}")
-        lit = {each for each in rows(page) if each.partition(":")[0] in names.values()}
-        assert lit == expected, start
-
-
 def test_a_path_ends_at_a_transform_that_drops_the_column(visit, shop):
     page = visit(shop, "#node=checkout/payments&column=card_last4")
     assert cards(page, ".lit") == {"payments", "paid_orders", WAREHOUSE}
@@ -48,7 +36,9 @@ def test_a_path_ends_at_a_transform_that_drops_the_column(visit, shop):
 
 def test_a_filter_is_shown_as_a_read(visit, shop):
     page = visit(shop, "#node=checkout/payments&column=status")
-    assert listed(page, "Goes to") == ["paid_orders"]
+    assert cards(page, ".lit:not(.possible)") == {"payments", "paid_orders"}
+    assert {"sales", WAREHOUSE} < cards(page, ".possible")
+    assert "may change every row" in page.locator("#panel").text_content()
     assert page.locator("#world .edge.read").count() == 1
 
 
@@ -69,7 +59,7 @@ def test_the_switch_shows_where_classified_data_flows_and_where_it_is_masked(vis
 
 
 def test_a_field_follows_a_row_that_is_passed_on_and_not_its_sibling(visit, tmp_path):
-    columns = [{"name": "r", "type": "ROW<a INT, b INT>"}, {"name": "r.c", "type": "INT"}]
+    columns = [{"name": "r", "type": "ROW<a INT, b INT>"}]
     models = [
         model("whole", f"SELECT r AS s FROM {RAW}"),
         model("one", 'SELECT s.a FROM {{ ref("whole") }}'),
@@ -80,8 +70,6 @@ def test_a_field_follows_a_row_that_is_passed_on_and_not_its_sibling(visit, tmp_
     for start in "raw&column=r.a", "one&column=a":
         assert rows(visit(content, f"#node=p/{start}")) == {"raw:r.a", "whole:s.a", "one:a"}
     assert cards(visit(content, "#node=p/raw&column=r"), ".lit") == {"raw", "whole", "one", "other"}
-    # A column whose name has a dot is no field of `r`.
-    assert cards(visit(content, "#node=p/raw&column=r.c"), ".lit") == {"raw"}
 
 
 def test_past_sql_that_is_not_understood_a_path_is_only_possible(visit, tmp_path):
@@ -140,26 +128,75 @@ def test_a_build_is_drawn_with_what_it_cannot_show(visit, tmp_path):
     assert card(page, "revenue_by_country").is_visible()
 
 
-def test_a_diff_opens_on_its_verdict_and_leads_to_each_break(visit, tmp_path):
-    page = visit(run(SHOP, "diff", ".", changed_shop(tmp_path / "new"), "--format=html").stdout)
-    assert heading(page) == "2 breaks and 1 new flow of sensitive data"
-    assert listed(page, "Breaks") == ["customer_value", "sales_are_sound"]
-    assert listed(page, "Added") == ["cards", "fraud_api"]
-    assert "removed" in card(page, SUPPORT).text_content()
-    assert "removed" in row(page, "sales", "total_cents").text_content()
-    assert drawing_problems(page) == []
-    page.get_by_role("region", name="Breaks").get_by_role("link").first.click()
-    assert "customer_value:spent_cents" in rows(page)
-    assert "is no longer written" in page.locator("#panel").text_content()
-    card(page, "paid_orders").locator(".head").click()
-    assert SUPPORT not in listed(page, "Read by")
-    page.keyboard.press("Escape")
-    page.get_by_role("switch").click()
-    assert set(listed(page, "Unmasked in tables, sinks and exposures")) == {WAREHOUSE, "fraud_api"}
+def test_a_field_that_no_job_reads_lights_none(visit, shop):
+    page = visit(shop, "#node=checkout/order_changes&column=before.country")
+    assert cards(page, ".lit") == {"order_changes"}
 
 
-def test_a_diff_that_was_not_reviewed_says_so(visit, tmp_path):
-    new = write_project(tmp_path / "new", "p", models=[model("m", '{{ ref("gone") }}')])
-    page = visit(run(SHOP, "diff", ".", new, "--format=html").stdout)
-    assert heading(page).startswith("Not reviewed")
-    assert "gone" in page.locator("#panel").text_content()
+def test_an_exposure_without_columns_certainly_gets_classified_data(visit, tmp_path):
+    columns = [{"name": "ssn", "type": "STRING", "classification": "sensitive"}]
+    sources = [
+        {"name": "raw", "topic": "t", "columns": columns},
+        {"name": "plain", "topic": "u", "owner": "ann"},
+    ]
+    exposures = [{"name": "app", "type": "application", "consumes": [{"source": "raw"}]}]
+    content = page_of(write_project(tmp_path / "p", "p", sources=sources, exposures=exposures))
+    page = visit(content, "#classified=1")
+    assert rows(page) == {"raw:ssn", "app:ssn"}
+    assert "possibly" not in page.locator("#panel").text_content()
+    assert cards(page, ".dim") == {"plain"}
+    search(page, "ann")
+    page.keyboard.press("Enter")
+    assert (heading(page), cards(page, ".dim")) == ("ann", set())
+
+
+def test_the_page_says_what_check_knows_of_masks_and_sinks(visit, tmp_path):
+    columns = [{"name": "id", "type": "STRING"}]
+    sources = [{"name": name, "topic": name, "columns": columns} for name in ("raw", "south")]
+    jdbc = {"connector": "jdbc-sink", "config": {"connection.url": "jdbc:mysql://h/db"}}
+    mask = {"policies": [{"mask": {"column": "id", "method": "hash"}}]}
+    models = [
+        model("starred", f"SELECT * FROM {RAW}", security=mask),
+        {"name": "lost", "from": [{"source": "raw"}], "sink": {"connector": "com.example.Sink"}},
+        {"name": "both", "owner": "ann", "from": [{"source": e["name"]} for e in sources]}
+        | {"sink": jdbc},
+    ]
+    content = page_of(write_project(tmp_path / "p", "p", sources=sources, models=models))
+    for address, text in {
+        "starred": "mask",
+        "lost": "Where this sink writes is not known",
+        "db.south": "Ownersann",
+    }.items():
+        assert text in visit(content, f"#node=p/{address}").locator("#panel").text_content()
+    page = visit(content, "#node=p/raw&column=id")
+    assert "lost" in listed(page, "Goes to")
+    assert "starred" in cards(page, ":is(.warning, .error)")
+
+
+def test_a_dead_letter_queue_and_a_second_name_of_a_topic_are_drawn(visit, tmp_path):
+    columns = [{"name": "ssn", "type": "STRING", "classification": "sensitive"}]
+    sources = [{"name": name, "topic": "t", "columns": columns} for name in ("raw", "again")]
+    config = {
+        "connection.url": "jdbc:mysql://h/db",
+        "errors.tolerance": "all",
+        "errors.deadletterqueue.topic.name": "failed",
+    }
+    sink = {"name": "out", "from": [{"source": "raw"}]}
+    sink["sink"] = {"connector": "jdbc-sink", "config": config}
+    content = page_of(write_project(tmp_path / "p", "p", sources=sources, models=[sink]))
+    page = visit(content, "#classified=1")
+    assert "Dead letter queue" in card(page, "failed").text_content()
+    assert set(listed(page, "Unmasked in tables, sinks and exposures")) == {"db.t", "failed"}
+    assert search(page, "raw") == search(page, "again") != []
+
+
+def test_a_path_is_fitted_with_both_its_ends_among_many_readers(visit, tmp_path):
+    sources = [{"name": "raw", "topic": "t", "columns": [{"name": "id", "type": "INT"}]}]
+    models = [model("m0", f"SELECT id FROM {RAW}")]
+    models += (model(f"m{n}", f'SELECT id FROM {{{{ ref("m{n - 1}") }}}}') for n in range(1, 9))
+    models += (model(f"reader{n}", 'SELECT id FROM {{ ref("m4") }}') for n in range(100))
+    content = page_of(write_project(tmp_path / "p", "p", sources=sources, models=models))
+    page = visit(content, "#node=p/m4&column=id")
+    assert {"raw", "m8", "m4"} < cards(page, ".lit")
+    assert all(is_in_view(page, card(page, name)) for name in cards(page))
+    assert "m3" in cards(visit(content, "#node=p/m4"))

@@ -5,30 +5,43 @@ import hashlib
 import html
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from importlib import resources
 from string import Template
 
 from streamt_datahub.base.outcome import Outcome
 from streamt_datahub.model import ColumnRef
+from streamt_datahub.reports.checked import Checked
 from streamt_datahub.reports.diff import headline
 from streamt_datahub.reports.layout import Json
-from streamt_datahub.reports.page.cards import Deck, make_deck, page_data
+from streamt_datahub.reports.page.cards import page_data
 from streamt_datahub.reports.page.changes import marked_data
+from streamt_datahub.reports.page.deck import make_deck
+from streamt_datahub.reports.page.findings import findings_of_check, mark_cards
 from streamt_datahub.review.diff import Review
 from streamt_datahub.review.lineage import Lineage, NodeId
+from streamt_datahub.workspace.inputs import Sides
 
 # Each after those that it imports. They are joined into one module, so they share one scope.
-_SCRIPTS = ("dom", "lineage", "scene", "layout", "drawing", "camera", "panel", "search", "main")
+_SCRIPTS = (
+    *("dom", "lineage", "trace", "scene", "layout", "drawing", "camera"),
+    *("address", "widgets", "findings", "panel", "search", "main"),
+)
 _IMPORT = re.compile(r"^import [^;]+;\n", re.MULTILINE)
 
 
 def graph_page(
-    outcome: Outcome, lineage: Lineage, focused: Collection[NodeId], columns: list[ColumnRef] | None
+    outcome: Outcome,
+    lineage: Lineage,
+    checked: Sequence[Checked],
+    focused: Collection[NodeId],
+    columns: list[ColumnRef] | None,
 ) -> Outcome:
     """The outcome of `graph` with the page as its content, which opens on the focus."""
     deck = make_deck(lineage)
-    data = page_data(deck, lineage.pipelines)
+    findings = findings_of_check(checked, deck)
+    data = page_data(deck, columns or ()) | {"findings": findings}
+    mark_cards(data, findings)
     if columns:
         card, path = min((deck.numbers[dataset], path) for dataset, path in columns)
         data["start"] = {"card": card, "column": path}
@@ -37,9 +50,11 @@ def graph_page(
     return _with_page(outcome, data)
 
 
-def diff_page(outcome: Outcome, review: Review) -> Outcome:
+def diff_page(outcome: Outcome, review: Review, sides: Sides) -> Outcome:
     """The outcome of `diff` with the page as its content, which opens on the changes."""
-    data, answer = marked_data(review), outcome.data()
+    review = review._replace(has_old_failure=bool(sides.old.failures))
+    data = marked_data(review, {each.path for each in sides.old.failures})
+    answer = outcome.data()
     data["notes"] += (f"Not known: {limit}." for limit in answer["limits"])
     data["verdict"] = headline(review, is_all_known=not answer["limits"])
     # Plain exports have no owners to tell.
@@ -49,7 +64,7 @@ def diff_page(outcome: Outcome, review: Review) -> Outcome:
 def unreviewed_page(outcome: Outcome) -> Outcome:
     """The outcome of a `diff` whose new projects do not build, as a page that says only why."""
     notes = [f"{error.location}: {error.message}" for error in outcome.errors]
-    data = page_data(Deck([], {}), []) | {"notes": notes, "findings": [], "notify": []}
+    data = page_data(make_deck(Lineage([]))) | {"notes": notes, "notify": []}
     return _with_page(outcome, data | {"verdict": "Not reviewed: a project does not build"})
 
 

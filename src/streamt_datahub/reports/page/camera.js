@@ -70,6 +70,11 @@ export function cameraFor(stage, world) {
     zoom,
     fit,
     canRead,
+    view: () => ({ ...view }),
+    restore(saved) {
+      Object.assign(view, saved);
+      apply(false);
+    },
     shows: (box) => {
       const { width, height } = room();
       const fits = box.width * view.scale <= width + 1 && box.height * view.scale <= height + 1;

@@ -1,26 +1,21 @@
-"""Turns Pipelines into the page's data: cards, and what each job does between them.
+"""Turns a deck into the page's data: its cards, and what each job does between them.
 
-A card is a dataset, a job, or both: a job that alone writes its only output shares that output's
-card. Cards are referred to by their index. A key with an empty value is left out.
+Cards are referred to by their index. A key with an empty value is left out.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
-from typing import NamedTuple
 
 from streamt_datahub.base.errors import Place
-from streamt_datahub.classifications import classify
 from streamt_datahub.datahub.ids import urn_of
 from streamt_datahub.model import (
-    CLASSIFICATIONS,
     PROTECTED,
     Assertion,
     Classified,
     Column,
     ColumnRef,
     Dataset,
-    DatasetId,
     Job,
     Pipeline,
     ProjectId,
@@ -28,7 +23,12 @@ from streamt_datahub.model import (
     holders,
 )
 from streamt_datahub.reports.layout import Json
-from streamt_datahub.review.lineage import Lineage, NodeId, columns_of
+from streamt_datahub.reports.page.classes import find_classes
+from streamt_datahub.reports.page.deck import Card, Deck
+from streamt_datahub.review.data.places import with_owners
+from streamt_datahub.review.impact import may_keep_inputs_apart
+from streamt_datahub.review.lineage import Lineage, Node, NodeId, columns_of
+from streamt_datahub.workspace.inputs import path_and_line
 
 _JOB_LABELS = {
     "flink": "Flink model",
@@ -40,7 +40,11 @@ _JOB_LABELS = {
     "ml_training": "ML training",
     "ml_inference": "ML inference",
     "api": "API",
+    "dead_letters": "Dead letter queue",
+    "continuous_test": "Failures of a test",
+    "test": "Test",
 }
+_ICONS = {"connect": "sink", "dead_letters": "sink", "continuous_test": "test", "test": "test"}
 _DESTINATION_LABELS = {
     "bigquery": "BigQuery table",
     "clickhouse": "ClickHouse table",
@@ -60,89 +64,54 @@ _LIMITS_OF_FILES = {
 }
 
 
-class Card(NamedTuple):
-    pipeline: Pipeline
-    job: Job | None
-    # The dataset as each project sees it, its writer first. Empty on a job's own card.
-    views: Sequence[Dataset]
-    # Of every dataset. A Pipeline from a file has no inherited classes of its own.
-    classes: Mapping[DatasetId, Mapping[str, Classified]]
-    # In a diff, what is gone is still drawn, and its job does nothing.
-    is_removed: bool = False
-
-    @property
-    def key(self) -> NodeId:
-        return self.job.id if self.job and not self.views else self.views[0].id
-
-    @property
-    def name(self) -> str:
-        if self.job and not self.views:
-            return self.job.name
-        dataset = self.views[0]
-        own_name = self.job.name if self.job and self.job.own_topic else dataset.physical_name
-        return own_name if dataset.kind == "destination" else dataset.name or own_name
-
-
-class Deck(NamedTuple):
-    """The cards in the page's order, and the index of the card that shows each dataset and job."""
-
-    cards: list[Card]
-    numbers: dict[NodeId, int]
-
-
-def make_deck(lineage: Lineage) -> Deck:
-    projects, jobs = {each.id: each for each in lineage.pipelines}, dict(lineage.jobs)
-    cards, classes = [], defaultdict(dict, classify(lineage.pipelines))
-    for key, dataset in lineage.datasets.items():
-        mentions = sorted(lineage.mentions[key], key=lambda each: each[0] is not dataset)
-        writers = lineage.writers.get(key, [])
-        is_shared = len(writers) == 1 and len(writers[0].outputs) == 1
-        writer = jobs.pop(writers[0].id) if is_shared and not writers[0].is_exposure else None
-        cards.append(Card(mentions[0][1], writer, [view for view, _ in mentions], classes))
-    cards += (Card(projects[key.project], job, (), classes) for key, job in jobs.items())
-    cards.sort(key=lambda card: (card.pipeline.id, card.name, urn_of(card.key)))
-    index = {card.key: number for number, card in enumerate(cards)}
-    return Deck(cards, index | {card.job.id: index[card.key] for card in cards if card.job})
-
-
-def page_data(deck: Deck, pipelines: Sequence[Pipeline]) -> Json:
-    everywhere = [*(card.pipeline for card in deck.cards if card.is_removed), *pipelines]
-    projects = {each.id: each for each in sorted(everywhere, key=lambda each: each.id)}
-    jobs = [card.job for card in deck.cards if card.job and not card.is_removed]
-    names = _project_names(projects)
-    numbers = {key: number for number, key in enumerate(projects)}
+def page_data(deck: Deck, asked: Iterable[ColumnRef] = ()) -> Json:
+    """The columns that are `asked` about get a row even if nothing else names them."""
+    jobs = [card.job for card in deck.cards if card.is_running and card.job]
+    names, classes = _project_names(deck.projects), find_classes(deck)
     mentioned = defaultdict(set)
-    for job in jobs:
-        for dataset, path in _named_columns(job):
-            mentioned[deck.numbers[dataset]].add(path)
+    for dataset, path in (*asked, *(each for job in jobs for each in _named_columns(job))):
+        mentioned[deck.numbers[dataset]].add(path)
     tests = defaultdict(list)
-    for pipeline in projects.values():
+    for pipeline in deck.lineage.pipelines:
         for assertion in pipeline.assertions:
-            tests[assertion.dataset].append(assertion)
-    # The address holds these, so they are short wherever that is unambiguous.
-    ids = [f"{names[card.pipeline.id]}/{card.name}" for card in deck.cards]
-    counts = Counter(ids)
+            tests[deck.numbers.get(assertion.dataset)].append(assertion)
+    ids, numbers = _ids(deck, names), deck.project_numbers
     cards = [
         {
-            "id": ids[number] if counts[ids[number]] == 1 else urn_of(card.key),
+            "id": ids[number],
             "project": numbers[card.pipeline.id],
-            **_card(card, mentioned[number], tests[card.views[0].id] if card.views else []),
+            **_card(card, deck.lineage, classes.of_cards[number], tests[number]),
+            "columns": _columns(card, mentioned[number], classes.of_cards[number]),
         }
         for number, card in enumerate(deck.cards)
     ]
+    projects = deck.projects.items()
     return {
         "title": ", ".join(names.values()) if 0 < len(names) < 4 else f"{len(names)} projects",
-        "projects": [
-            _filled(name=names[key], description=each.description) for key, each in projects.items()
-        ],
+        "projects": [filled(name=names[key], description=e.description) for key, e in projects],
         "notes": [
             f"{', '.join(found)}: {note}"
             for origin, note in _LIMITS_OF_FILES.items()
-            if (found := [names[key] for key, each in projects.items() if each.origin == origin])
+            if (found := [names[key] for key, each in projects if each.origin == origin])
         ],
         "cards": cards,
         "jobs": [_job(job, deck.numbers) for job in jobs],
+        "holdings": [[card, path, _class(held)] for (card, path), held in classes.holdings.items()],
+        "flows": classes.flows,
     }
+
+
+def _ids(deck: Deck, projects: Mapping[ProjectId, str]) -> list[str]:
+    """The address holds these, so they are short wherever that is unambiguous."""
+    ids = [
+        f"{'removed:' * card.is_removed}{projects[card.pipeline.id]}/{card.name}"
+        for card in deck.cards
+    ]
+    counts = Counter(ids)
+    return [
+        short if counts[short] == 1 else "removed:" * card.is_removed + urn_of(card.key)
+        for short, card in zip(ids, deck.cards, strict=True)
+    ]
 
 
 def _project_names(projects: Mapping[ProjectId, Pipeline]) -> dict[ProjectId, str]:
@@ -153,26 +122,29 @@ def _project_names(projects: Mapping[ProjectId, Pipeline]) -> dict[ProjectId, st
     }
 
 
-def _card(card: Card, mentioned: Iterable[str], tests: Iterable[Assertion]) -> Json:
-    parts: list[Job | Dataset] = [*([card.job] if card.job else []), *card.views]
+def _card(
+    card: Card, lineage: Lineage, classes: Mapping[str, Classified], tests: Iterable[Assertion]
+) -> Json:
+    parts: list[Node] = [*([card.job] if card.job else []), *card.views]
     # A reader's source may name its own owner, who does not own what another project writes.
-    labelled = parts[:2] if card.job else parts
+    labelled = parts[:2] if card.job else parts[:1]
+    if not card.job and not card.is_removed:
+        labelled = [with_owners(lineage, card.views[0])]
     kind, label = _kind(card)
-    return _filled(
+    return filled(
         name=card.name,
         kind=kind,
         label=label,
         sink=card.job.name if card.job and kind == "table" else None,
         description=next((each.description for each in parts if each.description), None),
         owners=sorted({owner.text for each in labelled for owner in each.owners}),
-        tags=sorted({tag.text for each in labelled for tag in each.tags}),
+        tags=sorted({tag.text for each in parts for tag in each.tags}),
         aliases=sorted({name for each in parts for name in _names(each)} - {card.name}),
         facts=[fact for fact in _facts(card) if fact[1]],
         url=card.job and card.job.url,
-        columns=_columns(card, mentioned),
         isOpen=bool(card.views) and not card.views[0].record.is_closed,
-        unlisted=_class(card.classes[card.views[0].id].get("")) if card.views else None,
-        tests=[_filled(name=each.test, kind=each.kind, columns=each.columns) for each in tests],
+        unlisted=_class(classes.get("")),
+        tests=[filled(name=each.test, kind=each.kind, columns=each.columns) for each in tests],
     )
 
 
@@ -187,7 +159,7 @@ def _kind(card: Card) -> tuple[str, str]:
     if dataset and dataset.kind == "destination":
         return "table", _DESTINATION_LABELS.get(dataset.id.platform, dataset.id.platform)
     if job:
-        kind = "exposure" if job.is_exposure else "sink" if job.kind == "connect" else "model"
+        kind = "exposure" if job.is_exposure else _ICONS.get(job.kind, "model")
         return kind, _JOB_LABELS.get(job.exposure_kind or job.kind, kind.capitalize())
     if card.views[0].is_source:
         return "source", "Source"
@@ -199,21 +171,22 @@ def _facts(card: Card) -> Iterator[tuple[str, str | None]]:
     if dataset and dataset.kind != "destination":
         yield "Topic", dataset.physical_name
         yield "Contract", dataset.contract
-    elif dataset and job:
-        yield "Sink", job.name
+        others = {each.name for each in card.views if each.name} - {card.name}
+        yield "Also declared as", ", ".join(sorted(others))
+    if dataset and job and not job.own_topic:
+        yield "Test" if job.kind == "continuous_test" else "Sink", job.name
     if job and job.sinks:
         yield "Reads sink", ", ".join(card.pipeline.jobs[each].name for each in job.sinks)
     place = job.place if job else card.views[0].place
-    yield "File", _file(card.pipeline, place) if place and not card.is_removed else None
-    yield "URN", urn_of(card.key)
+    yield "File", file_and_line(card.pipeline, place) if place and not card.is_removed else None
+    yield "URN", None if job and job.kind == "test" else urn_of(card.key)
     yield "Job URN", urn_of(job.id) if job and dataset else None
 
 
-def _file(pipeline: Pipeline, place: Place) -> str:
-    """Where it is declared. Of an absolute path, which differs between machines, only the end."""
+def file_and_line(pipeline: Pipeline, place: Place) -> str:
+    """As in the reports. Of an absolute path, which differs between machines, only the end."""
     folder = PurePath(pipeline.path)
-    path = PurePath(folder.name if folder.is_absolute() else folder, place.file).as_posix()
-    return f"{path}:{place.line}" if place.line else path
+    return path_and_line(folder.name if folder.is_absolute() else pipeline.path, place)
 
 
 def _named_columns(job: Job) -> set[ColumnRef]:
@@ -223,7 +196,8 @@ def _named_columns(job: Job) -> set[ColumnRef]:
 
 def _own_rows(job: Job) -> list[ColumnRef]:
     """What a job's own card lists: the columns that it writes, or else those that it reads."""
-    return list(columns_of(job).edges) or sorted(columns_of(job).reads)
+    columns = columns_of(job)
+    return [] if job.kind == "test" else list(columns.edges) or sorted(columns.reads)
 
 
 def _record(card: Card) -> Record:
@@ -237,34 +211,19 @@ def _record(card: Card) -> Record:
     return record._replace(columns={**record.columns, **computed})
 
 
-def _classes(card: Card, paths: Iterable[str]) -> dict[str, Classified]:
-    """On a job's own card, a row has the gravest class among the columns of that name."""
-    if card.job and not card.views:
-        columns = [(card.pipeline.datasets[key], path) for key, path in _own_rows(card.job)]
-    else:
-        columns = [(card.views[0], path) for path in paths]
-    found = []
-    for dataset, path in columns:
-        paths = [path, *holders(path), *([] if path in dataset.record.columns else [""])]
-        held = card.classes[dataset.id]
-        found += [(path, held[each]) for each in paths if each in held][:1]
-    return dict(sorted(found, key=lambda each: _gravity(each[1])))
+def _class_of(path: str, record: Record, classes: Mapping[str, Classified]) -> Classified | None:
+    """That of the column, of what holds it or, if the record does not list it, of any column."""
+    paths = [path, *holders(path), *([] if path in record.columns else [""])]
+    return next((classes[each] for each in paths if each in classes), None)
 
 
-def _gravity(held: Classified) -> tuple[bool, int, bool]:
-    is_exposed = held.level in PROTECTED and not held.is_masked
-    return is_exposed, CLASSIFICATIONS.index(held.level), held.is_certain
-
-
-def _columns(card: Card, mentioned: Iterable[str]) -> list[Json]:
+def _columns(card: Card, mentioned: Iterable[str], classes: Mapping[str, Classified]) -> list[Json]:
     """Those of the record, then those that jobs name, each followed by its fields."""
     record = _record(card)
     columns = dict(record.columns)
-    classified = card.classes[card.views[0].id] if card.views else {}
-    for path in sorted({*mentioned, *classified} - {"", *columns}):
+    for path in sorted({*mentioned, *classes} - {"", *columns}):
         parent = next((each for each in holders(path) if each in columns), None)
         columns[path] = Column(path, parent=parent)
-    classes = _classes(card, columns)
     fields = defaultdict(list)
     for column in columns.values():
         fields[column.parent].append(column)
@@ -272,21 +231,22 @@ def _columns(card: Card, mentioned: Iterable[str]) -> list[Json]:
     while pending:
         column = pending.pop()
         pending += fields[column.name][::-1]
-        entry = _filled(
+        entry = filled(
             name=column.name,
             parent=column.parent,
             type=column.type,
             description=column.description,
             isMissing=record.lacks(column.name),
+            isUnlisted=bool(card.views) and column.name not in record.columns,
         )
-        found.append(entry | _class(classes.get(column.name)))
+        found.append(entry | _class(_class_of(column.name, record, classes)))
     return found
 
 
 def _class(classified: Classified | None) -> Json:
     if classified is None:
         return {}
-    return _filled(
+    return filled(
         level=classified.level,
         isProtected=classified.level in PROTECTED,
         isMasked=classified.is_masked,
@@ -295,38 +255,30 @@ def _class(classified: Classified | None) -> Json:
 
 
 def _job(job: Job, index: Mapping[NodeId, int]) -> Json:
-    """A column is [card, path]. A job with no output has edges to the rows of its own card."""
+    """What review/impact.py reads of a job, for trace.js. A column is [card, path]."""
 
     def refs(columns: Iterable[ColumnRef]) -> list[tuple[int, str]]:
         return sorted((index[dataset], path) for dataset, path in columns)
 
-    own, columns = index[job.id], columns_of(job)
+    columns = columns_of(job)
     edges = [
-        _filled(
+        filled(
             to=(index[output.dataset], output.path),
             origins=refs(origins),
             isCopy=output in columns.copied,
-            isMasked=output in columns.masked,
         )
         for output, origins in sorted(columns.edges.items())
     ]
-    if job.is_exposure or not job.outputs:
-        by_path = defaultdict(list)
-        for read in columns.reads:
-            by_path[read.path].append(read)
-        edges += (
-            {"to": (own, path), "origins": refs(reads), "isCopy": True}
-            for path, reads in sorted(by_path.items())
-        )
-    return _filled(
-        card=own,
+    return filled(
+        card=index[job.id],
         inputs=sorted({index[each] for each in job.inputs}),
         outputs=sorted({index[each] for each in job.outputs}),
         state=columns.state,
-        cause=columns.cause,
+        cause=columns.cause or columns.doubt,
+        isMisnamed=columns.is_misnamed,
+        keepsInputsApart=may_keep_inputs_apart(job),
         edges=edges,
-        # An origin is read too, and need not be written twice.
-        reads=refs((columns.reads | columns.named).difference(*columns.edges.values())),
+        reads=refs(columns.reads),
         withheld=refs(columns.withheld),
         routes=sorted(
             (index[origin], index[target])
@@ -336,5 +288,5 @@ def _job(job: Job, index: Mapping[NodeId, int]) -> Json:
     )
 
 
-def _filled(**values: object) -> Json:
+def filled(**values: object) -> Json:
     return {key: value for key, value in values.items() if value or type(value) is int}

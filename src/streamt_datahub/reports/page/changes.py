@@ -1,167 +1,187 @@
-"""Marks in the page's data what a change adds, removes, changes and breaks."""
+"""Puts the lines and the findings of a `diff`'s report on the page's cards, columns and edges."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import cast
+from collections.abc import Iterable, Iterator, Mapping
 
-from streamt_datahub.base.text import listing
-from streamt_datahub.model import JobId, Pipeline, Record
+from streamt_datahub.model import Dataset, Job, Pipeline
+from streamt_datahub.reports.changes import ChangeLine, change_lines
 from streamt_datahub.reports.diff import sentences_of
 from streamt_datahub.reports.layout import Json, in_quotes
-from streamt_datahub.reports.page.cards import Deck, make_deck, page_data
-from streamt_datahub.review.changes import Entity, JobEdge
+from streamt_datahub.reports.page.cards import filled, page_data
+from streamt_datahub.reports.page.deck import Card, Deck, make_deck
+from streamt_datahub.reports.page.findings import findings_of_review, mark_cards
+from streamt_datahub.review.changes import Change, Difference
 from streamt_datahub.review.diff import Review
-from streamt_datahub.review.findings import Section
-from streamt_datahub.review.lineage import NodeId
+from streamt_datahub.review.lineage import Node, NodeId, edges_of, name_of
+from streamt_datahub.workspace.policy import FILE_NAME
 
-# In the order in which a card shows them.
-_MARKS = ("breaks", "may break", "sensitive data", "added", "removed", "changed")
-_MARKS_OF_SECTIONS = {
-    "breaks": "breaks",
-    "not checked": "may break",
-    "may break": "may break",
-    "sensitive": "sensitive data",
-}
-# The fields of a Change that are about a job's or a dataset's columns.
-_OF_COLUMNS = ("schema", "output", "read", "columns")
+_Lines = list[tuple[Difference, ChangeLine]]
+# By the cards at an edge's two ends.
+_EdgeMarks = dict[tuple[int, int], str]
 
 
-def marked_data(review: Review) -> Json:
+def marked_data(review: Review, not_compared: set[str]) -> Json:
     """The data of the lineage after the change, with a card for each thing that is gone."""
-    old, new = make_deck(review.before), make_deck(review.after)
-    deck = _with_removed(old, new, review)
-    data = page_data(deck, review.after.pipelines)
-    # Where each dataset and job of before the change is drawn.
-    moves = {key: kept for each in review.differences for key, kept in each.kept.items()}
-    earlier = {
+    names = sentences_of(review, in_quotes).names
+    lines = [
+        (difference, line)
+        for difference, own in change_lines(review, names, not_compared)
+        for line in own
+    ]
+    old, deck = make_deck(review.before), make_deck(review.after)
+    removed = _add_removed(lines, old, deck)
+    # Where each dataset and job of OLD is drawn, if it is no removed card.
+    successors = {a: b for each in review.differences for a, b in each.successors.items()}
+    earlier = removed | {
         key: deck.numbers[found]
-        for key, number in old.numbers.items()
-        for found in (old.cards[number].key, moves.get(old.cards[number].key), moves.get(key))
-        if found in deck.numbers
+        for key in old.numbers
+        for found in (key, successors.get(key))
+        if isinstance(found, type(key)) and found in deck.numbers
     }
-    findings = [*_findings(review, deck), *_changes(review, deck, earlier)]
-    findings.sort(key=lambda each: _MARKS.index(each["mark"]))
-    for finding in findings:
-        marks = data["cards"][finding["card"]].setdefault("marks", [])
-        if finding["mark"] not in marks:
-            marks.append(finding["mark"])
-    for key, dataset in review.before.datasets.items():
-        if key in earlier and (card := deck.cards[earlier[key]]).views:
-            _mark_columns(data["cards"][earlier[key]], dataset.record, card.views[0].record)
-    return data | {"findings": findings, "markedEdges": _marked_edges(review, deck, earlier)}
+    findings = list(findings_of_review(review, deck, earlier))
+    data, changes = page_data(deck), list(_changes(lines, deck, removed))
+    if review.has_other_policy:
+        changes.append({"mark": "changed", "name": FILE_NAME, "text": ["the file changed"]})
+    mark_cards(data, findings)
+    for difference, line in lines:
+        for change in line.changes:
+            _mark_column(data, deck, difference.new, change)
+        cards = _cards_of(line, difference, deck, removed)
+        mark_cards(data, ({"mark": line.action, "card": number} for number in cards))
+    edges = _changed_edges(review, lines, deck, earlier, removed) | _broken_edges(findings, deck)
+    marked_edges = sorted(
+        (start, end, mark) for (start, end), mark in edges.items() if start != end
+    )
+    return data | {"findings": findings, "changes": changes, "markedEdges": marked_edges}
 
 
-def _with_removed(old: Deck, new: Deck, review: Review) -> Deck:
-    cards, numbers = list(new.cards), dict(new.numbers)
-    moved = {entity.id for each in review.differences for entity in each.moved}
-    for entity in (entity for each in review.differences for entity in each.removed):
-        if isinstance(entity, Pipeline):
-            continue
-        card = old.cards[old.numbers[entity.id]]
-        if card.key not in numbers and card.key not in moved:
-            numbers[card.key] = len(cards)
-            cards.append(card._replace(classes=defaultdict(dict), is_removed=True))
-    return Deck(cards, numbers)
+def _nodes_of(line: ChangeLine, difference: Difference) -> list[Node]:
+    """What a line adds, removes or changes. A job comes and goes with the outputs that do so."""
+    subject = line.subject
+    if subject is None or (isinstance(subject, Pipeline) and line.action == "changed"):
+        return []
+    if isinstance(subject, Pipeline):
+        return [*subject.jobs.values(), *subject.datasets.values()]
+    if isinstance(subject, Dataset) or line.action == "changed":
+        return [subject]
+    own, other = (difference.new, difference.old)[:: 1 if line.action == "added" else -1]
+    return [subject, *(own.datasets[key] for key in subject.outputs if key not in other.datasets)]
 
 
-def _findings(review: Review, deck: Deck) -> Iterator[Json]:
-    """`at` is the card and the column that a finding is about."""
-    say, numbers = sentences_of(review, in_quotes), deck.numbers
-    for each in review.findings:
-        # A test has no card, and is shown on that of its topic.
-        keys = each.reader.id, each.dataset.id, *getattr(each.reader, "inputs", ())
-        card = next((numbers[key] for key in keys if key in numbers), None)
-        if card is not None and (mark := _MARKS_OF_SECTIONS.get(each.section or "")):
-            at = numbers.get(each.dataset.id, card), min(each.columns or [""])
-            text, name = say.message(each), each.reader.name
-            yield {"mark": mark, "card": card, "at": at, "text": text, "name": name}
+def _add_removed(lines: _Lines, old: Deck, deck: Deck) -> dict[NodeId, int]:
+    """Add a card for what each project removes of its own, and give the card of each such node."""
+    added: dict[int, int] = {}
+    removed: dict[NodeId, int] = {}
+    for difference, line in lines:
+        for node in _nodes_of(line, difference) if line.action == "removed" else ():
+            number = old.numbers[node.id]
+            card = old.cards[number]
+            # A source is only one project's name for a topic that others may still write or read.
+            stays = isinstance(node, Dataset) and node.id in deck.numbers
+            if stays and number not in added and not _is_model_without_job(card, difference.old):
+                continue
+            if number not in added:
+                added[number] = deck.add(card._replace(is_removed=True))
+            removed[node.id] = added[number]
+    return removed
 
 
-def _changes(review: Review, deck: Deck, earlier: Mapping[NodeId, int]) -> Iterator[Json]:
-    """One for each card, since a job and its topic change together."""
-    existed, words = set(earlier.values()), defaultdict(set)
+def _is_model_without_job(card: Card, project: Pipeline) -> bool:
+    return not card.job and card.pipeline.id == project.id and card.views[0].is_source is False
 
-    def nodes(entities: list[Entity]) -> list[NodeId]:
-        return [each.id for each in entities if not isinstance(each, Pipeline)]
 
-    added, removed = set(), set()
+def _cards_of(
+    line: ChangeLine, difference: Difference, deck: Deck, removed: Mapping[NodeId, int]
+) -> list[int]:
+    """The cards that a line marks. One project's source never marks another project's card."""
+    numbers = removed if line.action == "removed" else deck.numbers
+    found = [
+        numbers[node.id]
+        for node in _nodes_of(line, difference)
+        if node.id in numbers
+        if isinstance(node, Job)
+        or line.action == "removed"
+        or deck.cards[numbers[node.id]].pipeline.id == difference.new.id
+    ]
+    return list(dict.fromkeys(found))
+
+
+def _changes(lines: _Lines, deck: Deck, removed: Mapping[NodeId, int]) -> Iterator[Json]:
+    """One entry for all that changes on a card, and one for each line that has no card."""
+    entries: dict[object, Json] = {}
+    projects = deck.project_numbers
+    for index, (difference, line) in enumerate(lines):
+        project = difference.new if difference.new.id.catalog_id else difference.old
+        is_whole = isinstance(line.subject, Pipeline)
+        cards = [] if is_whole else _cards_of(line, difference, deck, removed)
+        entry = filled(
+            mark=line.action,
+            name=deck.cards[cards[0]].name if cards else name_of(line.subject or project),
+            card=cards[0] if cards else None,
+            project=projects.get(project.id),
+        )
+        key = (line.action, cards[0]) if cards else index
+        entries.setdefault(key, entry).setdefault("text", []).append(line.text)
+    yield from entries.values()
+
+
+def _mark_column(data: Json, deck: Deck, project: Pipeline, change: Change) -> None:
+    entity, field, old, new, path = change
+    if path is None or field == "read" or isinstance(entity, Pipeline):
+        return
+    number = deck.numbers[entity.id]
+    card = deck.cards[number]
+    # A sink's outputs are told of its destinations, and a source's of no other project's card.
+    if card.pipeline.id != project.id or entity.kind == "connect" or not card.views:
+        return
+    record, shown = card.views[0].record, data["cards"][number]
+    rows = shown.setdefault("changedColumns", {})
+    if new is None and path not in record.columns:
+        # Of any other open record, it is only no longer known.
+        if record.lacks(path) or card.views[0].is_source:
+            rows[path] = filled(mark="removed", old=old if field == "schema" else None)
+    elif old is None:
+        rows[path] = {"mark": "added"}
+    elif field == "schema" or path not in rows:
+        rows[path] = filled(mark="changed", old=old, new=new)
+
+
+def _changed_edges(
+    review: Review,
+    lines: _Lines,
+    deck: Deck,
+    earlier: Mapping[NodeId, int],
+    removed: Mapping[NodeId, int],
+) -> _EdgeMarks:
+    gained, lost = list[tuple[NodeId, NodeId]](), list[tuple[NodeId, NodeId]]()
     for difference in review.differences:
-        for key in nodes(difference.added):
-            if deck.numbers[key] not in existed:
-                added.add(deck.numbers[key])
-            elif isinstance(key, JobId):
-                words[deck.numbers[key]].add("its writer")
-        for key in filter(earlier.__contains__, nodes(difference.removed)):
-            card = deck.cards[earlier[key]]
-            # A topic that lost its writer keeps its card as long as a source names it.
-            if card.is_removed or (isinstance(key, JobId) and not card.job):
-                removed.add(earlier[key])
-        edited = {each.entity.id for each in difference.changed if each.field == "sql"}
-        # The columns of these changed only since they are broken.
-        broken = {
-            deck.numbers.get(e.reader.id) for e in review.findings if e.reader.id not in edited
-        }
-        for entity, field, _, _, column in difference.changed:
-            for number in (deck.numbers[key] for key in nodes([entity])):
-                if field not in _OF_COLUMNS or number not in broken:
-                    words[number].add(_what_changed(field, column))
-        for edge in difference.added_edges:
-            words[deck.numbers[edge.job.id]].add(f"its {edge.direction}s")
-        for edge in difference.removed_edges:
-            if edge.job.id in earlier:
-                words[earlier[edge.job.id]].add(f"its {edge.direction}s")
-        for key in filter(earlier.__contains__, nodes(difference.moved)):
-            words[earlier[key]].add("its URN")
-    yield from ({"mark": "added", "card": card} for card in sorted(added))
-    yield from ({"mark": "removed", "card": card} for card in sorted(removed))
-    for number in sorted(words.keys() - added - removed):
-        text = f"changed: {listing(sorted(words[number]))}"
-        yield {"mark": "changed", "card": number, "text": text}
+        for edges, found in (gained, difference.gained_edges), (lost, difference.lost_edges):
+            edges += (
+                (dataset.id, job.id) if direction == "input" else (job.id, dataset.id)
+                for job, direction, dataset in found
+            )
+    for difference, line in lines:
+        jobs = [each for each in _nodes_of(line, difference) if isinstance(each, Job)]
+        if line.action != "changed":
+            (gained if line.action == "added" else lost).extend(edges_of(jobs))
+    marks = _between(lost, {**deck.numbers, **earlier}, "removed")
+    # A removed model without a job leads to the source that another project still has for it.
+    marks |= {
+        (n, deck.numbers[key]): "removed" for key, n in removed.items() if key in deck.numbers
+    }
+    return marks | _between(gained, deck.numbers, "added")
 
 
-def _what_changed(field: str, column: str | None) -> str:
-    if column and field != "read":
-        return f"column {in_quotes(column)}"
-    return {"sql": "SQL", "read": "the columns that it reads", "schema": "columns"}.get(
-        field, field
-    )
+def _between(
+    edges: Iterable[tuple[NodeId, NodeId]], numbers: Mapping[NodeId, int], mark: str
+) -> _EdgeMarks:
+    return {(numbers[a], numbers[b]): mark for a, b in edges if a in numbers and b in numbers}
 
 
-def _mark_columns(card: Json, old: Record, new: Record) -> None:
-    """A column is marked only where both records are certain of it."""
-    columns = card.setdefault("columns", [])
-    shown = {column["name"] for column in columns}
-    columns += (
-        {"name": path, "isMissing": True}
-        for path, column in old.columns.items()
-        if path not in shown
-        and new.lacks(path)
-        and not (column.parent and new.lacks(column.parent))
-    )
-    for column in columns:
-        before, after = old.columns.get(column["name"]), new.columns.get(column["name"])
-        if before and new.lacks(before.name):
-            column |= {"marks": ["removed"], "oldType": before.type}
-        elif after and old.lacks(after.name):
-            column["marks"] = ["added"]
-        elif before and after and before.type and after.type and before.type != after.type:
-            column |= {"marks": ["changed"], "oldType": before.type}
-
-
-def _marked_edges(
-    review: Review, deck: Deck, earlier: Mapping[NodeId, int]
-) -> list[tuple[int, int, str]]:
-    def between(edges: list[JobEdge], numbers: Mapping[NodeId, int]) -> set[tuple[int, int]]:
-        ends = [(dataset.id, job.id)[:: 1 if way == "input" else -1] for job, way, dataset in edges]
-        pairs = {(numbers[a], numbers[b]) for a, b in ends if a in numbers and b in numbers}
-        return {(start, end) for start, end in pairs if start != end}
-
-    added = between([e for each in review.differences for e in each.added_edges], deck.numbers)
-    removed = between([e for each in review.differences for e in each.removed_edges], earlier)
-    marks = dict.fromkeys(added - removed, "added") | dict.fromkeys(removed - added, "removed")
-    for name, mark in ("may break", "may-break"), ("breaks", "breaks"):
-        for each in review.section(cast(Section, name)):
-            inputs = getattr(each.reader, "inputs", ())
-            if each.dataset.id in inputs and each.reader.id in deck.numbers:
-                marks[deck.numbers[each.dataset.id], deck.numbers[each.reader.id]] = mark
-    return sorted((start, end, mark) for (start, end), mark in marks.items())
+def _broken_edges(findings: list[Json], deck: Deck) -> _EdgeMarks:
+    """The edge from each dataset to a reader that it breaks, or may. The worse mark wins."""
+    return {
+        (each["dataset"], each["card"]): each["mark"]
+        for each in reversed(findings)
+        if each["mark"] in ("breaks", "may break") and "dataset" in each and "card" in each
+        if (job := deck.cards[each["card"]].job) and deck.cards[each["dataset"]].key in job.inputs
+    }

@@ -45,9 +45,14 @@ export function classBadge({ level, isProtected, isMasked, isPossible } = {}) {
   return element(`span.badge.${tone}`, {}, isPossible ? `may be ${name}` : name);
 }
 
-/** What a change did to a card or a column: added, removed, changed, breaks or may break. */
+/** The class that gives a mark its colour. */
+export const markTone = (mark) => mark.replace(" ", "-");
+
+/** The findings of a card, and what a change did to a card or a column. */
 export function markBadges({ marks = [] }) {
-  return marks.map((mark) => element(`span.badge.${mark.replace(" ", "-")}`, {}, mark));
+  // `sensitive` alone would be taken for a class.
+  const text = (mark) => (mark === "sensitive" ? "sensitive data" : mark);
+  return marks.map((mark) => element(`span.badge.${markTone(mark)}`, {}, text(mark)));
 }
 
 /** Adds a value to the list that a Map holds under the key. */

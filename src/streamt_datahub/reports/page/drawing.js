@@ -9,10 +9,12 @@ import {
   element,
   icon,
   markBadges,
+  markTone,
   wrappable,
 } from "./dom.js";
 import { arrange, boundsOf, curve, place } from "./layout.js";
 import { ANY } from "./lineage.js";
+import { weightOf } from "./scene.js";
 
 // An open card shows this many columns, and the lit ones. The panel lists them all.
 const MOST_ROWS = 30;
@@ -27,7 +29,7 @@ export function draw(world, scene, isOpen, actions) {
   for (const [card, slot] of slots) {
     slot.rows = new Map();
     slot.element = cardElement(card, slot.rows, scene, isOpen(card), actions);
-    slot.litRows = scene.lit.get(card)?.size;
+    slot.litRows = scene.reach ? 0 : scene.lit.get(card)?.size;
   }
   // The order of the elements is the order of the Tab key.
   const cards = layers.flat().filter((slot) => slot.card);
@@ -71,7 +73,7 @@ function measure(layers) {
 
 function cardElement(card, rows, scene, isOpen, actions) {
   const { selection, lit } = scene;
-  const isSelected = selection.card === card;
+  const isSelected = (selection.finding ?? selection).card === card;
   const litRows = lit.get(card) ?? new Map();
   const shown = card.columns.filter(
     (column, index) => (isOpen && index < MOST_ROWS) || litRows.has(column.name) || column.marks,
@@ -84,7 +86,9 @@ function cardElement(card, rows, scene, isOpen, actions) {
     isSelected && "selected",
     lit.size > 0 && (lit.has(card) ? "lit" : "dim"),
     isPossible && "possible",
-    ...(card.marks ?? []).map((mark) => mark.replace(" ", "-")),
+    // The first mark is the worst.
+    card.marks && markTone(card.marks[0]),
+    card.marks?.includes("removed") && "gone",
   ];
   const head = element(
     "button.head",
@@ -134,8 +138,9 @@ function rowElement(card, column, rowsAbove, { selection, lit }, actions) {
   const held = selection.classified && column.isProtected ? classTone(column) : "";
   const badges = [...markBadges(column), classBadge(column)].filter(Boolean);
   if (column.isMissing && !column.marks) badges.push(element("span.badge.breaks", {}, "missing"));
+  const mark = selection.finding && isCertain ? markTone(selection.finding.mark) : "";
   const row = element(
-    `button.row.${tone}.${held}.${column.marks?.includes("removed") ? "removed" : ""}`,
+    `button.row.${tone}.${held || mark}.${column.marks?.includes("removed") ? "gone" : ""}`,
     {
       "data-focus": `row ${card.index} ${column.name}`,
       "aria-current": isSelected || undefined,
@@ -185,7 +190,9 @@ function linesOf(scene, { slots, routes }) {
   const lines = [];
   for (const [edge, lanes] of routes) {
     const ends = { from: { card: edge.from, path: ANY }, to: { card: edge.to, path: ANY } };
-    const plain = { ...ends, isCertain: true, tone: edgeTone(edge, scene) };
+    const tone = edgeTone(edge, scene);
+    const isSure = ({ certain }) => certain.has(edge.from) && certain.has(edge.to);
+    const plain = { ...ends, tone, isCertain: tone !== "path" || scene.reach.some(isSure) };
     const between = links.get(`${edge.from.index} ${edge.to.index}`) ?? [plain];
     for (const link of between.length > MOST_LINES ? [{ ...gravest(between), ...ends }] : between) {
       lines.push({ ...link, lanes, start: slots.get(edge.from), end: slots.get(edge.to) });
@@ -201,15 +208,13 @@ function linesOf(scene, { slots, routes }) {
 }
 
 function gravest(links) {
-  const weight = ({ tone, isCertain, isRead }) =>
-    4 * (tone === "protected") + 2 * !isRead + isCertain;
-  return links.reduce((one, other) => (weight(other) > weight(one) ? other : one));
+  return links.reduce((one, other) => (weightOf(other) > weightOf(one) ? other : one));
 }
 
 function edgeTone({ from, to, mark }, { lit, reach, selection }) {
-  const isOnPath = reach && [reach.up, reach.down].some((side) => side.has(from) && side.has(to));
-  const isInGroup = (selection.owner || selection.project) && lit.has(from) && lit.has(to);
-  if (mark) return mark;
+  const isOnPath = reach?.some(({ all }) => all.has(from) && all.has(to));
+  const isInGroup = (selection.group || selection.project) && lit.has(from) && lit.has(to);
+  if (mark && !selection.finding) return markTone(mark);
   if (isOnPath) return "path";
   return !lit.size || isInGroup ? "plain" : "dim";
 }

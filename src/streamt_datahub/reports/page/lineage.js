@@ -1,4 +1,4 @@
-// Links the page's data into objects, and follows cards and columns through them.
+// Links the page's data into objects, and finds a card's neighbours and a column's row.
 
 import { addTo } from "./dom.js";
 
@@ -7,154 +7,86 @@ export const ANY = "";
 
 /** Replaces each index in the data with its card, and gives each card its jobs and edges. */
 export function connect(data) {
-  const { cards, projects } = data;
+  const { cards, projects, findings = [], changes = [], markedEdges = [] } = data;
   cards.forEach((card, index) => {
-    const columns = card.columns ?? [];
-    Object.assign(card, { index, columns, readers: [], writers: [], ins: [], outs: [] });
+    Object.assign(card, { index, readers: [], writers: [], ins: [], outs: [] });
     card.project = projects[card.project];
-    card.byPath = new Map(columns.map((column) => [column.name, column]));
+    card.byPath = new Map(card.columns.map((column) => [column.name, column]));
+    markColumns(card);
   });
-  const addEdge = (from, to, mark) => {
-    const edge = { from, to, mark };
-    from.outs.push(edge);
-    to.ins.push(edge);
-  };
   const toRef = ([card, path]) => ({ card: cards[card], path });
-  for (const job of data.jobs) {
-    job.card = cards[job.card];
-    job.card.job = job;
-    job.inputs = (job.inputs ?? []).map((index) => cards[index]);
-    job.outputs = (job.outputs ?? []).map((index) => cards[index]);
-    job.reads = (job.reads ?? []).map(toRef);
-    job.withheld = (job.withheld ?? []).map(toRef);
-    job.edges ??= [];
-    for (const edge of job.edges) {
-      edge.to = toRef(edge.to);
-      edge.origins = (edge.origins ?? []).map(toRef);
-    }
-    for (const input of job.inputs) {
-      input.readers.push(job);
-      addEdge(input, job.card);
-    }
-    for (const output of job.outputs) {
-      output.writers.push(job);
-      if (output !== job.card) addEdge(job.card, output);
-    }
-    if (!job.outputs.includes(job.card)) job.card.writers.push(job);
-  }
-  for (const [from, to, mark] of data.markedEdges ?? []) {
+  for (const job of data.jobs) connectJob(job, cards, toRef);
+  for (const [from, to, mark] of markedEdges) {
     const edge = cards[from].outs.find((each) => each.to === cards[to]);
-    if (edge) edge.mark = mark;
-    else addEdge(cards[from], cards[to], mark);
+    // No data takes an edge that is removed, or one to a test.
+    Object.assign(edge ?? addEdge(cards[from], cards[to]), { mark, isOnlyDrawn: !edge });
   }
-  for (const finding of data.findings ?? []) {
-    finding.card = cards[finding.card];
-    finding.at &&= toRef(finding.at);
+  for (const entry of [...findings, ...changes]) {
+    entry.card = cards[entry.card];
+    entry.dataset = cards[entry.dataset];
+    entry.project = projects[entry.project];
   }
-  return { ...data, byId: new Map(cards.map((card) => [card.id, card])) };
+  return {
+    ...data,
+    findings,
+    changes,
+    holdings: data.holdings.map((each) => ({ ...toRef(each), ...each[2] })),
+    flows: data.flows.map(([from, to, isMasked, isCertain]) => {
+      return { from: toRef(from), to: toRef(to), isMasked, isCertain };
+    }),
+    byId: new Map(cards.map((card) => [card.id, card])),
+  };
+}
+
+function addEdge(from, to) {
+  const edge = { from, to };
+  from.outs.push(edge);
+  to.ins.push(edge);
+  return edge;
+}
+
+function connectJob(job, cards, toRef) {
+  job.card = cards[job.card];
+  job.card.job = job;
+  job.inputs = (job.inputs ?? []).map((index) => cards[index]);
+  job.outputs = (job.outputs ?? []).map((index) => cards[index]);
+  job.reads = (job.reads ?? []).map(toRef);
+  job.withheld = (job.withheld ?? []).map(toRef);
+  job.edges ??= [];
+  for (const edge of job.edges) {
+    edge.to = toRef(edge.to);
+    edge.origins = (edge.origins ?? []).map(toRef);
+  }
+  for (const input of job.inputs) {
+    input.readers.push(job);
+    addEdge(input, job.card);
+  }
+  for (const output of job.outputs) {
+    output.writers.push(job);
+    if (output !== job.card) addEdge(job.card, output);
+  }
+}
+
+/** Marks the columns that a change adds or changes, and gives a row to those that it removes. */
+function markColumns(card) {
+  const changed = new Map(Object.entries(card.changedColumns ?? {}));
+  for (const [name, change] of changed) {
+    const isOnItsOwn = changed.get(parentOf(card, name))?.mark !== change.mark;
+    if (change.mark === "removed" && isOnItsOwn && !card.byPath.has(name)) {
+      card.columns.push({ name, isMissing: true });
+      card.byPath.set(name, card.columns.at(-1));
+    }
+    Object.assign(card.byPath.get(name) ?? {}, { marks: [change.mark], change });
+  }
 }
 
 /** What holds a field. A dot does not tell, since `a.b` may be a column. */
-export function parentOf(card, path) {
+function parentOf(card, path) {
   if (card.byPath.has(path)) return card.byPath.get(path).parent;
   return path.includes(".") ? path.slice(0, path.lastIndexOf(".")) : undefined;
 }
 
-/** Whether the path `inner` is `outer`, or a field inside it. */
-function within(card, inner, outer) {
-  if (inner === outer) return true;
-  if (!inner.startsWith(`${outer}.`)) return false;
-  const parent = parentOf(card, inner);
-  return parent !== undefined && within(card, parent, outer);
-}
-
-function overlaps(one, other) {
-  if (one.card !== other.card) return false;
-  if (one.path === ANY) return true;
-  return within(one.card, one.path, other.path) || within(one.card, other.path, one.path);
-}
-
-/** Where `at` is on the far side of an edge. In a copy, a field follows what holds it. */
-function across(edge, at, near, far) {
-  const isField = edge.isCopy && at.path.length > near.path.length;
-  return isField ? { card: far.card, path: far.path + at.path.slice(near.path.length) } : far;
-}
-
-function isRouted(job, input, output) {
-  const isRoute = ([from, to]) => from === input.index && to === output.index;
-  return !job.routes || output === job.card || job.routes.some(isRoute);
-}
-
-// A step is one job's part of a path: {job, from, to, isCertain}. `to` is null where the job reads
-// the column and does not pass it on.
-
-export function* stepsDown(from) {
-  const isKnown = from.path !== ANY;
-  for (const job of from.card.readers) {
-    let isPassed = false;
-    for (const edge of job.edges) {
-      for (const origin of edge.origins.filter((each) => overlaps(from, each))) {
-        isPassed = true;
-        const to = across(edge, from, origin, edge.to);
-        yield { job, from: isKnown ? from : origin, to, isCertain: isKnown };
-      }
-    }
-    if (!isPassed && job.reads.some((read) => overlaps(from, read))) {
-      yield { job, from, to: null, isCertain: isKnown };
-    }
-    const holdsIt = ({ card, path }) => card === from.card && within(card, from.path, path);
-    if (job.state === "complete" || job.withheld.some(holdsIt)) continue;
-    for (const card of job.outputs.length ? job.outputs : [job.card]) {
-      if (!isRouted(job, from.card, card)) continue;
-      yield { job, from, to: { card, path: ANY }, isCertain: false };
-    }
-  }
-}
-
-function* stepsUp(to) {
-  const isKnown = to.path !== ANY;
-  for (const job of to.card.writers) {
-    let isExplained = false;
-    for (const edge of job.edges.filter((each) => overlaps(to, each.to))) {
-      isExplained ||= edge.origins.length > 0 && within(to.card, to.path, edge.to.path);
-      for (const origin of edge.origins) {
-        const from = across(edge, to, edge.to, origin);
-        yield { job, from, to: isKnown ? to : edge.to, isCertain: isKnown };
-      }
-    }
-    if (job.state === "complete" || isExplained) continue;
-    const inputs = job.inputs.filter((input) => isRouted(job, input, to.card));
-    for (const card of inputs.length || job.card === to.card ? inputs : [job.card]) {
-      yield { job, from: { card, path: ANY }, to, isCertain: false };
-    }
-  }
-}
-
-/** Every step from the starts in one direction. Past a step that is only possible, all are. */
-function follow(starts, stepsFrom, end) {
-  const steps = [];
-  const seen = new Set();
-  const queues = { certain: [...starts], possible: [] };
-  for (const queue of [queues.certain, queues.possible]) {
-    for (const at of queue) {
-      const key = `${at.card.index} ${at.path}`;
-      if (seen.has(key)) continue;
-      seen.add(key);
-      for (const step of stepsFrom(at)) {
-        step.isCertain &&= queue === queues.certain;
-        steps.push(step);
-        if (!step[end]) continue;
-        queues[step.isCertain ? "certain" : "possible"].push(listed(step[end], 2));
-      }
-    }
-  }
-  return steps;
-}
-
-/**
- * The column, cut to at most `levels` fields below one that its card lists. Without a limit, a
- * circle of projects that nest a ROW in itself would make ever longer paths.
- */
+/** The column, cut to at most `levels` fields below one that its card lists. */
 export function listed({ card, path }, levels = 0) {
   const chain = [];
   for (let each = path; each !== undefined; each = parentOf(card, each)) {
@@ -162,20 +94,6 @@ export function listed({ card, path }, levels = 0) {
     if (card.byPath.has(each)) break;
   }
   return { card, path: chain[Math.max(0, chain.length - 1 - levels)] };
-}
-
-/** The steps upstream and downstream of a column. */
-export function traceColumn(card, path) {
-  // The rows of a job's own card are the columns that it writes.
-  const written = (card.job?.edges ?? []).map((edge) => edge.to).filter((to) => to.path === path);
-  const starts = written.length ? written : [{ card, path }];
-  const toOutputs = starts
-    .filter((to) => to.card !== card)
-    .map((to) => ({ job: card.job, from: { card, path }, to, isCertain: true }));
-  return {
-    up: follow(starts, stepsUp, "from"),
-    down: [...toOutputs, ...follow(starts, stepsDown, "to")],
-  };
 }
 
 /** The cards that the edges lead to from the starts, nearest first, each with its distance. */
@@ -187,12 +105,26 @@ export function distances(starts, neighbours) {
   return found;
 }
 
-const exists = (edge) => edge.mark !== "removed";
+const exists = (edge) => !edge.isOnlyDrawn;
 export const before = (card) => card.ins.filter(exists).map((edge) => edge.from);
 export const after = (card) => card.outs.filter(exists).map((edge) => edge.to);
 
-export function cardsByOwner(cards) {
+/** What gives a card to each kind of group: an owner, a tag or a class. */
+export const GROUPS = {
+  owner: (card) => card.owners ?? [],
+  tag: (card) => card.tags ?? [],
+  level: (card) => [...card.columns, card.unlisted].flatMap((column) => column?.level ?? []),
+};
+
+/** The cards of each owner, tag or class. */
+export function cardsBy(kind, cards) {
   const found = new Map();
-  for (const card of cards) for (const owner of card.owners ?? []) addTo(found, owner, card);
+  for (const card of cards)
+    for (const name of new Set(GROUPS[kind](card))) addTo(found, name, card);
   return found;
+}
+
+/** The findings that concern a column of a dataset. */
+export function findingsOfColumn({ findings }, card, path) {
+  return findings.filter(({ dataset, columns }) => dataset === card && columns?.includes(path));
 }

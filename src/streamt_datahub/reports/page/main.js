@@ -1,10 +1,11 @@
 // Keeps the selection in the address, shows it, and connects the controls.
 
+import { addressOf, selectionInAddress } from "./address.js";
 import { cameraFor } from "./camera.js";
 import { byId, counted, element } from "./dom.js";
 import { draw } from "./drawing.js";
 import { boundsOf } from "./layout.js";
-import { after, before, cardsByOwner, connect } from "./lineage.js";
+import { after, before, connect } from "./lineage.js";
 import { panelContent } from "./panel.js";
 import { sceneOf } from "./scene.js";
 import { startSearch } from "./search.js";
@@ -15,54 +16,20 @@ const camera = cameraFor(stage, world);
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 // The cards that the user has opened or closed. Of the others, only the selected one is open.
 const toggled = new Map();
+// How each address was left, so that Back and Forward return to it.
+const visits = new Map();
 let scene;
 let drawn;
 
 const isOpen = (card) => toggled.get(card) ?? card === scene.selection.card;
 
-function addressOf({ card, column, owner, project, classified }) {
-  const values = { node: card?.id, column, owner, project: project?.name };
-  const pairs = Object.entries({ ...values, classified: classified ? "1" : undefined });
-  const query = new URLSearchParams(pairs.filter(([, value]) => value !== undefined));
-  return `#${String(query).replaceAll("%2F", "/")}`;
-}
-
-/** A link may be older than the page, so `lost` names what it asks for and the page lacks. */
-function selectionInAddress() {
-  const query = new URLSearchParams(location.hash.slice(1));
-  const [node, column, owner, name] = ["node", "column", "owner", "project"].map((key) =>
-    query.get(key),
-  );
-  const card = graph.byId.get(node);
-  const project = graph.projects.find((each) => each.name === name);
-  const classified = query.has("classified");
-  if (card && column && (card.byPath.has(column) || card.isOpen)) {
-    return { card, column, classified };
-  }
-  if (card) return { card, classified, lost: column };
-  if (project) return { project, classified };
-  if (cardsByOwner(graph.cards).has(owner)) return { owner, classified };
-  return { classified, lost: node ?? owner ?? name };
-}
-
 /** `anchor` is a card that was clicked, and so must not move under the pointer. */
-function select(target, anchor) {
-  const address = addressOf({ classified: scene.selection.classified, ...target });
+function go(address, anchor) {
   if (address !== (location.hash || "#")) history.pushState(null, "", address);
-  if (target.card) toggled.delete(target.card);
   show(anchor);
 }
 
-function link(target, className, ...children) {
-  const href = addressOf({ classified: scene.selection.classified, ...target });
-  const click = (event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    select(target);
-    panel.focus();
-  };
-  return element(`a.${className}`, { href, click }, children);
-}
+const select = (target, anchor) => go(addressOf(target), anchor);
 
 const actions = {
   select: (target) => select(target, target.card),
@@ -108,33 +75,67 @@ function redraw(anchor, column) {
 }
 
 function show(anchor) {
-  const isFirst = !drawn;
-  scene = sceneOf(graph, selectionInAddress());
+  const isFirst = !scene;
+  if (scene) visits.set(addressOf(scene.selection), currentVisit());
+  scene = sceneOf(graph, selectionInAddress(graph));
   const { card, column, classified } = scene.selection;
+  toggled.delete(card);
   byId("classified").setAttribute("aria-checked", classified);
-  panel.replaceChildren(element("div", {}, panelContent(graph, scene, link)));
+  panel.replaceChildren(element("div", {}, panelContent(graph, scene)));
   panel.scrollTop = 0;
   byId("note").textContent = noteText();
   byId("legend").replaceChildren(...legendItems());
   if (!scene.cards.length) return;
   redraw(anchor, column);
+  frame(anchor, !isFirst);
+}
 
+/** Moves the view to the selection. A column's path and a finding are shown whole. */
+function frame(anchor, isSmooth) {
+  const { card, column, finding } = scene.selection;
   const subjects = scene.subjects.map((each) => drawn.slots.get(each)).filter(Boolean);
   const core = boxOf(card, column) ?? subjects[0] ?? drawn.layers[0].find((slot) => slot.card);
   const wanted = subjects.length ? boundsOf(subjects) : drawn.bounds;
-  if (anchor && (column === undefined || camera.shows(wanted))) camera.reveal(core);
-  else camera.fit(camera.canRead(drawn.bounds) ? drawn.bounds : wanted, core, !isFirst);
+  const isWhole = column !== undefined || finding;
+  if (anchor && (!isWhole || camera.shows(wanted))) camera.reveal(core);
+  else if (camera.canRead(drawn.bounds)) camera.fit(drawn.bounds, core, isSmooth);
+  else camera.fit(wanted, isWhole ? undefined : core, isSmooth);
+}
+
+const panelLinks = () => [...panel.querySelectorAll("a")];
+const stageSize = () => `${stage.clientWidth} ${stage.clientHeight}`;
+
+function currentVisit() {
+  return {
+    openLists: [...panel.querySelectorAll("section.whole")].map((each) => each.ariaLabel),
+    focusedLink: panelLinks().indexOf(document.activeElement),
+    scrollTop: panel.scrollTop,
+    view: camera.view(),
+    size: stageSize(),
+  };
+}
+
+function showAgain() {
+  show();
+  const visit = visits.get(addressOf(scene.selection));
+  if (!visit) return;
+  for (const list of panel.querySelectorAll("section")) {
+    if (visit.openLists.includes(list.ariaLabel)) list.querySelector(".all")?.click();
+  }
+  panelLinks()[visit.focusedLink]?.focus();
+  panel.scrollTop = visit.scrollTop;
+  if (visit.size === stageSize()) camera.restore(visit.view);
 }
 
 function noteText() {
   const { lost } = scene.selection;
-  if (lost) return `This page has nothing named ${lost}.`;
+  if (lost) return lost;
   if (!graph.cards.length) return graph.verdict ?? "There is no source, model or exposure to draw.";
   if (scene.cards.length === graph.cards.length) return "";
   const drawnCards = new Set(scene.cards);
   const hidden = scene.subjects.filter((card) => !drawnCards.has(card)).length;
   const start = `Showing ${scene.cards.length} of ${counted(graph.cards.length, "card")}.`;
-  const what = scene.lit.size ? "are lit" : "are changed";
+  const what = scene.lit.size ? "are lit" : "are marked";
   if (hidden) return `${start} ${hidden.toLocaleString("en")} more ${what}.`;
   return `${start} Search or click to see others.`;
 }
@@ -142,16 +143,19 @@ function noteText() {
 /** Explains the kinds of line that the scene has. */
 function legendItems() {
   const links = [...scene.links.values()];
-  const marks = scene.cards.flatMap((card) => card.outs.map((edge) => edge.mark));
+  const { finding } = scene.selection;
+  const edges = finding ? [finding] : scene.cards.flatMap((card) => card.outs);
+  const marks = edges.map((edge) => edge.mark);
+  const isDoubted = scene.reach?.some(({ certain, all }) => all.size > certain.size);
   const has = (tone) => links.some((each) => each.tone === tone && each.isCertain && !each.isRead);
   const items = [
     ["path", "Value flows", has("path")],
     ["protected", "Unmasked", has("protected")],
     ["masked", "Masked", has("masked")],
     ["read", "Only read", links.some((each) => each.isRead)],
-    ["possible", "Possible", links.some((each) => !each.isCertain)],
+    ["possible", "Possible", isDoubted || links.some((each) => !each.isCertain)],
     ["breaks", "Breaks", marks.includes("breaks")],
-    ["may-break", "May break", marks.includes("may-break")],
+    ["may-break", "May break", marks.includes("may break")],
     ["added", "Added", marks.includes("added")],
     ["removed", "Removed", marks.includes("removed")],
   ];
@@ -164,7 +168,26 @@ function legendItems() {
 
 const fitAll = () => drawn && camera.fit(drawn.bounds);
 const showOverview = () => select({ classified: false });
+const reframe = () => drawn && frame(undefined, false);
+
+function focusGraph() {
+  const head = world.querySelector(".selected .head") ?? world.querySelector(".head");
+  head?.focus({ preventScroll: true });
+}
+
+function showPanel(isShown) {
+  if (panel.hidden !== isShown) return;
+  panel.hidden = !isShown;
+  byId("details").setAttribute("aria-expanded", isShown);
+  reframe();
+}
+
 const commands = {
+  g: focusGraph,
+  d() {
+    showPanel(true);
+    panel.focus();
+  },
   "/": () => byId("search").focus(),
   "+": () => camera.zoom(1.25),
   "=": () => camera.zoom(1.25),
@@ -178,11 +201,8 @@ const buttons = {
   "zoom-in": commands["+"],
   "zoom-out": commands["-"],
   classified: () => select({ ...scene.selection, classified: !scene.selection.classified }),
-  details() {
-    panel.hidden = !panel.hidden;
-    byId("details").setAttribute("aria-expanded", !panel.hidden);
-    show();
-  },
+  details: () => showPanel(panel.hidden),
+  skip: focusGraph,
 };
 for (const [id, run] of Object.entries(buttons)) byId(id).addEventListener("click", () => run());
 
@@ -190,8 +210,9 @@ addEventListener("keydown", (event) => {
   const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
   if (event.defaultPrevented || hasModifier || event.target === byId("search")) return;
   const arrow = !panel.contains(event.target) && ARROWS[event.key];
+  const command = commands[event.key] ?? commands[event.key.toLowerCase()];
   if (arrow) camera.pan(-80 * arrow[0], -80 * arrow[1], true);
-  else if (commands[event.key]) commands[event.key]();
+  else if (command) command();
   else return;
   event.preventDefault();
 });
@@ -200,7 +221,15 @@ world.addEventListener("focusin", ({ target }) => {
   if (!slot || !target.matches(":focus-visible")) return;
   camera.reveal({ ...slot, y: slot.y + target.offsetTop, height: target.offsetHeight });
 });
-addEventListener("popstate", () => show());
+panel.addEventListener("click", (event) => {
+  const address = event.target.closest("a[href^='#']")?.getAttribute("href");
+  if (!address || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  go(address);
+  panel.focus();
+});
+addEventListener("popstate", showAgain);
+addEventListener("resize", reframe);
 startSearch(graph, (target) => {
   select(target);
   if (target.card && !focusOn(`row ${target.card.index} ${target.column}`)) {

@@ -1,84 +1,57 @@
 // Fills the panel with the details of the selection, or with an overview.
 
-import { addTo, cardIcon, classBadge, counted, element, markBadges, wrappable } from "./dom.js";
-import { ANY, after, before, cardsByOwner, listed } from "./lineage.js";
+import { cardIcon, classBadge, counted, element, markBadges, wrappable } from "./dom.js";
+import { findingDetails, findingSections, reviewDetails } from "./findings.js";
+import { ANY, after, before, cardsBy, findingsOfColumn, listed } from "./lineage.js";
+import {
+  capitalized,
+  cardItem,
+  caution,
+  facts,
+  groupChip,
+  heading,
+  inCode,
+  label,
+  link,
+  notes,
+  projectChip,
+  prose,
+  quiet,
+  section,
+} from "./widgets.js";
 
-const FIRST_ITEMS = 12;
 const FIRST_COLUMNS = 60;
 const STATES = {
   partial: "Only some of its columns are known, so other paths through it are dashed.",
   unknown: "What it does with columns is not known, so every path through it is dashed.",
 };
+const NO_DESTINATION = "Where this sink writes is not known.";
+const DOUBTS = {
+  "open-columns": "its columns are not fully known",
+  rows: "filters, joins or groups by it, which may change every row",
+};
+export const GROUP_TITLES = { owner: "Owner", tag: "Tag", level: "Class" };
 
-/** `link(target, className, ...children)` makes a link that selects the target. */
-export function panelContent(graph, scene, link) {
-  const { card, column, owner, project, classified } = scene.selection;
-  const items = itemMakers(link);
-  if (column !== undefined) return [columnDetails(scene, graph, link, items), notes(graph)];
-  if (card) return cardDetails(card, graph, link, items);
-  if (owner || project) {
-    const cards = graph.cards.filter((c) => c.project === project || c.owners?.includes(owner));
-    return [
-      heading(owner ? "Owner" : "Project", owner ?? project.name),
-      prose(project?.description),
-      section(owner ? "Owns" : "Holds", cards, items.card),
-    ];
-  }
-  if (classified) return [classifiedDetails(scene, items), notes(graph)];
-  return graph.findings ? reviewDetails(graph, link, items) : overview(graph, link, items);
+export function panelContent(graph, scene) {
+  const { card, column, finding, group, project, classified } = scene.selection;
+  if (finding) return findingDetails(finding);
+  if (column !== undefined) return [columnDetails(scene, graph), notes(graph)];
+  if (card) return cardDetails(card, graph);
+  if (group || project) return groupDetails(scene, graph);
+  if (classified) return [classifiedDetails(graph), notes(graph)];
+  return graph.verdict ? reviewDetails(graph) : overview(graph);
 }
 
-function itemMakers(link) {
-  const label = (name, below) =>
-    element("span", {}, element("b", {}, wrappable(name)), below && element("small", {}, below));
-  return {
-    label,
-    card: (card) =>
-      link({ card }, "item", cardIcon(card), label(card.name, card.label), markBadges(card)),
-    /** A column on a path. `words` says what happens to it there. */
-    stop: ({ card, path, words }) => {
-      const column = card.byPath.get(path);
-      const target = column ? { card, column: path } : { card };
-      const below = [column && element("code", {}, wrappable(path)), column && words && " ", words];
-      return link(target, "item", cardIcon(card), label(card.name, below), classBadge(column));
-    },
-  };
+/** A column on a path. `words` says what happens to it there. */
+function stopItem({ card, path, words }) {
+  const column = card.byPath.get(path);
+  const target = column ? { card, column: path } : { card };
+  const below = [column && inCode(path), column && words && " ", words];
+  return link(target, "item", cardIcon(card), label(card.name, below), classBadge(column));
 }
 
-function heading(above, name, ...rest) {
-  return [element("p.above", {}, above), element("h2", {}, wrappable(name)), ...rest];
-}
-
-const prose = (text) => text && element("p.prose", {}, text.trim());
-const caution = (text) => text && element("p.caution", {}, text);
-
-/** A titled list. A long one shows its start, and a button for the rest. */
-function section(title, values, makeItem, whenEmpty, first = FIRST_ITEMS) {
-  if (!values.length && !whenEmpty) return null;
-  const items = (some) => some.map((value) => element("li", {}, makeItem(value)));
-  const list = element("ul", {}, items(values.slice(0, first)));
-  const showAll = ({ currentTarget }) => {
-    for (const item of items(values.slice(first))) list.append(item);
-    list.children[first].querySelector("a")?.focus();
-    currentTarget.remove();
-  };
-  return element(
-    "section",
-    { "aria-label": title },
-    element("h3", {}, title, element("span", {}, values.length.toLocaleString("en"))),
-    values.length ? list : element("p.quiet", {}, whenEmpty),
-    values.length > first && element("button.all", { click: showAll }, "Show all"),
-  );
-}
-
-function facts(pairs) {
-  const filled = pairs.filter(([, value]) => value && value.length !== 0);
-  const rows = filled.map(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
-  return element("dl", {}, rows);
-}
-
-function overview(graph, link, items) {
-  const owners = [...cardsByOwner(graph.cards)].sort(([one], [other]) => (one < other ? -1 : 1));
+function overview(graph) {
+  const owners = [...cardsBy("owner", graph.cards)].sort(([a], [b]) => (a < b ? -1 : 1));
   const kinds = ["source", "model", "sink", "table", "exposure"];
   const counts = (cards) =>
     kinds
@@ -88,10 +61,11 @@ function overview(graph, link, items) {
       .join(", ");
   const projectItem = (project) => {
     const cards = graph.cards.filter((card) => card.project === project);
-    return link({ project }, "item", items.label(project.name, counts(cards)));
+    return link({ project }, "item", label(project.name, counts(cards)));
   };
   const keys = [
     ["/", "Search"],
+    ["G, D", "Go to the graph, or to the details"],
     ["Tab, arrows", "Move between cards"],
     ["+ − 0", "Zoom in, zoom out, fit"],
     ["Esc", "Back to this overview"],
@@ -100,35 +74,35 @@ function overview(graph, link, items) {
     heading("Overview", "Follow a column"),
     prose("Click a card to open it. Then click a column to see where it comes from and goes."),
     notes(graph),
+    findingSections(graph, graph.findings),
     section("Projects", graph.projects, projectItem),
-    section("Owners", owners, ([owner, cards]) =>
-      link({ owner }, "item", items.label(owner, counts(cards))),
+    section("Owners", owners, ([name, cards]) =>
+      link({ group: { kind: "owner", name } }, "item", label(name, counts(cards))),
     ),
     element("section.keys", {}, element("h3", {}, "Keys"), facts(keys)),
   ];
 }
 
-const notes = (graph) => (graph.notes ?? []).map(caution);
-
-function reviewDetails(graph, link, items) {
-  const findingItem = ({ card, at, text, name = card.name }) => {
-    const target = at?.card.byPath.has(at.path) ? { card: at.card, column: at.path } : { card };
-    return link(target, "item.finding", cardIcon(card), items.label(name, text ?? card.label));
-  };
-  const byMark = new Map();
-  for (const finding of graph.findings) addTo(byMark, finding.mark, finding);
+function groupDetails({ selection, subjects }, graph) {
+  const { group, project } = selection;
+  const isOwn = (each) =>
+    project
+      ? each.project === project
+      : group.kind === "owner" && each.owners?.includes(group.name);
+  const cards = project ? graph.cards.filter(isOwn) : subjects;
+  const changes = graph.changes.filter((each) => project && isOwn(each) && !each.card);
   return [
-    heading("This change", graph.verdict),
-    facts([["Tell", graph.notify.map((owner) => ownerChip(owner, link))]]),
-    [...byMark].map(([mark, findings]) => section(capitalized(mark), findings, findingItem)),
-    notes(graph),
+    heading(project ? "Project" : GROUP_TITLES[group.kind], (project ?? group).name),
+    prose(project?.description),
+    changes.flatMap((each) => each.text.map(capitalized).map(caution)),
+    findingSections(graph, graph.findings.filter(isOwn)),
+    section(project ? "Holds" : group.kind === "owner" ? "Owns" : "Found in", cards, cardItem),
   ];
 }
 
-const capitalized = (text) => text[0].toUpperCase() + text.slice(1);
-const ownerChip = (owner, link) => link({ owner }, "chip", owner);
+const lacksDestination = ({ kind, job }) => kind === "sink" && job && !job.outputs.length;
 
-function cardDetails(card, { findings = [] }, link, items) {
+function cardDetails(card, graph) {
   const { job, project } = card;
   const holders = new Set(card.columns.map((column) => column.parent));
   const columnItem = (column) => {
@@ -136,104 +110,99 @@ function cardDetails(card, { findings = [] }, link, items) {
     const type = holders.has(column.name) ? column.type?.split("<")[0] : column.type;
     const below = [type, column.description].filter(Boolean).join(" · ");
     const badges = [markBadges(column), classBadge(column)];
-    return link({ card, column: column.name }, "item", items.label(column.name, below), badges);
+    return link({ card, column: column.name }, "item", label(column.name, below), badges);
   };
   const testItem = ({ name, kind, columns }) =>
-    element("div.item", {}, items.label(columns ? `${kind}: ${columns.join(", ")}` : kind, name));
+    element("div.item", {}, label(columns ? `${kind}: ${columns.join(", ")}` : kind, name));
   const [urns, others] = [true, false].map((isUrn) =>
-    card.facts.filter(([name]) => name.endsWith("URN") === isUrn),
+    (card.facts ?? [])
+      .filter(([name]) => name.endsWith("URN") === isUrn)
+      .map(([name, value]) => [name, inCode(value)]),
   );
-  const inCode = ([name, value]) => [name, element("code", {}, wrappable(value))];
   const outside = { href: card.url, target: "_blank", rel: "noopener noreferrer" };
+  const changes = graph.changes.filter((each) => each.card === card);
+  const findings = graph.findings.filter((each) => [each.card, each.dataset].includes(card));
   return [
     heading(card.label, card.name, card.marks && element("p.marks", {}, markBadges(card))),
-    findings.map((each) => each.card === card && each.text && caution(capitalized(each.text))),
+    changes.flatMap((each) => each.text.map(capitalized).map(caution)),
     prose(card.description),
     facts([
-      ["Project", link({ project }, "chip", project.name)],
-      ["Owners", card.owners?.map((owner) => ownerChip(owner, link))],
-      ["Tags", card.tags?.map((tag) => element("span.chip", {}, tag))],
-      ...others.map(inCode),
+      ["Project", projectChip(project)],
+      ["Owners", card.owners?.map(groupChip("owner"))],
+      ["Tags", card.tags?.map(groupChip("tag"))],
+      ...others,
       ["Link", /^https?:\/\//i.test(card.url ?? "") && element("a", outside, wrappable(card.url))],
     ]),
+    caution(lacksDestination(card) && NO_DESTINATION),
     caution(job && STATES[job.state]),
-    job?.cause && element("p.quiet", {}, `The cause: ${job.cause}`),
+    quiet(job?.cause && `The cause: ${job.cause}`),
+    findingSections(graph, findings),
     section("Columns", card.columns, columnItem, "", FIRST_COLUMNS),
-    card.isOpen && element("p.quiet", {}, "It may have columns that are not listed."),
+    quiet(card.isOpen && "It may have columns that are not listed."),
     card.unlisted && facts([["Not listed", classBadge(card.unlisted)]]),
     section("Tests", card.tests ?? [], testItem),
-    section("Reads", before(card), items.card),
-    section("Read by", after(card), items.card),
-    element("section.urns", {}, facts(urns.map(inCode))),
+    section("Reads", before(card), cardItem),
+    section("Read by", after(card), cardItem),
+    element("section.urns", {}, facts(urns)),
   ];
 }
 
-function columnDetails({ selection, trace }, { findings = [] }, link, items) {
+function columnDetails({ selection, trace }, graph) {
   const { card, column: path } = selection;
-  const column = card.byPath.get(path) ?? {};
-  const [up, down] = [stops(trace.up, "from"), stops(trace.down, "to")];
-  const back = link({ card }, "", card.name);
-  const isUncertain = [...trace.up, ...trace.down].some((step) => !step.isCertain);
-  const about = findings.filter(({ at }) => at?.card === card && at.path === path);
+  const column = card.byPath.get(path);
   const whenFirst = card.writers.length ? "No input column." : "Nothing here writes it.";
+  const whenLast = lacksDestination(card) ? NO_DESTINATION : "Nothing here reads it.";
+  const absence = column.isMissing ? "does not have" : column.isUnlisted && "is not known to have";
   return [
-    heading(["Column of ", back], path),
+    heading(["Column of ", link({ card }, "", card.name)], path),
     prose(column.description),
     facts([
-      ["Type", !column.isMissing && element("code", {}, wrappable(column.type ?? "not known"))],
+      ["Type", !column.isMissing && inCode(column.type ?? "not known")],
       ["Class", column.isMasked ? [column.level, " ", classBadge(column)] : classBadge(column)],
       ["Change", markBadges(column)],
-      ["Old type", column.oldType && element("code", {}, wrappable(column.oldType))],
+      ["Before", inCode(column.change?.old)],
+      ["Now", inCode(column.change?.new)],
     ]),
-    about.map((finding) => caution(capitalized(finding.text))),
-    caution(column.isMissing && !about.length && `${card.name} does not have this column.`),
-    section("Comes from", up, items.stop, whenFirst),
-    section("Goes to", down, items.stop, "Nothing here reads it."),
-    isUncertain &&
-      element("p.quiet", {}, "A path is possible past a job whose columns are not fully known."),
+    caution(absence && `${card.name} ${absence} this column.`),
+    findingSections(graph, findingsOfColumn(graph, card, path)),
+    section("Comes from", stops(trace.up, "from", card), stopItem, whenFirst),
+    section("Goes to", stops(trace.down, "to", card), stopItem, whenLast),
   ];
 }
 
-function possibly(path, isCertain) {
-  if (path === ANY) return isCertain ? "in a column that is not listed" : "possibly, in any column";
-  return isCertain ? "" : "possibly";
-}
-
-/** Each column that the steps reach, once, nearest first and the certain before the possible. */
-function stops(steps, end) {
+/** Each column on one side, once, and then each card that is only possibly on that side. */
+function stops({ steps, doubts, beyond }, end, start) {
+  const reasons = new Map(doubts.map(({ job, reason }) => [job.card, DOUBTS[reason]]));
   const found = new Map();
-  for (const step of [...steps].sort((one, other) => other.isCertain - one.isCertain)) {
+  for (const step of steps.filter((each) => each[end] || end === "to")) {
     const { card, path } = step[end] ? listed(step[end]) : { card: step.job.card, path: ANY };
-    const reads = `${step.isCertain ? "reads" : "may read"} it, which may change its rows`;
-    const words = step[end] ? possibly(path, step.isCertain) : reads;
-    const key = `${card.index} ${path} ${!step[end]}`;
-    if (!found.has(key)) found.set(key, { card, path, words });
+    let words = step[end] ? "" : (reasons.get(card) ?? "reads it");
+    if (step[end] && lacksDestination(card)) words = "to a place that is not known";
+    found.set(`${card.index} ${path}`, { card, path, words });
   }
-  return [...found.values()];
+  const certain = new Set([start, ...[...found.values()].map(({ card }) => card)]);
+  const possible = [...beyond.keys()].filter((card) => !certain.has(card));
+  const why = (card) => (reasons.has(card) ? `possibly: ${reasons.get(card)}` : "possibly");
+  return [...found.values(), ...possible.map((card) => ({ card, path: ANY, words: why(card) }))];
 }
 
-function classifiedDetails({ lit, links }, items) {
-  const unmasked = [...links.values()].filter(({ tone }) => tone === "protected");
-  const reached = new Set(unmasked.map(({ to }) => to.card));
-  const groups = { leaves: [], masked: [], inside: [] };
-  for (const [card, rows] of lit) {
-    for (const [path, isCertain] of rows) {
-      const column = card.byPath.get(path) ?? card.unlisted;
-      const isMasked = column?.level ? column.isMasked : !reached.has(card);
-      const isEnd = ["table", "sink", "exposure"].includes(card.kind);
-      const words = possibly(path, isCertain);
-      groups[isMasked ? "masked" : isEnd ? "leaves" : "inside"].push({ card, path, words });
-    }
-  }
-  if (!lit.size) {
+function classifiedDetails({ holdings }) {
+  if (!holdings.length) {
     const text = "No column here is declared confidential, sensitive or highly sensitive.";
     return [heading("Classified data", "None is known"), prose(text)];
+  }
+  const groups = { leaves: [], masked: [], inside: [] };
+  for (const { card, path, isMasked, isPossible } of holdings) {
+    const isEnd = ["table", "sink", "exposure", "test"].includes(card.kind);
+    const words = [isPossible && "possibly", path === ANY && "in any column"];
+    const stop = { card, path, words: words.filter(Boolean).join(", ") };
+    groups[isMasked ? "masked" : isEnd ? "leaves" : "inside"].push(stop);
   }
   return [
     heading("Classified data", "Where it flows"),
     prose("Columns that are confidential or above, as declared or inherited."),
-    section("Unmasked in tables, sinks and exposures", groups.leaves, items.stop, "None."),
-    section("Unmasked in topics", groups.inside, items.stop),
-    section("Masked", groups.masked, items.stop),
+    section("Unmasked in tables, sinks and exposures", groups.leaves, stopItem, "None."),
+    section("Unmasked in topics", groups.inside, stopItem),
+    section("Masked", groups.masked, stopItem),
   ];
 }

@@ -1,48 +1,68 @@
-// Finds cards, columns, owners and projects as one types.
+// Finds cards, columns, owners, tags, classes and projects as one types.
 
 import { byId, cardIcon, classBadge, element, wrappable } from "./dom.js";
-import { cardsByOwner } from "./lineage.js";
+import { cardsBy } from "./lineage.js";
+import { GROUP_TITLES } from "./panel.js";
 
 const MOST_RESULTS = 30;
 
 /** Ignores case and accents. */
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
-/** Each entry is found by its `names`. Further words of a query may be in its `context`. */
+/**
+ * Each entry is found by its `names`, and by its `fullNames` only as a whole. Further words of a
+ * query may be in its `context`. Of equal matches, the earlier entry comes first.
+ */
 function entriesOf({ cards, projects }) {
-  const entry = (target, title, below, names, context = "") => {
-    return { target, title, below, names: names.map(folded), context: folded(context) };
-  };
+  const entry = (target, title, below, { names = [], fullNames = [], context = "" } = {}) => ({
+    target,
+    title,
+    below,
+    names: [title, ...names].map(folded),
+    fullNames: [title, ...fullNames].map(folded),
+    context: folded(context),
+  });
   const line = (card, ...parts) =>
     [...parts, ...(projects.length > 1 ? [card.project.name] : [])].join(" · ");
+  // A table often has the name of the model that it is filled from.
+  const ordered = [...cards].sort(
+    (one, other) => (one.kind === "table") - (other.kind === "table"),
+  );
   return [
-    ...cards.map((card) => {
-      const below = line(card, card.label, ...(card.aliases ?? []));
-      return entry({ card }, card.name, below, [card.name, ...(card.aliases ?? [])], below);
+    ...ordered.map((card) => {
+      const { name, id, aliases: names = [] } = card;
+      const below = line(card, card.label, ...names);
+      return entry({ card }, name, below, { names, fullNames: [id], context: below });
     }),
-    ...[...cardsByOwner(cards).keys()].map((owner) => entry({ owner }, owner, "Owner", [owner])),
-    ...projects.map((project) => entry({ project }, project.name, "Project", [project.name])),
-    ...cards.flatMap((card) =>
+    ...Object.entries(GROUP_TITLES).flatMap(([kind, title]) =>
+      [...cardsBy(kind, cards).keys()].map((name) =>
+        entry({ group: { kind, name } }, name, title, { names: [name.replace("_", " ")] }),
+      ),
+    ),
+    ...projects.map((project) => entry({ project }, project.name, "Project")),
+    ...ordered.flatMap((card) =>
       card.columns.map(({ name }) => {
         const below = line(card, `Column of ${card.name}`);
-        return entry({ card, column: name }, name, below, [name], `${card.id}.${name}`);
+        const fullNames = [card.name, card.id].map((holder) => `${holder}.${name}`);
+        return entry({ card, column: name }, name, below, { fullNames, context: fullNames[1] });
       }),
     ),
   ];
 }
 
-/** The entries that match: a whole name first, then its start, a part of it, and its context. */
+/** The entries that match: the exact name first, then another name, its start, a part, a context. */
 function matches(entries, query) {
   const words = query.split(/\s+/);
-  const ranks = [[], [], [], []];
+  const ranks = [[], [], [], [], []];
   for (const entry of entries) {
-    const { names, context } = entry;
+    const { names, fullNames, context } = entry;
     const isNamed = (word) => names.some((name) => name.includes(word));
-    if (names.includes(query)) ranks[0].push(entry);
-    else if (names.some((name) => name.startsWith(query))) ranks[1].push(entry);
-    else if (isNamed(query)) ranks[2].push(entry);
+    if (fullNames.includes(query)) ranks[0].push(entry);
+    else if (names.includes(query)) ranks[1].push(entry);
+    else if (names.some((name) => name.startsWith(query))) ranks[2].push(entry);
+    else if (isNamed(query)) ranks[3].push(entry);
     else if (words.length > 1 ? words.some(isNamed) : query.includes(".")) {
-      if (words.every((word) => isNamed(word) || context.includes(word))) ranks[3].push(entry);
+      if (words.every((word) => isNamed(word) || context.includes(word))) ranks[4].push(entry);
     }
   }
   return ranks.flat();
