@@ -161,7 +161,7 @@ def oracle_openlineage(session: nox.Session) -> None:
 
 @nox.session(tags=["ci"])
 def page(session: nox.Session) -> None:
-    """Lint the lineage page with Biome, and test it in a browser. Needs Node and Chromium."""
+    """Lint the lineage page, and test it. Needs Node, Chromium, Firefox and geckodriver."""
     session.run("npx", "--yes", "@biomejs/biome@2.6.11", "check", "--error-on-warnings")
     pytest(session, "tests/page/browser", *session.posargs, python=develop(session, "page"))
 

@@ -199,4 +199,6 @@ def test_a_path_is_fitted_with_both_its_ends_among_many_readers(visit, tmp_path)
     page = visit(content, "#node=p/m4&column=id")
     assert {"raw", "m8", "m4"} < cards(page, ".lit")
     assert all(is_in_view(page, card(page, name)) for name in cards(page))
+    assert card(page, "raw").bounding_box()["x"] < card(page, "m4").bounding_box()["x"]
+    assert page.locator("#world .edge.gap").count() == 1
     assert "m3" in cards(visit(content, "#node=p/m4"))

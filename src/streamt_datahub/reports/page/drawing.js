@@ -24,7 +24,7 @@ const TRACK = 6;
 
 /** Fills `world`. Returns the slot of each card, which has its box, and the box of them all. */
 export function draw(world, scene, isOpen, actions) {
-  const layout = arrange(scene.cards);
+  const layout = arrange(scene.cards, scene.gaps);
   const { slots, layers } = layout;
   for (const [card, slot] of slots) {
     slot.rows = new Map();

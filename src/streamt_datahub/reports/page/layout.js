@@ -16,10 +16,11 @@ const SWEEPS = 12;
  * Gives each card a slot, which has a layer and a place in it, and each edge a route: the slots of
  * its lanes. None of it depends on sizes, so opening a card keeps the order.
  */
-export function arrange(cards) {
+export function arrange(cards, furtherEdges) {
   const shown = new Set(cards);
   const edges = cards.flatMap((card) => card.outs).filter((edge) => shown.has(edge.to));
-  const { sorted, layerOf } = assignLayers(cards, shown);
+  edges.push(...furtherEdges);
+  const { sorted, layerOf } = assignLayers(cards, edges);
   const bands = orderProjects(sorted, layerOf);
   const layers = [];
   const newSlot = (card, layer) => {
@@ -62,11 +63,11 @@ function join(one, other) {
 }
 
 /** Puts each card to the right of its inputs. An edge that closes a circle points back. */
-function assignLayers(cards, shown) {
+function assignLayers(cards, edges) {
   const sorted = [];
   const seen = new Set();
-  const inputs = (card) => card.ins.map((edge) => edge.from).filter((each) => shown.has(each));
-  const outputs = (card) => card.outs.map((edge) => edge.to).filter((each) => shown.has(each));
+  const inputs = (card) => edges.filter(({ to }) => to === card).map(({ from }) => from);
+  const outputs = (card) => edges.filter(({ from }) => from === card).map(({ to }) => to);
   const visit = (card) => {
     if (seen.has(card)) return;
     seen.add(card);

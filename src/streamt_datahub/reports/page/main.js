@@ -154,6 +154,7 @@ function legendItems() {
     ["masked", "Masked", has("masked")],
     ["read", "Only read", links.some((each) => each.isRead)],
     ["possible", "Possible", isDoubted || links.some((each) => !each.isCertain)],
+    ["gap", "Steps left out", scene.gaps.length > 0],
     ["breaks", "Breaks", marks.includes("breaks")],
     ["may-break", "May break", marks.includes("may break")],
     ["added", "Added", marks.includes("added")],

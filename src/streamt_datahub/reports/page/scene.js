@@ -9,16 +9,18 @@ const MOST_FOR_ALL = 80;
 const NEIGHBOURHOOD = 30;
 // Among more cards than this, a column's path is drawn alone, so that it fits the window.
 const MOST_AROUND_A_PATH = 20;
-// Of a path with more cards than a neighbourhood, so many are drawn on each side of its column.
-const ALONG_A_SIDE = 5;
+// A path with more cards than that is drawn in outline. On each side of its column, that has so
+// many steps before the last, and so many cards beside each other.
+const FIRST_STEPS = 2;
 const IN_ONE_STEP = 4;
 
 /**
  * `lit` maps each lit card to its lit rows, and each of those to whether it is certain. `links`
  * join rows; a link's path is ANY where it ends at the card itself. `subjects` are to be in view.
+ * `gaps` are edges that stand for the steps of a path that are not drawn.
  */
 export function sceneOf(graph, selection) {
-  const scene = { lit: new Map(), links: new Map(), selection };
+  const scene = { lit: new Map(), links: new Map(), gaps: [], selection };
   const { card, column, finding, classified } = selection;
   if (finding) lightFinding(scene, finding, finding.columns ?? []);
   else if (column !== undefined) lightColumn(scene, graph);
@@ -145,13 +147,13 @@ function lightClassified(scene, { holdings, flows }) {
 
 function cardsToDraw(graph, scene) {
   if (scene.trace && graph.cards.length > MOST_AROUND_A_PATH) {
-    return scene.lit.size > NEIGHBOURHOOD ? outlineOfPath(scene) : [...scene.lit.keys()];
+    return scene.lit.size > MOST_AROUND_A_PATH ? outlineOfPath(scene) : [...scene.lit.keys()];
   }
   return graph.cards.length > MOST_FOR_ALL ? neighbourhood(graph, scene) : [...graph.cards];
 }
 
 /** On each side of a column: the way to its farthest end, and a few cards beside that way. */
-function outlineOfPath({ selection, links, lit }) {
+function outlineOfPath({ selection, links, lit, gaps }) {
   const chosen = new Set([selection.card]);
   const isCertain = (card) => [...lit.get(card).values()].includes(true);
   for (const [near, far] of [
@@ -166,7 +168,10 @@ function outlineOfPath({ selection, links, lit }) {
     while (way[0] !== selection.card) {
       way.unshift(cards.find((card) => next.get(card)?.includes(way[0])));
     }
-    for (const card of [...way.slice(0, ALONG_A_SIDE - 1), ...way.slice(-2)]) chosen.add(card);
+    const shown =
+      way.length > FIRST_STEPS + 3 ? [...way.slice(0, FIRST_STEPS + 1), way.at(-1)] : way;
+    for (const card of shown) chosen.add(card);
+    if (shown !== way) gaps.push({ [near]: shown.at(-2), [far]: shown.at(-1), mark: "gap" });
     for (const card of way.slice(0, 2)) {
       for (const each of [...new Set(next.get(card))].slice(0, IN_ONE_STEP)) chosen.add(each);
     }
