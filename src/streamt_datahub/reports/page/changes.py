@@ -135,13 +135,17 @@ def _mark_column(data: Json, deck: Deck, project: Pipeline, change: Change) -> N
         return
     record, shown = card.views[0].record, data["cards"][number]
     rows = shown.setdefault("changedColumns", {})
+    if (
+        field == "output" and path in rows
+    ):  # A change of its type says more than one of its origins.
+        return
     if new is None and path not in record.columns:
         # Of any other open record, it is only no longer known.
         if record.lacks(path) or card.views[0].is_source:
             rows[path] = filled(mark="removed", old=old if field == "schema" else None)
     elif old is None:
         rows[path] = {"mark": "added"}
-    elif field == "schema" or path not in rows:
+    else:
         rows[path] = filled(mark="changed", old=old, new=new)
 
 
