@@ -23,6 +23,7 @@ from streamt_datahub.workspace.builds import build_projects
 from tests.oracle.server.other_writers import ANN, CRAWL, CRAWLED, OWNERS, TAGS, tags_and_owners
 from tests.oracle.server.support import upsert
 from tests.publish.drawn import NAMES, draw_config, draw_project
+from tests.publish.overlaps import interleavings
 from tests.publish.support import NEVER_RETIRED, facts, write_project
 
 VERSIONS = ["v0.15.0.1", "v1.0.0", "v1.1.0", "v1.2.0", "v1.3.0", "v1.7.0"]
@@ -152,6 +153,18 @@ class Law:
         for catalog.aspects in states.values():
             outcomes.append(self._finish(before))
         return self._compare(outcomes, [*before, self.last])
+
+    def breaches_of_overlaps(self, pauses):
+        """Start the second step's publish at each request of the first's."""
+        catalog, (first, second) = self._seeded(), self.drawn[:2]
+        prepare_step(catalog, first)
+        prepare_step(catalog, second)
+        outcomes = []
+        for pair in interleavings(catalog, first.task, second.task, pauses):
+            self.stops += any(each.outcome != "done" for each in pair)
+            outcomes.append(self._finish([first, second]))
+            catalog.version = second.version
+        return self._compare(outcomes, [first, second, self.last])
 
     def _seeded(self):
         catalog = Catalog(self.drawn[0].version, self.stand_in.catalog.engine)

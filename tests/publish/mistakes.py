@@ -37,7 +37,18 @@ def _copied_settings(team, chance):
     team.run(str(copy), *chance.choice([[], ["--remove"]]))
 
 
-MISTAKES = [_alone, _wrong_environment, _unreadable_sql, _copied_settings]
+def _during_a_crawl(team, chance):
+    """A crawl is no drift, and a whole publish restores what it erased, even after a mistake."""
+    assert team.run().status == 0
+    for urn in [urn for urn in team.server.catalog.aspects if ":dataPlatform:kafka," in urn]:
+        team.put(urn, "datasetProperties", {"customProperties": {}}, "kafka-run")
+        team.put(urn, "globalTags", {"tags": []}, "kafka-run")
+    assert team.run("--check").status == 0
+    chance.choice(_SLIPS)(team, chance)
+    assert team.run().status == 0
+
+
+_SLIPS = [_alone, _wrong_environment, _unreadable_sql, _copied_settings]
 
 
 def losses_after_mistakes(team, seed):
@@ -53,7 +64,7 @@ def losses_after_mistakes(team, seed):
             break
     before, losses = team.facts(), []
     assert before
-    for mistake in chance.sample(MISTAKES * 2, 6):
+    for mistake in chance.sample([*_SLIPS, _during_a_crawl], 5):
         mistake(team, chance)
         losses += [(mistake.__name__, fact) for fact in lost(before, team.facts())]
     return losses

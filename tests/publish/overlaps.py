@@ -62,15 +62,15 @@ class Publisher(Server):
         return SimpleNamespace(status_code=status, content=json.dumps(answer), headers={})
 
 
-def interleavings(catalog, first, second, is_killed=False):
-    """Pause the first at each request, and then the second at each. Gives the two as they ended.
+def interleavings(catalog, first, second, pauses=range(1, 10_000), is_killed=False):
+    """Pause the first at each request, and then the second at each of `pauses`. Gives both, ended.
 
     Each starts from the catalog's present state. With `is_killed`, the first makes one more
-    request after the second has ended, and no other.
+    request after the second has paused, and no other.
     """
     start = dict(catalog.aspects), dict(catalog.metadata)
     for head_start in range(10_000):
-        for overlap in [10_000] if is_killed else range(1, 10_000):
+        for overlap in pauses:
             catalog.aspects, catalog.metadata = map(dict, start)
             one = Publisher(catalog, first).step(head_start)
             if one.outcome:

@@ -60,7 +60,7 @@ def test_without_the_repair_of_the_record_an_overlap_leaves_something(commits, m
 
 
 def test_a_publish_that_is_killed_during_an_overlap_leaves_no_job(commits):
-    results = list(overlapped("v1.7.0", commits, is_killed=True))
+    results = list(overlapped("v1.7.0", commits, pauses=[10_000], is_killed=True))
     assert ("killed", "done") in dict(results)
     assert [fact for _, found in results for fact in found if ":dataJob:" in fact[0]] == []
 

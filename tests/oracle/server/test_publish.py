@@ -110,6 +110,15 @@ def test_each_publish_may_stop_at_any_request(stand_in, histories, seed, monkeyp
         assert law.stops >= 6
 
 
+def test_a_second_publish_may_start_at_any_request_of_the_first(stand_in, histories):
+    laws = [
+        Law(stand_in, each) for each in histories if each[0].task.flows.keys() & each[1].task.flows
+    ]
+    for law in laws[:4]:
+        assert law.breaches_of_overlaps(pauses=[12, 10_000]) == set()
+    assert sum(law.stops for law in laws) > 20
+
+
 @pytest.mark.parametrize("seed", SEEDS[:20])
 def test_a_history_of_mistakes_loses_nothing(stand_in, tmp_path, seed):
     assert losses_after_mistakes(Team(tmp_path, stand_in), seed) == []
