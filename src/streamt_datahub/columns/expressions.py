@@ -173,7 +173,9 @@ def _call(call: syntax.Call, context: Context, has_over: bool = False) -> Field:
         findings.never_null.add(found.digest)
     if time := streaming.time_of_call(call, found, arguments):
         found = found._replace(traits=found.traits._replace(time=time))
-    return _with_pending(found, validation.late_problem(call, found.type, findings))
+    problem = validation.late_problem(call, found.type, findings, has_over)
+    context.seen.pending += [problem] if problem else []
+    return _with_pending(found, problem)
 
 
 def _compared_with_subquery(

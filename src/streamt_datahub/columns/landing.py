@@ -4,7 +4,7 @@ streamt names the sink's columns by its own reading of the SQL, and then inserts
 """
 
 import string
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from streamt_datahub.columns import syntax
 from streamt_datahub.columns.jobs import run_query
@@ -38,6 +38,23 @@ def is_misnamed(
     listed = _as_listed(select, names, [tables[name] for name in order])
     # With other names than the query's, the table has another width, and Flink refuses the job.
     return listed != names and len(listed) == len(names) and set(listed) == set(names)
+
+
+def other_names(
+    query: syntax.Source, result: Relation, tables: Callable[[], Mapping[str, Relation]]
+) -> frozenset[str] | None:
+    """The names in streamt's table, if a later branch of a UNION gives it others than the query."""
+    body = query
+    while isinstance(body, syntax.With):
+        body = body.body
+    if not (isinstance(body, syntax.SetOperation) and body.naming_branch):
+        return None
+    named = run_query(
+        _with_body(query, body.others[body.naming_branch - 1].source), tables()
+    ).result
+    if named is None or named.rests or set(_names(named)) == set(_names(result)):
+        return None
+    return frozenset(_names(named))
 
 
 def has_star(query: syntax.Source) -> bool:

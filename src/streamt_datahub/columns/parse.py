@@ -102,7 +102,7 @@ class _Parser(CallParser):
 
     def _branches(self, first: Source, is_bare_select: bool) -> Source:
         others = []
-        gives_values = True
+        gives_values, are_bracketed = True, [not is_bare_select]
         while self.key in SET_OPERATORS:
             at, word = self.at, self.next().upper()
             if word == "MINUS":
@@ -112,10 +112,14 @@ class _Parser(CallParser):
             if word != "INTERSECT":
                 gives_values = word == "UNION"
             operator = f"{word} ALL" if self.take_any(("ALL", "DISTINCT")) == "ALL" else word
+            are_bracketed.append(self.key == "(")
             others.append(syntax.Branch(self._branch(), operator, gives_values, at))
         if not others:
             return first
-        return syntax.SetOperation(first, tuple(others), is_bare_select and len(others) == 1)
+        # streamt takes the first of the SELECTs that are nearest the top of a left-deep tree.
+        depths = [len(others) + 1 - max(at, 1) + extra for at, extra in enumerate(are_bracketed)]
+        is_plain = is_bare_select and len(others) == 1
+        return syntax.SetOperation(first, tuple(others), is_plain, depths.index(min(depths)))
 
     def _branch(self) -> Source:
         at = self.at

@@ -200,6 +200,8 @@ class SetOperation(NamedTuple):
     others: tuple[Branch, ...]
     # Whether it has two branches, of which the first is a SELECT without brackets.
     is_plain: bool = False
+    # The branch after which streamt names the columns, counted from 0 for `first`.
+    naming_branch: int = 0
 
 
 class With(NamedTuple):

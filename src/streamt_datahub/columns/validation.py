@@ -6,6 +6,7 @@ A type is judged only where the resolver is certain of it, and only by its famil
 from collections.abc import Iterable, Iterator, Sequence
 
 from streamt_datahub.columns import syntax
+from streamt_datahub.columns.functions import PROCTIME
 from streamt_datahub.columns.problems import Problem
 from streamt_datahub.columns.relation import UNSURE, Relation, digest_of
 from streamt_datahub.columns.scope import Findings, Scope, known_column
@@ -80,8 +81,6 @@ def function_problem(call: Call, has_over: bool, clause: str | None) -> Problem 
             return invalid(f"{name} needs more arguments in Flink 1.18", at, name, False)
     if kind == "scalar" and (has_over or not {"DISTINCT", "ALL", "FILTER"}.isdisjoint(call.words)):
         return invalid(f"{name} is no aggregate, so it takes no OVER, DISTINCT or FILTER", at, name)
-    if kind == "over" and not has_over and name not in ("LAG", "LEAD"):
-        return invalid(f"{name} needs OVER", at, name)
     if clause and (has_over or kind == "aggregate"):
         return invalid(f"{name} is not allowed in {clause}", at, name)
     if name not in OLDEST_FUNCTIONS:
@@ -142,14 +141,23 @@ def type_problem(call: Call, findings: Findings) -> Problem | None:
     return _mistyped(f"an operator is given {' and '.join(wrong)}", call.at) if wrong else None
 
 
-def late_problem(value: Call | syntax.Cast, result: Type, findings: Findings) -> Problem | None:
+def late_problem(
+    value: Call | syntax.Cast, result: Type, findings: Findings, has_over: bool = False
+) -> Problem | None:
     """What Flink refuses only when it writes the code, so only in a value that is used."""
     if isinstance(value, syntax.Cast):
         kinds = {findings.of(value.value).type.kind, result.kind}
         is_wrong = "TIMESTAMP" in kinds and _NUMBER in map(_FAMILIES.get, kinds)
         reason = "it casts between a number and a TIMESTAMP"
         return _mistyped(reason, value.at) if is_wrong and not findings.is_partial else None
-    if value.name == "=" and value.words in (("=",), ("<>",)):
+    name = value.name
+    if name in FUNCTIONS and FUNCTIONS[name].kind == "over" and name not in ("LAG", "LEAD"):
+        return None if has_over else invalid(f"{name} needs OVER", value.at, name)
+    if name in _AUXILIARY and name.endswith("ROWTIME") and value.arguments:
+        time = findings.of(value.arguments[0])
+        if time.type == PROCTIME and time.traits.time and not time.origins:
+            return invalid(f"{name} needs a window of event time", value.at, name)
+    if name == "=" and value.words in (("=",), ("<>",)):
         families = {_family(each, findings) for each in value.arguments}
         has_column = not all(isinstance(each, Literal) for each in value.arguments)
         if families == {_TEXT, _NUMBER} and has_column:
@@ -185,10 +193,6 @@ def grouping_problems(
         if not window or _arguments(call, findings) != _arguments(window, findings):
             reason = f"{call.name} has no {_AUXILIARY[call.name]} of its arguments in GROUP BY"
             yield invalid(reason, call.at, call.name)
-        elif (
-            "ROWTIME" in call.name and findings.of(window.arguments[0]).traits.time == "processing"
-        ):
-            yield invalid(f"{call.name} needs a window of event time", call.at, call.name)
     names = [each for each in syntax.walk(*keys) if isinstance(each, Name)]
     # Such a key may be a ROW's field that another name reaches too.
     if not all(_own_path(each, scope) for each in names):

@@ -20,6 +20,7 @@ from streamt_datahub.columns import flaws, jobs, landing, records
 from streamt_datahub.columns.order import in_dependency_order
 from streamt_datahub.columns.problems import Problem
 from streamt_datahub.columns.relation import ROWTIME, Field, Relation, Rest
+from streamt_datahub.columns.scope import Findings
 from streamt_datahub.columns.statements import parse_all, stack_room
 from streamt_datahub.columns.vocabulary import ALWAYS_RESERVED, RESERVED
 from streamt_datahub.columns.warnings import CROWDED, job_warnings
@@ -100,6 +101,8 @@ class _Node:
     selected: tuple[str, ...] | None = None
     # The outputs that streamt does not know of, each with the input that lists no columns.
     unlisted_by: dict[str, str] = field(default_factory=dict)
+    # The names in streamt's table, where they are not those of its query's outputs.
+    other_names: frozenset[str] | None = None
     outcome: jobs.Resolution | None = None
     # Its declared list, and its topic's record, as tables.
     listed: Relation | None = None
@@ -221,6 +224,12 @@ class _Workspace:
         model.outcome, result = outcome, outcome.result
         implied |= outcome.findings.implied
         self._count(_width(outcome) - _width(before), model)
+        if result and model.is_flink_job and not isinstance(model.deployed, str):
+            model.other_names = landing.other_names(
+                model.deployed, result, partial(self._inputs, model)
+            )
+            # The topic then has columns that the query does not name.
+            result = Relation([*result.fields, Rest(None)]) if model.other_names else result
         if not dataset.has_one_writer:
             # On a circle, `SELECT *, 1 AS a` would gain a column in every round.
             if result and not (before and dataset.is_on_circle):
@@ -242,7 +251,7 @@ class _Workspace:
             tables = {name: self._table(source)}
             run = partial(jobs.run_virtual_topic, model.statement, name, tables[name])
         else:
-            tables = {name: self._input(model, each) for name, each in model.inputs.items()}
+            tables = self._inputs(model)
             run = partial(jobs.run_query, model.deployed, tables)
         if self.memo is None:
             return run()
@@ -277,6 +286,9 @@ class _Workspace:
         tables = {name: self._input(model, each) for name, each in model.inputs.items()}
         sources = [name for name, each in model.inputs.items() if each.topic.declared.is_source]
         return landing.is_misnamed(model.deployed, result, tables, sources)
+
+    def _inputs(self, model: _Node) -> dict[str, Relation]:
+        return {name: self._input(model, each) for name, each in model.inputs.items()}
 
     def _input(self, model: _Node, node: _Node) -> Relation:
         """The table through which a model's query reads one of its inputs."""
@@ -425,7 +437,8 @@ def _writes(model: _Node) -> Record:
     if record:
         columns = {n: c._replace(description=None, place=None) for n, c in record.columns.items()}
         return Record(columns, record.is_closed)
-    return records.written_record(result, model.declared) if result else Record()
+    written = records.written_record(result, model.declared) if result else Record()
+    return written._replace(is_closed=False) if model.other_names else written
 
 
 def _job_columns(model: _Node, outcome: jobs.Resolution) -> JobColumns:
@@ -457,11 +470,20 @@ def _problems(model: _Node, outcome: jobs.Resolution) -> list[Problem]:
             problems.append(Problem("no-columns", "", None, name=name))
         problems += (
             Problem("unselected-column", name, findings.named[each], name=each.path)
-            for each in sorted(findings.unselected)
-            if each.dataset == node.dataset.id and node.selected is not None
+            for each in sorted(_unselected(node, findings))
         )
     unlisted = set(filter(None, map(_unlisted_input(model), findings.named)))
     return problems + [Problem("no-columns", "", None, name=name) for name in sorted(unlisted)]
+
+
+def _unselected(node: _Node, findings: Findings) -> set[ColumnRef]:
+    """The columns of a model that a job names, and that streamt's table of it does not have."""
+    if node.other_names:
+        named = (each for each in findings.named if each not in findings.holders)
+        missing = {each for each in named if each.path not in node.other_names}
+    else:
+        missing = findings.unselected if node.selected is not None else set()
+    return {each for each in missing if each.dataset == node.dataset.id}
 
 
 def _unlisted_input(model: _Node) -> Callable[[ColumnRef], str | None]:

@@ -25,7 +25,7 @@ OBJECTIONS = {
     "syntax-error": "SQL parse failed",
     "reserved-word": "SQL parse failed",
     "unknown-function": "No match found for function",
-    "invalid-sql": "SQL (parse|validation) failed|proctime window cannot",
+    "invalid-sql": "SQL (parse|validation) failed|Unsupported call",
     "wrong-type": "Cannot apply|must be a condition|implicit type|Illegal mixing|cast from|"
     "Invalid (input|function call)",
     "ungrouped-column": "is not being grouped",

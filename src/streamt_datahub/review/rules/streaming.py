@@ -61,9 +61,16 @@ NO_COLUMNS = _deployment(
 UNSELECTED_COLUMN = _deployment(
     "unselected-column",
     "A Flink job names a column of a virtual topic that is not in that topic's SELECT list. The "
-    "records still hold it, but streamt creates Flink's table from the list.",
+    "records still hold it, but streamt creates Flink's table from the list. Likewise, it names "
+    "the columns of a UNION of three or more after the last branch, and not the first.",
     "add the column to the virtual topic's SELECT list",
     Wording("the SELECT list of {name} has no {columns}{at_dataset}", "names {them}"),
+    union=Wording(
+        "streamt names the columns of {name} after a later branch of its UNION, which has no "
+        "{columns}{at_dataset}",
+        "names {them}",
+        "give the columns the same names in every branch",
+    ),
 )
 UNQUOTED_TABLE = _deployment(
     "unquoted-table",
@@ -144,12 +151,13 @@ def unplannable_jobs(lineage: Lineage) -> Iterator[Finding]:
 def unselected_columns(lineage: Lineage) -> Iterator[Finding]:
     for job in lineage.jobs.values():
         flaws = [each for each in columns_of(job).flaws if each.kind == UNSELECTED_COLUMN.code]
-        # The reason of such a flaw is the virtual topic's name.
+        # The reason of such a flaw is the model's name.
         for view in dict.fromkeys(each.reason for each in flaws):
             own = [each for each in flaws if each.reason == view]
             topic = _input_named(lineage.project_of[job.id], job, view)
             columns = tuple(each.name or "" for each in own)
-            yield Finding(UNSELECTED_COLUMN, topic, job, columns, place=own[0].place)
+            variant = "" if topic.kind == "virtual topic" else "union"
+            yield Finding(UNSELECTED_COLUMN, topic, job, columns, True, variant, place=own[0].place)
 
 
 def _input_named(project: Pipeline, job: Job, name: str) -> Dataset:
