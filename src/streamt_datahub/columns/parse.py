@@ -341,7 +341,10 @@ class _Parser(CallParser):
         if self.take("WITHIN"):
             self.arithmetic()
         self.expect("DEFINE")
-        conditions = self.listed(self._variable_definition)
+        definitions = self.listed(self._variable_definition)
+        # A variable may be defined and named although the pattern does not have it.
+        variables |= {name for name, _ in definitions}
+        conditions = tuple(condition for _, condition in definitions)
         self.close()
         names = [key.path[-1] if isinstance(key, syntax.Name) else None for key in keys]
         outputs = (*map(syntax.Output, names, keys), *measures)
@@ -394,7 +397,7 @@ class _Parser(CallParser):
             self.expect("}")
         return bool(symbol) and not self.take("?") and symbol in ("+", "*")
 
-    def _variable_definition(self) -> Value:
-        self.name()
+    def _variable_definition(self) -> tuple[str, Value]:
+        name = self.name()
         self.expect("AS")
-        return self.expression()
+        return name, self.expression()
