@@ -14,7 +14,7 @@ from functools import partial
 from typing import NamedTuple
 
 from streamt_datahub.base.errors import Diagnostic, TooLargeError, general_warning
-from streamt_datahub.base.memo import Memo, remembered
+from streamt_datahub.base.memo import Memo, called_once, remembered
 from streamt_datahub.catalog import Process
 from streamt_datahub.columns import flaws, jobs, landing, records
 from streamt_datahub.columns.order import in_dependency_order
@@ -373,7 +373,7 @@ class _Workspace:
         for name, node in nodes.items():
             traced.records[name] = node.record or Record()
             if node.outcome:
-                columns = _job_columns(node, node.outcome)
+                columns = _job_columns(node, node.outcome, self.memo)
                 traced.jobs[name] = (
                     columns._replace(is_misnamed=True)
                     if node.is_flink_job and node.dataset.is_misnamed
@@ -441,17 +441,29 @@ def _writes(model: _Node) -> Record:
     return written._replace(is_closed=False) if model.other_names else written
 
 
-def _job_columns(model: _Node, outcome: jobs.Resolution) -> JobColumns:
-    key = model.dataset.id
+def _job_columns(model: _Node, outcome: jobs.Resolution, memo: Memo) -> JobColumns:
+    topic, writes = model.topic, model.writes or Record()
     inputs = {each.dataset.id: each.record or Record() for each in model.inputs.values()}
-    columns = jobs.job_columns(outcome, key, inputs, model.writes or Record())
-    if model.is_virtual:
+    problems = _problems(model, outcome) if topic.query and topic.written else []
+    # The lines of two files would take long to compare, so both must be from the same load.
+    key = topic.id, id(topic.written), id(outcome), tuple(writes.columns)
+    return called_once(memo, key, _summed_up, topic, outcome, inputs, writes, problems)
+
+
+def _summed_up(
+    topic: Topic,
+    outcome: jobs.Resolution,
+    inputs: Mapping[DatasetId, Record],
+    writes: Record,
+    problems: list[Problem],
+) -> JobColumns:
+    columns = jobs.job_columns(outcome, topic.id, inputs, writes)
+    if topic.job and topic.job.kind == "gateway":
         (source,) = inputs
-        columns = jobs.with_interceptors(columns, key, source, model.topic.declared.masks)
-    query, written = model.topic.query, model.topic.written
-    if not (query and written):
+        columns = jobs.with_interceptors(columns, topic.id, source, topic.declared.masks)
+    if not (topic.query and topic.written):
         return columns
-    return flaws.with_places(columns, outcome, _problems(model, outcome), query.sql, written)
+    return flaws.with_places(columns, outcome, problems, topic.query.sql, topic.written)
 
 
 def _problems(model: _Node, outcome: jobs.Resolution) -> list[Problem]:

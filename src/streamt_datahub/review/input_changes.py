@@ -1,6 +1,6 @@
 """What a change does to each input of each reader, as the reader's own project sees the input."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -31,6 +31,7 @@ class InputChange(NamedTuple):
 # Several rules ask about the same inputs.
 _COMPARED: WeakKeyDictionary[Versions, dict[Hashable, InputChange]]
 _COMPARED = WeakKeyDictionary()
+_LISTED: WeakKeyDictionary[Versions, list[tuple[Job, InputChange]]] = WeakKeyDictionary()
 
 
 def input_change(versions: Versions, reader: Job, key: DatasetId) -> InputChange:
@@ -43,13 +44,16 @@ def input_change(versions: Versions, reader: Job, key: DatasetId) -> InputChange
     return compared[which]
 
 
-def input_changes(versions: Versions) -> Iterator[tuple[Job, InputChange]]:
+def input_changes(versions: Versions) -> list[tuple[Job, InputChange]]:
     """Each reader with each of its inputs, but for those that have lost their writer."""
-    for reader in versions.after.all_readers():
-        for key in reader.inputs:
-            change = input_change(versions, reader, key)
-            if not has_lost_writer(versions, change):
-                yield reader, change
+    if versions not in _LISTED:
+        _LISTED[versions] = [
+            (reader, change)
+            for reader in versions.after.all_readers()
+            for key in reader.inputs
+            if not has_lost_writer(versions, change := input_change(versions, reader, key))
+        ]
+    return _LISTED[versions]
 
 
 def has_lost_writer(versions: Versions, change: InputChange) -> bool:
@@ -78,7 +82,9 @@ def _compare(versions: Versions, project: Pipeline, views: list[Dataset]) -> Inp
         listed, still_listed = _in_schemas(before, earlier), _in_schemas(after, key)
         gone |= listed - still_listed if still_listed else set()
     retyped, nullable = {}, set()
-    for path in {*old.columns, *declared.columns} - gone:
+    had_types = was_declared, before.record(earlier), before.stated_record(earlier)
+    has_same_types = had_types == (declared, after.record(key), after.stated_record(key))
+    for path in () if has_same_types else {*old.columns, *declared.columns} - gone:
         had, has = before.column(earlier, path), after.column(key, path)
         wanted = type_in(declared, path)
         seen = type_in(was_declared, path) or had.type, wanted or has.type

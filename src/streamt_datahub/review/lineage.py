@@ -26,6 +26,7 @@ Edge = tuple[NodeId, NodeId]
 _Key = TypeVar("_Key", bound=Hashable)
 
 _NO_COLUMNS = JobColumns("unknown")
+_NO_RECORD = Record()
 
 
 class Lineage:
@@ -138,11 +139,16 @@ class Lineage:
         paths = [each.path for each in columns_of(job).edges if each.dataset == key]
         return Record({path: Column(path) for path in paths}, bool(paths) and is_complete(job))
 
+    def stated_record(self, key: DatasetId) -> Record:
+        """What a written dataset's own project says that it holds."""
+        is_stated = self.is_written(key) and not self.datasets[key].is_source
+        return self.datasets[key].record if is_stated else _NO_RECORD
+
     def column(self, key: DatasetId, path: str) -> Column:
         """A column as it is written. Its model's contract or schema says what its SQL does not."""
         written = self.record(key).columns.get(path) or Column(path)
-        stated = self.datasets[key].record.columns.get(path) if self.is_written(key) else None
-        if stated is None or self.datasets[key].is_source:
+        stated = self.stated_record(key).columns.get(path)
+        if stated is None:
             return written
         return written._replace(type=written.type or stated.type, nullable=stated.nullable)
 

@@ -101,15 +101,20 @@ def projects_in(folders: Sequence[str]) -> list[str]:
 
 
 def load_projects(
-    paths: Sequence[str], env: str | None, progress: Progress, to_compare: bool = False
+    paths: Sequence[str], env: str | None, progress: Progress, compared: Memo = None
 ) -> "tuple[list[Project], list[Failure]]":
+    """With `compared`, which both sides of a `diff` share, they are loaded to be compared."""
     projects, failures = [], []
     for number, path in enumerate(paths, 1):
         from streamt_datahub.workspace.load import load_project
+        from streamt_datahub.workspace.same_files import load_to_compare
 
         progress(f"Reading project {number:,} of {len(paths):,}")
         try:
-            projects.append(load_project(path, env, to_compare=to_compare))
+            if compared is None:
+                projects.append(load_project(path, env))
+            else:
+                projects.append(load_to_compare(path, env, compared))
         except ExportError as error:
             failures.append(Failure(path, error))
     return projects, failures

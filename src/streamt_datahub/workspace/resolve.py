@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from streamt_datahub.base.errors import Diagnostic, general_warning
-from streamt_datahub.base.memo import Memo
+from streamt_datahub.base.memo import Memo, called_once
 from streamt_datahub.base.text import quote
 from streamt_datahub.classifications import classify
 from streamt_datahub.columns import Topic, Traced, sql_digest, trace_workspace
@@ -74,7 +74,9 @@ def resolve(
     ]
     traced = trace_workspace([_topics(project, origin) for project in projects], written, memo)
     keys = _primary_keys(projects)
-    pipelines = [_pipeline(*pair, keys, origin) for pair in zip(projects, traced, strict=True)]
+    pipelines = [
+        _pipeline_once(*pair, keys, origin, memo) for pair in zip(projects, traced, strict=True)
+    ]
     held = classify([*pipelines, *files])
     return [_with_classes(pipeline, held) for pipeline in pipelines]
 
@@ -174,6 +176,24 @@ def _primary_keys(projects: Sequence[Project]) -> _Keys:
         pending += (found := aliases.pop(topic, []))
         keys |= dict.fromkeys(found, keys[topic])
     return keys
+
+
+def _pipeline_once(
+    project: Project, traced: Traced, keys: _Keys, origin: Origin, memo: Memo
+) -> Pipeline:
+    """Both sides of a `diff` share the Pipeline of a project that the change does not reach."""
+    if memo is None:
+        return _pipeline(project, traced, keys, origin)
+    own_keys = {home.id: keys[home.id] for home in project.homes.values() if home.id in keys}
+    # Mappings are equal in any order, so the project must be from the same load, its jobs must
+    # be the same objects, and its columns must be in the same order.
+    key = (
+        id(project.job_ids),
+        tuple(map(id, traced.jobs.values())),
+        tuple(tuple(each.columns) for each in traced.records.values()),
+    )
+    shared = called_once(memo, key, _pipeline, project._replace(path=""), traced, own_keys, origin)
+    return shared._replace(path=project.path)
 
 
 def _pipeline(project: Project, traced: Traced, keys: _Keys, origin: Origin) -> Pipeline:

@@ -71,10 +71,11 @@ def load_sides(
 ) -> Sides:
     """OLD and NEW are each a folder or a file."""
     has_folder = any(map(os.path.isdir, (old, new, *others)))
+    memo: Memo = {}
 
     def loaded(path: str) -> _Loaded:
         if os.path.isdir(path):
-            return _Loaded(*load_projects(projects_in([path]), env, progress, to_compare=True))
+            return _Loaded(*load_projects(projects_in([path]), env, progress, memo))
         return _Loaded([], [], load(path, may_be_empty=True, beside_projects=has_folder))
 
     before, after = loaded(old), loaded(new)
@@ -98,8 +99,9 @@ def load_sides(
 
 
 def _sides_of_base(copy: "BaseCopy", env: str | None, progress: Progress) -> Sides:
-    before = _Loaded(*load_projects(copy.old, env, progress, to_compare=True))
-    after = _Loaded(*load_projects(copy.new, env, progress, to_compare=True))
+    memo: Memo = {}
+    before = _Loaded(*load_projects(copy.old, env, progress, memo))
+    after = _Loaded(*load_projects(copy.new, env, progress, memo))
     before, after = _with_moved_and_deleted(before, after, copy, env, progress)
     if not before.paths and not after.paths:
         raise ReviewError("cannot-read", [*copy.new_folders, *copy.others][0], NO_PROJECT)
@@ -126,12 +128,12 @@ def _with_moved_and_deleted(
     had, has = ({each.id for each in side.projects} for side in (before, after))
     if not copy.departed and had <= has:
         return before, after
-    arrived, _ = load_projects(copy.arrived, env, progress, to_compare=True)
+    arrived, _ = load_projects(copy.arrived, env, progress, compared={})
     elsewhere = {each.id for each in arrived}
     parents = set(map(os.path.dirname, copy.old_folders))
     topics = {dataset.physical_name for each in after.projects for dataset in each.catalog.datasets}
     provide_projects(copy.base, copy.departed)
-    departed, failures = load_projects(copy.departed, env, progress, to_compare=True)
+    departed, failures = load_projects(copy.departed, env, progress, compared={})
 
     def is_compared(project: "Project") -> bool:
         if project.id in has or project.id in elsewhere:

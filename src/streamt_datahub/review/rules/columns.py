@@ -85,6 +85,8 @@ def missing_columns(lineage: Lineage) -> Iterator[Finding]:
         is_refused = columns_of(reader).refusal == "missing-column"
         if is_refused:
             missing, undeclared = _missing_or_undeclared(lineage, reader, missing)
+        elif not missing:
+            continue
         yield from _by_datasets(MISSING_COLUMN, reader, missing, lineage.datasets)
         project = lineage.project_of[reader.id]
         own = {each.dataset: project.views_read(reader, each.dataset)[0] for each in undeclared}
@@ -202,7 +204,7 @@ def _written(versions: Versions, dataset: Dataset) -> dict[str, OwnWords]:
 
 
 def dropped_columns(versions: Versions) -> Iterator[Finding]:
-    changes = list(input_changes(versions))
+    changes = input_changes(versions)
     past_a_change = _past_a_change(versions, changes) if any(e.dropped for _, e in changes) else ()
     for reader, change in changes:
         writers = versions.after.writers.get(change.dataset.id, ())
