@@ -153,7 +153,8 @@ def _unexplained(own: list[Diagnostic], faults: list[Finding]) -> Iterator[Diagn
     jobs = {each.reader.location for each in failing}
     columns = {(each.reader.location, name) for each in failing for name in each.columns or ()}
     for warning in own:
-        is_unknown = warning.code == _NO_COLUMN_LINEAGE and warning.location in jobs
+        is_of_job = warning.code == _NO_COLUMN_LINEAGE or warning.cause == "no-query"
+        is_unknown = is_of_job and warning.location in jobs
         if not is_unknown and (warning.location, warning.subject) not in columns:
             yield warning
 

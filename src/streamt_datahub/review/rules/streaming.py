@@ -103,6 +103,15 @@ UPSERT_KEY = Rule(
     in_check="warning",
     in_diff="may break",
 )
+NO_QUERY = Rule(
+    "no-query",
+    meaning="A model is materialized as `flink`, and has neither `sql` nor `macro`. streamt has no "
+    "statement to submit for it, so nothing fills its topic.",
+    fix="give it sql or a macro; for a topic that something else fills, say materialized: topic",
+    wording=Wording("{reader} has no SQL, so nothing writes {dataset}"),
+    in_check="warning",
+    in_diff="breaks",
+)
 STREAMS_FIELDS = Rule(
     "streams-fields",
     meaning="A Kafka Streams job reads a source whose topic has other fields than the source "
@@ -218,5 +227,20 @@ def _differing_fields(lineage: Lineage, job: Job, source: Dataset) -> Iterator[F
             yield Finding(STREAMS_FIELDS, topic, job, (*names,), True, variant, place=source.place)
 
 
-IN_ONE_VERSION = (unplannable_jobs, unusable_tables, unselected_columns, streams_fields)
+def jobs_without_a_query(lineage: Lineage) -> Iterator[Finding]:
+    for job in lineage.jobs.values():
+        if job.kind == "flink" and job.place and job.own_topic and job.sql_digest is None:
+            project = lineage.project_of[job.id]
+            topic = project.as_declared(project.datasets[job.own_topic])
+            if not (topic.settings and topic.settings.is_external):
+                yield Finding(NO_QUERY, topic, job)
+
+
+IN_ONE_VERSION = (
+    jobs_without_a_query,
+    unplannable_jobs,
+    unusable_tables,
+    unselected_columns,
+    streams_fields,
+)
 BETWEEN_VERSIONS = ()
