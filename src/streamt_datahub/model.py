@@ -36,6 +36,8 @@ Refusal = Literal[
     "subquery-width",
     "ungrouped-column",
 ]
+# Why a sink certainly writes nothing.
+SinkRefusal = Literal["no-type", "table-name", "upsert-without-key", "delete-without-key"]
 # The code of a rule in review/rules/sql.py or streaming.py.
 FlawKind = Literal[
     "syntax-error",
@@ -177,6 +179,7 @@ class SinkRow(NamedTuple):
     key_setting: str | None = None
     # The fields that it needs in that key, and that the writer's `primary_key` does not give.
     missing_key_fields: tuple[str, ...] = ()
+    refusal: SinkRefusal | None = None
 
 
 class ColumnRef(NamedTuple):
@@ -345,7 +348,7 @@ class Job(NamedTuple):
     # The masks that it declares, by column. `columns.masked` says which of them work.
     masks: Mapping[str, AppliedMask] = _EMPTY
     target: Target | None = None
-    # For each input of a sink whose transforms are understood.
+    # For each input of a sink whose transforms are understood, or that it refuses to write.
     rows: Mapping[DatasetId, SinkRow] = _EMPTY
     # The sources and models that a project's job names as its inputs. Two may be one dataset.
     input_names: tuple[str, ...] = ()

@@ -8,7 +8,9 @@ from streamt_datahub.classifications.arrivals import ANY, Arrival, Held, exposur
 from streamt_datahub.classifications.declared import (
     classified_inputs,
     declared_classes,
+    direct_classes,
     in_other_row,
+    passed_on_fields,
 )
 from streamt_datahub.classifications.steps import narrowed, received
 from streamt_datahub.classifications.walk import Followed, Lowering, classify, follow
@@ -22,10 +24,12 @@ __all__ = [
     "classified_inputs",
     "classify",
     "declared_classes",
+    "direct_classes",
     "exposure_of",
     "follow",
     "in_other_row",
     "narrowed",
+    "passed_on_fields",
     "rank_of",
     "received",
 ]

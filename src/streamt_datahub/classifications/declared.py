@@ -10,6 +10,13 @@ _OTHER_ROW = {"before": "after", "after": "before"}
 
 def declared_classes(pipeline: Pipeline) -> Iterator[Arrival]:
     """Each class that a project declares, as data that starts in its column."""
+    yield from direct_classes(pipeline)
+    for _, job in sorted(pipeline.jobs.items()):
+        yield from passed_on_fields(job, pipeline)
+
+
+def direct_classes(pipeline: Pipeline) -> Iterator[Arrival]:
+    """Each class in the one column that its declaration names."""
     for _, job in sorted(pipeline.jobs.items()):
         for path, level in job.classifications.items():
             yield from (_start(key, path, level) for key in job.inputs)
@@ -53,6 +60,23 @@ def classified_inputs(
         for path in own
         if path not in written and is_in_input(key, path)
     ]
+
+
+def passed_on_fields(job: Job, pipeline: Pipeline) -> Iterator[Arrival]:
+    """The fields that a model classifies in a source's ROW which it passes on whole.
+
+    A source cannot classify one field by itself, so this is how its other readers learn of it.
+    """
+    if not job.columns or not job.own_topic:
+        return
+    datasets = pipeline.datasets
+    for path, level in pipeline.as_declared(datasets[job.own_topic]).classifications.items():
+        for holder in holders(path) if level in PROTECTED else ():
+            if (output := ColumnRef(job.own_topic, holder)) in job.columns.copied:
+                for key, row in sorted(job.columns.edges[output]):
+                    field = row + path[len(holder) :]
+                    if datasets[key].is_source and not datasets[key].record.lacks(field):
+                        yield _start(key, field, level)
 
 
 def in_other_row(path: str) -> str | None:

@@ -28,7 +28,7 @@ from streamt_datahub.columns.syntax import Call, Name, Subquery, Value, conjunct
 
 _Kind = Literal["regular", "interval", "window", "unsure"]
 _IN = (("IN",), ("NOT", "IN"), ("=", "ANY"), ("=", "SOME"))
-_OUTER = "an outer join without bounds in time or a window"
+_OUTER = "an outer join with neither a window nor two bounds between time attributes"
 
 
 class _Comparison(NamedTuple):

@@ -92,6 +92,9 @@ def grouped(
     reason = "GROUP BY without a window" if keys else "an aggregate without a window"
     at = keys[0].at if keys else select.at
     fields = [findings.of(each) for each in keys]
+    edges_kept = {each.traits.bound.edge for each in fields if each.traits.bound}
+    if ("start" in edges_kept) != ("end" in edges_kept):
+        reason = "a GROUP BY that has only one of window_start and window_end"
     window_bound = window_of(findings.of(each).traits for each in in_every_set)
     return aggregated(stream, fields, window_bound, update(reason, at)), window_bound
 

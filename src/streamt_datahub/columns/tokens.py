@@ -86,7 +86,10 @@ def sql_digest(sql: str, placeholders: tuple[Placeholder, ...] = ()) -> bytes:
         if kind == "hint":
             tokens += re.findall(r"'[^']*'|\w+|\S", token[kind])
         elif kind != "comment":
-            tokens.append(token[kind])
+            # A reserved word is never a name, so its case means nothing.
+            upper = token[kind].upper()
+            is_keyword = upper in ALWAYS_RESERVED and token[kind].isascii()
+            tokens.append(upper if is_keyword and tokens[-1:] != ["."] else token[kind])
     return hashlib.sha256(ascii(tokens).encode()).digest()
 
 

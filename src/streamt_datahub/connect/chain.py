@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from streamt_datahub.connect.config import DOTTED_NAME, Config, NotDerivedError
+from streamt_datahub.connect.config import DOTTED_NAME, Config, NotDerivedError, RefusedError
 from streamt_datahub.connect.fields import Message
 from streamt_datahub.connect.patterns import matches
 from streamt_datahub.connect.transforms import KAFKA, TRANSFORMS, UNKNOWN, Transform
@@ -34,7 +34,8 @@ def _block(config: Config, key: str, kind: str, alias: str) -> Config:
     block = config._replace(prefix=f"{kind}.{alias}.")
     # A cause shows the alias, so it must be part of a key and not only of a value.
     if not block.has("type") or not DOTTED_NAME.fullmatch(alias.replace(" ", "")):
-        raise config.error(key, f"names a {kind[:-1]} that has no type, or no plain name")
+        error = config.error(key, f"names a {kind[:-1]} that has no type, or no plain name")
+        raise error if block.has("type") else RefusedError(str(error), "no-type")
     return block
 
 

@@ -8,6 +8,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from streamt_datahub.model import SinkRefusal
+
 # No space, which is how YAML folds a line that is indented too far into the one above, and none of
 # the characters that a URL or a property needs.
 PLAIN_NAME = re.compile(r"[\w$-]+")
@@ -21,6 +23,14 @@ _BLANKS = "".join(map(chr, range(33)))
 
 class NotDerivedError(Exception):
     """The configuration does not determine the answer. The text says why, as a clause."""
+
+
+class RefusedError(NotDerivedError):
+    """There is no answer because Connect, the connector or the database refuses the sink."""
+
+    def __init__(self, problem: str, refusal: SinkRefusal) -> None:
+        super().__init__(problem)
+        self.refusal = refusal
 
 
 class Config(NamedTuple):

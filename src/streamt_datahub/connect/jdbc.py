@@ -5,7 +5,13 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
-from streamt_datahub.connect.config import COLUMN_NAME, DOTTED_NAME, Config, NotDerivedError
+from streamt_datahub.connect.config import (
+    COLUMN_NAME,
+    DOTTED_NAME,
+    Config,
+    NotDerivedError,
+    RefusedError,
+)
 from streamt_datahub.connect.fields import Message, SinkField, look_up, named_fields
 from streamt_datahub.connect.transforms import unwrapped
 
@@ -143,12 +149,16 @@ def _qualified(config: Config, parts: list[str], is_quoted: bool, driver: Config
     url, parts = read_url(config), [_stored(config, part, is_quoted) for part in parts]
     if platform(config) == "mysql":
         if len(parts) > 2:
-            raise NotDerivedError("table.name.format and the topic give a name with two dots")
+            problem = "table.name.format and the topic give a name with two dots"
+            raise RefusedError(problem, "table-name")
         return ".".join(parts if len(parts) == 2 else [_mysql_database(url, driver), *parts])
     database = _postgres_database(config, url)
     *outer, schema, table = parts if len(parts) > 1 else [_schema(config, url, driver), *parts]
     if outer not in ([], [database]):
-        raise NotDerivedError("table.name.format and the topic name a table of another database")
+        problem = "table.name.format and the topic name a table of another database"
+        if platform(config) == "redshift":  # It can write to another database.
+            raise NotDerivedError(problem)
+        raise RefusedError(problem, "table-name")
     return f"{database}.{schema}.{table}"
 
 
@@ -275,6 +285,16 @@ CONFLUENT = JdbcTable(_confluent_row, "pk.mode", "pk.fields", "auto.evolve", "tr
 DEBEZIUM = JdbcTable(
     _debezium_row, "primary.key.mode", "primary.key.fields", "schema.evolution", "basic", True
 )
+
+
+def check_key_mode(config: Config, table: JdbcTable) -> None:
+    """Refuse a way of writing for which the table's key does not suffice."""
+    mode = config.text(table.key_mode_key, "none").lower()
+    if mode == "none" and config.text("insert.mode", "").lower() == "upsert":
+        raise RefusedError("an upsert needs a key", "upsert-without-key")
+    # Which modes Debezium's sink allows here is not known for every version.
+    if table is CONFLUENT and mode != "record_key" and config.flag("delete.enabled"):
+        raise RefusedError("a delete needs the record's key", "delete-without-key")
 
 
 def writes_key(config: Config) -> bool:

@@ -13,6 +13,7 @@ from streamt_datahub.connect.columns import final_rows
 from streamt_datahub.connect.config import COLUMN_NAME, Config, NotDerivedError
 from streamt_datahub.connect.connectors import Connector, connector_of
 from streamt_datahub.connect.fields import AbsentFieldError, Message, SinkField, input_value
+from streamt_datahub.connect.refusals import refusal_of
 from streamt_datahub.model import Column, Dataset, DatasetId, Record, SinkRow
 
 # With these, the key is one text, which may go into a column of any name.
@@ -20,13 +21,18 @@ _TEXT_KEYS = (".stringconverter", ".bytearrayconverter", "string", "bytes")
 
 
 def sink_rows(name: str, config: Config, topics: Iterable[Dataset]) -> dict[DatasetId, SinkRow]:
-    """For each input whose way through the transforms is understood. `name` is the connector's."""
+    """For each input that is refused, or whose way through the transforms is understood.
+
+    `name` is the connector's.
+    """
     connector, rows = None, {}
     with suppress(NotDerivedError):
         connector = connector_of(name, config)
     for topic in topics:
         with suppress(NotDerivedError):
             rows[topic.id] = _row(config, connector, topic)
+        if refusal := refusal_of(name, config, topic.physical_name):
+            rows[topic.id] = rows.get(topic.id, SinkRow(Record(), {}))._replace(refusal=refusal)
     return rows
 
 

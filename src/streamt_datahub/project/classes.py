@@ -30,6 +30,7 @@ _ON_A_COLUMN = "write classification: CLASS"
 _ON_A_DECLARATION = (
     "write classification on a column, or security: {classification: {COLUMN: CLASS}} on a model"
 )
+_FOR_MASKS = "write policies under the security of a model"
 _ONE_OF = f"must be one of {', '.join(CLASSIFICATIONS)}"
 
 
@@ -116,6 +117,8 @@ def _under_security(fields: Fields) -> Iterator[tuple[str, str, Place]]:
 def _refuse_unread_keys(fields: Fields, known: Container[str], fix: str) -> None:
     """Refuse each unknown key that looks like a class, or whose value is one."""
     for key, node in fields.members.items():
+        if key not in known and (key == "policies" or intended_key(key, ("policies",))):
+            raise _slip(fields, key, node, f"is not read, so it masks nothing; {_FOR_MASKS}")
         if key not in known and (_looks_like_a_class(key) or _holds_a_class(node)):
             raise _slip(fields, key, node, f"is not read, so it classifies nothing; {fix}")
 

@@ -136,7 +136,7 @@ def diff_report(review: Review, sides: Sides, failing: Sequence[Finding], mark: 
     not_compared = {each.path for each in sides.old.failures}
     changes = list(project_lines(review, say.names, not_compared))
     if review.has_other_policy:
-        changes.append(f"{mark(review.policy.file)} changed")
+        changes.append("; ".join([f"{mark(review.policy.file)} changed", *_lifted(review, mark)]))
     sections["Other changes" if any(sections.values()) else "Changes"] = changes
     opening = [f"Tell {few_names(owners, mark)}."] if (owners := _to_tell(review)) else []
     closing = lines_to_paste((each.id for each in failing), review.policy, mark)
@@ -160,6 +160,15 @@ def headline(review: Review, is_all_known: bool) -> str:
     if not is_all_known:
         return f"No break is found in {projects}, but not everything is known"
     return f"Nothing breaks in {projects}" if review.is_different else f"No change in {projects}"
+
+
+def _lifted(review: Review, mark: Mark) -> list[str]:
+    """What `forbid` no longer says. Nothing fails for that, so a reviewer must see it."""
+    kept = {each[:3] for each in review.after.forbidden}
+    return [
+        f"it loses the entry that forbids {level} data in the {kind} {mark(name)}"
+        for level, kind, name in sorted({each[:3] for each in review.before.forbidden} - kept)
+    ]
 
 
 def _to_tell(review: Review) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from streamt_datahub.base.errors import Diagnostic, without_position
 from streamt_datahub.base.text import count
 from streamt_datahub.reports.layout import Mark, as_text, few_names
+from streamt_datahub.review.data.forbidden import find_unknown_places
 from streamt_datahub.review.diff import Review
 from streamt_datahub.review.lineage import columns_of, is_build, is_complete
 from streamt_datahub.workspace.inputs import Failure, Sides, failure_error, path_and_line
@@ -55,6 +56,7 @@ def _limits_of_projects(review: Review, mark: Mark) -> Iterator[str]:
     if names := sorted(after.jobs[key].name for key in sinks if not after.jobs[key].outputs):
         yield f"whether the destination of {few_names(names, mark)} changed under an exposure"
     yield from _new_warnings(review, mark)
+    yield from _misspelt_places(review, mark)
     if review.is_different:
         yield from _limits_of_neighbours(review, mark)
         if names := [each.id.catalog_id for each in after.pipelines if is_build(each)]:
@@ -79,6 +81,15 @@ def _new_warnings(review: Review, mark: Mark) -> Iterator[str]:
             if had[_kind_of(each)] < 0 and each.code in _DOUBTS and not is_reported:
                 at = mark(path_and_line(new.path, place))
                 yield f"the effect of a new warning, at {at}: {as_text(message, mark)}"
+
+
+def _misspelt_places(review: Review, mark: Mark) -> Iterator[str]:
+    for entry, meant in find_unknown_places(review.after) if review.has_other_policy else ():
+        if meant:
+            yield (
+                f"what forbid means by the {entry.kind} {mark(entry.name)}, which these projects "
+                f"do not have, so it forbids nothing; did you mean {mark(meant)}?"
+            )
 
 
 def _kind_of(warning: Diagnostic) -> tuple[str, str, str]:

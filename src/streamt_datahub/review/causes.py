@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable
 from streamt_datahub.model import Job, JobId
 from streamt_datahub.review.findings import Finding
 from streamt_datahub.review.lineage import Lineage, NodeId, columns_of, is_complete
+from streamt_datahub.review.rules.data import without_forbidden_twice
 from streamt_datahub.review.rules.schemas import INCOMPATIBLE_SCHEMA, UNREADABLE_SCHEMA
-from streamt_datahub.review.rules.sinks import SINK_LOSES_COLUMN
+from streamt_datahub.review.rules.sinks import REFUSED_SINK, SINK_LOSES_COLUMN
 from streamt_datahub.review.rules.sql import UNCHECKED_DATA, WRONG_TYPE
 from streamt_datahub.review.rules.types import CHANGED_TYPE
 
@@ -18,6 +19,7 @@ def without_consequences(
     failing = [each for each in findings if each.section in ("breaks", "not checked")]
     in_doubt = {*_first_causes(lineage, _jobs(failing).values()), *_past_schemas(lineage, failing)}
     findings = _without_retyped_operands(_without_repeats(findings, ignored), ignored)
+    findings = without_forbidden_twice(findings)
     # A job may run in spite of an ignored finding, so that hides no flow of classified data.
     causes = [each for each in findings if each.rule.code not in ignored]
     broken = _jobs(each for each in causes if each.section == "breaks")
@@ -27,6 +29,9 @@ def without_consequences(
     # A job that Flink refuses passes nothing on, although its columns are not known.
     refused = [job for job in lineage.jobs.values() if columns_of(job).refusal]
     refused = [job for job in refused if job.id in broken or not ignored]
+    # Nor does a refused sink write elsewhere, although its destination is not known.
+    refused_sinks = _jobs(each for each in causes if each.rule is REFUSED_SINK)
+    refused += (job for job in refused_sinks.values() if not job.outputs)
     stopped = {key for job in refused for key in (job.id, *job.outputs)}
     warned = {(each.dataset.id, each.columns) for each in causes if each.section != "warning"}
     kept, hidden_flows = [], dict[JobId, list[Finding]]()
@@ -38,7 +43,7 @@ def without_consequences(
                 hidden_flows.setdefault(behind, []).append(each)
             is_kept = not behind and stopped.isdisjoint(ends)
         elif each.section == "may break":
-            is_kept = in_doubt.isdisjoint(ends)
+            is_kept = in_doubt.isdisjoint(ends) and not _is_untyped_by(broken, each, lineage)
         elif each.section == "not checked":
             is_kept = each.reader.id not in broken
         else:
@@ -46,6 +51,16 @@ def without_consequences(
         if is_kept:
             kept.append(each)
     return kept + [_unchecked_data(unchecked[key], e, lineage) for key, e in hidden_flows.items()]
+
+
+def _is_untyped_by(broken: Collection[JobId], finding: Finding, lineage: Lineage) -> bool:
+    """Whether a finding only says that what a broken job writes has no known type."""
+    key = finding.dataset.id
+    return (
+        finding.rule is CHANGED_TYPE
+        and any(job.id in broken for job in lineage.writers.get(key, ()))
+        and not any(lineage.column(key, path).type for path in finding.columns or ())
+    )
 
 
 def _past_schemas(lineage: Lineage, findings: Iterable[Finding]) -> set[NodeId]:

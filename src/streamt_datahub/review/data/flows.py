@@ -15,6 +15,7 @@ from streamt_datahub.classifications import (
 )
 from streamt_datahub.model import (
     ERROR_JOB_KINDS,
+    PROTECTED,
     ColumnRef,
     DatasetId,
     Job,
@@ -22,6 +23,7 @@ from streamt_datahub.model import (
     ProjectId,
     holders,
 )
+from streamt_datahub.review.data.computations import computation_in
 from streamt_datahub.review.data.exits import Difference, Exit, Exits, Way, difference_of
 from streamt_datahub.review.data.roots import TracedChange, fields_of
 from streamt_datahub.review.lineage import Lineage, columns_of
@@ -184,14 +186,22 @@ class _Judge:
     """Compares a root's arrival at a place with its arrivals there before the change."""
 
     def __init__(self, change: TracedChange) -> None:
-        self._versions = change.versions
+        self._change, self._versions = change, change.versions
         self._same_jobs: dict[JobId, bool] = {}
         self._same_routes: dict[Arrival, bool] = {}
         self._nulled: dict[Arrival, bool] = {}
+        self._lowered: dict[Arrival, bool] = {}
+        self._computations: dict[Arrival, int] = {}
+        # Lowered data that is still classified, and so still has flows.
+        self._still_classified = {
+            each.arrival.column for each in change.classified.lowerings if each.level in PROTECTED
+        }
+        self._passes_those: dict[Arrival, bool] = {}
 
     def compare(self, exit_: Exit, earlier: list[Arrival]) -> tuple[bool, str | None]:
         """Whether it is new and, if only its mask is weaker, the earlier mask."""
         arrival = exit_.arrival
+        earlier = [each for each in earlier if self._is_precedent(each, arrival)]
         as_clear = [e for e in earlier if exposure_of(e.mask) >= exposure_of(arrival.mask)]
         if not as_clear:
             masks = [each.mask for each in earlier]
@@ -206,6 +216,21 @@ class _Judge:
         is_same_doubt = not arrival.is_certain and self._is_same_job(arrival.doubt)
         paths = {each.column.path for each in as_clear}
         return not (is_same_doubt and arrival.column.path in paths), None
+
+    def _is_precedent(self, old: Arrival, new: Arrival) -> bool:
+        """What left under a lowered class, as the year of a date may, lets no more of it out."""
+        if old.mask or not _passes(old, self._change.lowered_then, self._lowered):
+            return True
+        if _passes(new, self._still_classified, self._passes_those):
+            return True  # The rule on lowered classes judges what that column holds.
+        return self._computation(old) == self._computation(new)
+
+    def _computation(self, arrival: Arrival) -> int:
+        """A digest of all that is computed on a route."""
+        for each, before in _unknown_steps(arrival, self._computations):
+            so_far, own = self._computations.get(before or each, 0), computation_in(each)
+            self._computations[each] = hash((so_far, own.expression)) if own else so_far
+        return self._computations[arrival]
 
     def _is_same_job(self, job: Job | None) -> bool:
         if job is None or job.kind in ERROR_JOB_KINDS:
@@ -229,6 +254,13 @@ class _Judge:
             is_nulled = bool(earlier and before and _nulls(earlier, each.column.path, before))
             self._nulled[each] = is_nulled or self._nulled.get(before or each, False)
         return self._nulled[arrival]
+
+
+def _passes(arrival: Arrival, columns: Collection[ColumnRef], known: dict[Arrival, bool]) -> bool:
+    """Whether a route has one of these columns. `known` keeps the answers for them."""
+    for each, before in _unknown_steps(arrival, known):
+        known[each] = each.column in columns or known.get(before or each, False)
+    return known[arrival]
 
 
 def _unknown_steps(

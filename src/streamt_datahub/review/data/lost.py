@@ -10,7 +10,8 @@ from streamt_datahub.classifications import (
     Lowering,
     classified_inputs,
     classify,
-    declared_classes,
+    direct_classes,
+    passed_on_fields,
     rank_of,
 )
 from streamt_datahub.documents.fields import intended_key
@@ -27,6 +28,7 @@ from streamt_datahub.model import (
     Record,
     holders,
 )
+from streamt_datahub.review.data.computations import is_recomputed
 from streamt_datahub.review.data.roots import TracedChange, fields_of
 from streamt_datahub.review.lineage import Lineage, columns_of
 from streamt_datahub.review.versions import Versions
@@ -46,6 +48,8 @@ class Lowered(NamedTuple):
     # If its class was as low before: the origins that newly flow into it.
     gained: tuple[ColumnRef, ...] = ()
     is_certain: bool = True
+    # Whether it only holds the same origins in another form.
+    is_recomputed: bool = False
 
 
 class Unattached(NamedTuple):
@@ -120,6 +124,10 @@ def _lowered_by_models(change: TracedChange) -> Iterator[Lowered]:
                 )
                 is_certain = any(each.is_certain for each in gained)
                 yield Lowered(dataset, path, highest, level, tuple(sorted(origins)), is_certain)
+            elif changed := [e.arrival for e in lowerings if columns.is_recomputed(e)]:
+                highest = max((each.level for each in changed), key=rank_of)
+                sources = tuple(sorted({each.source for each in changed}))
+                yield Lowered(dataset, path, highest, level, sources, is_recomputed=True)
 
 
 class _LoweringModel:
@@ -134,18 +142,29 @@ class _LoweringModel:
             for each in arrivals:
                 self._now.setdefault((path, each.origin), []).append(each)
         # The paths that were declared and held each root, or field of one, unmasked.
-        self._then: dict[tuple[ColumnRef, str], list[str]] = {}
+        self._then: dict[tuple[ColumnRef, str], list[tuple[str, Arrival]]] = {}
         for path, arrivals in change.roots_then.get(old.id, {}).items() if old else ():
             around = [each for each in (path, *holders(path)) if each in self._had]
             for each in arrivals:
                 if each.mask is None:
                     declaring = self._then.setdefault((each.origin, each.field), [])
-                    declaring += self._had if path == ANY else around[:1]
+                    declaring += ((e, each) for e in (self._had if path == ANY else around[:1]))
 
     def is_new(self, lowering: Lowering) -> bool:
+        return not all(earlier for _, earlier in self._roots(lowering))
+
+    def is_recomputed(self, lowering: Lowering) -> bool:
+        versions = self._change.versions
+        return any(
+            root.is_certain and all(is_recomputed(versions, old, root) for old in earlier)
+            for root, earlier in self._roots(lowering)
+        )
+
+    def _roots(self, lowering: Lowering) -> Iterator[tuple[Arrival, list[Arrival]]]:
+        """Each unmasked root in a lowered column, with its arrivals there before the change."""
         arrival, path, level = lowering
-        return not all(
-            self._was_lowered(each, path, level)
+        return (
+            (each, self._lowered_before(each, path, level))
             for root in self._change.roots_of(arrival.origin)
             for each in self._now.get((arrival.column.path, root)) or self._now.get((ANY, root), [])
             if each.mask is None
@@ -154,14 +173,15 @@ class _LoweringModel:
     def was_as_low(self, path: str, level: str) -> bool:
         return path in self._had and rank_of(self._had[path]) <= rank_of(level)
 
-    def _was_lowered(self, root: Arrival, path: str, level: str) -> bool:
-        """Whether the root was in this column, or in one that was renamed to it, as low."""
-        return any(
-            self.was_as_low(each, level)
-            and (each == path or (path not in self._had and each not in self._has))
+    def _lowered_before(self, root: Arrival, path: str, level: str) -> list[Arrival]:
+        """The root as it was in this column, or in one that was renamed to it, if as low."""
+        return [
+            arrival
             for field in fields_of(root)
-            for each in self._then.get((root.origin, field), ())
-        )
+            for each, arrival in self._then.get((root.origin, field), ())
+            if self.was_as_low(each, level)
+            and (each == path or (path not in self._had and each not in self._has))
+        ]
 
 
 def _own_classes(lineage: Lineage, dataset: Dataset) -> Mapping[str, str]:
@@ -175,7 +195,7 @@ def _removed(change: TracedChange) -> Iterator[Lowered]:
     before, after = change.versions.before, change.versions.after
     declared: dict[DatasetId, set[str]] = {}
     for project in before.pipelines:
-        for start in declared_classes(project):
+        for start in *direct_classes(project), *_fields_left_alone(project, after):
             if start.level in PROTECTED and start.column.path != ANY:
                 declared.setdefault(start.column.dataset, set()).add(start.column.path)
     had, has = (_classes(before), _classes(after)) if declared else ({}, {})
@@ -188,6 +208,20 @@ def _removed(change: TracedChange) -> Iterator[Lowered]:
             for each in successors.of(path) if level in PROTECTED else ():
                 if rank_of(lowered_to := _level(has.get(key, {}), each)) < rank_of(level):
                     yield Lowered(dataset, each, str(level), lowered_to)
+
+
+def _fields_left_alone(project: Pipeline, after: Lineage) -> Iterator[Arrival]:
+    """The classified fields of sources whose ROW the model that classified them no longer reads.
+
+    While it does, a lower class is reported once, in that model's own column.
+    """
+    for job in project.jobs.values():
+        successor = after.jobs.get(job.id)
+        reads = columns_of(successor).reads if successor else frozenset()
+        for start in passed_on_fields(job, project):
+            key, path = start.column
+            if reads.isdisjoint(ColumnRef(key, each) for each in holders(path)):
+                yield start
 
 
 def _classes(lineage: Lineage) -> Mapping[DatasetId, Mapping[str, Classified]]:

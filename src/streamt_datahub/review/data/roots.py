@@ -57,6 +57,13 @@ class TracedChange:
         )
         return follow(self.before.pipelines, starts, lowers=False).held
 
+    @cached_property
+    def lowered_then(self) -> set[ColumnRef]:
+        """OLD's columns whose class is below that of their data, by either version's classes."""
+        old = (each.arrival.column for each in follow(self.before.pipelines).lowerings)
+        new = (each.arrival.column for each in self.classified.lowerings)
+        return {*old, *(ColumnRef(self.earlier(key), path) for key, path in new)}
+
     def earlier(self, key: DatasetId) -> DatasetId:
         """The dataset itself, or else the one that was renamed or moved to it."""
         if key not in self._earlier:

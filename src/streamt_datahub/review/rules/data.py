@@ -2,14 +2,15 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from typing import cast
 
-from streamt_datahub.model import ERROR_JOB_KINDS, PROTECTED, ColumnRef, Job, JobId
+from streamt_datahub.model import ERROR_JOB_KINDS, PROTECTED, ColumnRef, Dataset, Job, JobId
 from streamt_datahub.review.data.flows import Flow, find_new_flows
 from streamt_datahub.review.data.forbidden import find_violations
 from streamt_datahub.review.data.lost import Lowered, find_lowered, find_unattached
 from streamt_datahub.review.data.roots import TracedChange
 from streamt_datahub.review.findings import Fact, Finding, OwnWords, Rule, Wording
-from streamt_datahub.review.lineage import Lineage, Node, name_of
+from streamt_datahub.review.lineage import Lineage, Node, NodeId, name_of
 from streamt_datahub.review.versions import Versions
 
 _HOLDS = "{columns} of {dataset} {holds} {level}{with_data_of}{origins}"
@@ -67,7 +68,7 @@ WEAKER_MASK = Rule(
 LOWERED_CLASS = Rule(
     "lowered-class",
     meaning="A column has a lower class than it had, or than the data that flows into it, or a "
-    "column whose class was lowered gains another classified origin.",
+    "column whose class was lowered gains another classified origin or is computed in another way.",
     fix="keep the class, or have the data's owner agree and accept this finding",
     wording=Wording("{columns} of {dataset} is lowered from {level} to {lowered_to}"),
     in_diff="sensitive",
@@ -77,7 +78,13 @@ LOWERED_CLASS = Rule(
             "{origins}",
             fix="leave that data out or raise the class, or have its owner agree and accept this "
             "finding",
-        )
+        ),
+        "recomputed": Wording(
+            "{columns} of {dataset} is declared {lowered_to}, and is now computed in another way "
+            "from {level} data of {origins}",
+            fix="raise the class, or have the data's owner agree that the new value is harmless "
+            "too and accept this finding",
+        ),
     },
 )
 UNATTACHED_CLASS = Rule(
@@ -109,7 +116,7 @@ FORBIDDEN_FLOW = Rule(
     fix="leave the column out or mask it before it gets there",
     wording=Wording(
         "{columns} of {dataset} is {level}, which is forbidden in the {kind} {name}",
-        "{takes} it unmasked {to} {place}",
+        "{takes} it unmasked {to} {place}{as_column}{renamed}",
     ),
     in_check="error",
     in_diff="sensitive",
@@ -179,7 +186,11 @@ def forbidden_flows(lineage: Lineage) -> Iterator[Finding]:
         else:
             variant = ""
         verb = "read" if is_reader and variant != "unknown-place" else "write"
+        there = arrival.column.path
+        renamed = (there,) if there and there.lower() != path.lower() else ()
         facts: dict[str, Fact] = {
+            "as_column": OwnWords(", as " if renamed else ""),
+            "renamed": renamed,
             "level": OwnWords(arrival.level),
             "kind": OwnWords(entry.kind),
             "name": entry.name,
@@ -240,6 +251,27 @@ def _flow(lineage: Lineage, flow: Flow) -> Finding:
     )
 
 
+def without_forbidden_twice(findings: list[Finding]) -> list[Finding]:
+    """Drop a new flow if each of its origins is reported as forbidden in the same place."""
+    forbidden: dict[tuple[NodeId, NodeId, str], bool] = {}
+    for each in findings:
+        if each.rule is FORBIDDEN_FLOW:
+            origin = _name(each.dataset, "".join(each.columns or ()))
+            key = each.reader.id, cast(Node, each.facts["place"]).id, origin
+            forbidden[key] = forbidden.get(key, False) or each.is_certain
+
+    def is_repeat(flow: Finding) -> bool:
+        reader, target = flow.reader, flow.facts["target"]
+        if reader.kind == "connect" and flow.variant != "access":
+            place = target if isinstance(target, Dataset) else reader
+        else:
+            place = reader if isinstance(reader, Job) and reader.is_exposure else flow.dataset
+        keys = [(reader.id, place.id, each) for each in cast(list[str], flow.data["origins"])]
+        return all(key in forbidden and forbidden[key] >= flow.is_certain for key in keys)
+
+    return [each for each in findings if each.rule is not NEW_FLOW or not is_repeat(each)]
+
+
 def _rule_of(flow: Flow) -> tuple[Rule, str]:
     if flow.mask:
         return WEAKER_MASK, ""
@@ -251,7 +283,7 @@ def _rule_of(flow: Flow) -> tuple[Rule, str]:
 
 
 def _lowered(lineage: Lineage, lowered: Lowered) -> Finding:
-    dataset, path, level, lowered_to, gained, is_certain = lowered
+    dataset, path, level, lowered_to, gained, is_certain, is_recomputed = lowered
     origins = _names(lineage, gained)
     facts: dict[str, Fact] = {
         "level": OwnWords(level),
@@ -265,7 +297,7 @@ def _lowered(lineage: Lineage, lowered: Lowered) -> Finding:
         dataset,
         (path,),
         is_certain,
-        "origin" if gained else "",
+        "recomputed" if is_recomputed else "origin" if gained else "",
         facts,
         _detail(origins),
         dataset.class_places.get(path),
@@ -287,8 +319,11 @@ def _as_declared(lineage: Lineage, reader: Node) -> Node:
 
 
 def _names(lineage: Lineage, origins: Sequence[ColumnRef]) -> tuple[str, ...]:
-    datasets = lineage.datasets
-    return tuple(".".join(filter(None, [name_of(datasets[key]), path])) for key, path in origins)
+    return tuple(_name(lineage.datasets[key], path) for key, path in origins)
+
+
+def _name(dataset: Dataset, path: str) -> str:
+    return ".".join(filter(None, [name_of(dataset), path]))
 
 
 def _detail(origins: tuple[str, ...]) -> str:

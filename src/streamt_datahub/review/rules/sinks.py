@@ -59,6 +59,40 @@ MISSING_KEY_FIELD = Rule(
         )
     },
 )
+REFUSED_SINK = Rule(
+    "refused-sink",
+    meaning="A sink cannot write with its configuration. It lists a transform or a predicate that "
+    "has no type; or it is a JDBC sink that upserts without a key, deletes without the record's "
+    "key, or takes the dots of a topic for the name of a database that it is not connected to.",
+    fix="give each name under transforms, and each predicate, a key that ends in .type",
+    wording=Wording("{reader} names a transform or a predicate that has no type"),
+    in_check="warning",
+    in_diff="breaks",
+    variants={
+        "table-name": Wording(
+            "the name of the table that {reader} writes has too many dots for its database",
+            fix="set table.name.format to the table's name, since the sink splits the topic and "
+            "that setting at each dot",
+        ),
+        "upsert-without-key": Wording(
+            "{reader} has insert.mode: upsert, and no key for its table",
+            fix="set pk.mode, or Debezium's primary.key.mode, to record_key or record_value",
+        ),
+        "delete-without-key": Wording(
+            "{reader} has delete.enabled, and its pk.mode is not record_key",
+            fix="set pk.mode: record_key, or remove delete.enabled",
+        ),
+    },
+)
+
+
+def refused_sinks(lineage: Lineage) -> Iterator[Finding]:
+    for sink in lineage.jobs.values():
+        # A cause that holds for several inputs is reported once.
+        causes = {row.refusal: key for key, row in sorted(sink.rows.items()) if row.refusal}
+        for cause, key in causes.items():
+            variant = cause if cause in REFUSED_SINK.variants else ""
+            yield Finding(REFUSED_SINK, lineage.datasets[key], sink, variant=variant, detail=cause)
 
 
 def unsuitable_rows(lineage: Lineage) -> Iterator[Finding]:
@@ -132,5 +166,5 @@ def _only_in(record: Record, other: Record) -> tuple[str, ...]:
     return tuple(path for path in paths if paths.keys().isdisjoint(holders(path)))
 
 
-IN_ONE_VERSION = (unsuitable_rows,)
+IN_ONE_VERSION = (refused_sinks, unsuitable_rows)
 BETWEEN_VERSIONS = (changed_rows,)

@@ -24,6 +24,12 @@ CHANGED_TYPE = Rule(
     variants={
         "computes": Wording(_WENT, "computes with it"),
         "declares": Wording(_WENT, "still declares the old type"),
+        "redeclared": Wording(
+            "a source now declares {columns} of {dataset} as {new}, and it is still written as "
+            "{written}{at_writer}",
+            "{reads} {them}",
+            "declare the type that is written, and CAST the column where another is needed",
+        ),
         "unknown": Wording(
             "{columns} of {dataset} may have another type{at_writer}",
             "{reads} {them}",
@@ -89,7 +95,10 @@ def _retyped(versions: Versions, reader: Job, change: InputChange) -> Iterator[F
         use = _use_of_old_type(versions, reader, change, path) if is_direct else ""
         facts: dict[str, Fact] = {"old": str(old), "new": new or OwnWords("an unknown type")}
         facts["reads"] = OwnWords("reads" if path in reads else "may read")
-        yield Finding(CHANGED_TYPE, change.dataset, reader, (path,), bool(use), use, facts)
+        variant, written = use, versions.after.column(key, path).type
+        if new and written and versions.before.column(change.earlier, path).type == written != new:
+            variant, facts["written"] = "redeclared", written
+        yield Finding(CHANGED_TYPE, change.dataset, reader, (path,), bool(use), variant, facts)
 
 
 def _perhaps_retyped(

@@ -66,10 +66,18 @@ NO_MODEL = Rule(
 CHANGED_DESTINATION = Rule(
     "changed-destination",
     meaning="A sink now writes another table, and an exposure behind it may still read the old "
-    "one.",
+    "one. If only the name of a topic has changed the table, that is reported without an "
+    "exposure too.",
     fix="point the exposure at the new table before the old one goes stale",
     wording=Wording("{dataset} is no longer written by its sink", "may still read it"),
     in_diff="may break",
+    variants={
+        "topic": Wording(
+            "{dataset} is no longer written, so whoever queries it gets no new rows",
+            "takes the name of its destination from a topic that has changed",
+            "name the old destination in the sink's configuration, or move its readers",
+        )
+    },
 )
 OWNER_MISMATCH = Rule(
     "owner-mismatch",
@@ -198,6 +206,26 @@ def lost_test_targets(versions: Versions) -> Iterator[Finding]:
 
 
 def changed_destinations(versions: Versions) -> Iterator[Finding]:
+    under_exposures = list(_left_under_exposures(versions))
+    reported = {each.dataset.id for each in under_exposures}
+    yield from under_exposures
+    yield from (each for each in _left_with_a_topic(versions) if each.dataset.id not in reported)
+
+
+def _left_with_a_topic(versions: Versions) -> Iterator[Finding]:
+    """The tables that a sink exchanges for others, although its configuration is the same."""
+    before, after = versions.before, versions.after
+    written = {_table(after.datasets[key]) for key in after.writers}
+    for sink in after.jobs.values():
+        earlier = versions.earlier_job(sink) if sink.target else None
+        if earlier and earlier.target == sink.target:
+            had = {_table(before.datasets[key]): before.datasets[key] for key in earlier.outputs}
+            if any(_table(after.datasets[key]) not in had for key in sink.outputs):
+                for name in sorted(had.keys() - written):
+                    yield Finding(CHANGED_DESTINATION, had[name], sink, variant="topic")
+
+
+def _left_under_exposures(versions: Versions) -> Iterator[Finding]:
     """The tables that an exposure read, and that the sinks behind it no longer write."""
     before, after = versions.before, versions.after
     for exposure in after.jobs.values():
