@@ -2,6 +2,7 @@
 
 import pytest
 
+from streamt_datahub.review.changes import difference
 from streamt_datahub.workspace.inputs import load_projects, projects_in, resolve_projects, silent
 from streamt_datahub.workspace.sides import load_sides
 
@@ -71,7 +72,7 @@ def facts(pipelines):
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new"),
+    ("file", "text", "edited"),
     [
         ("writer/stream_project.yml", "SELECT id, mail", "SELECT mail, id"),
         ("writer/stream_project.yml", "SELECT id, mail", "SELECT mail"),
@@ -88,13 +89,15 @@ def facts(pipelines):
         ("templated/macros/m.sql.j2", "id", "other"),
     ],
 )
-def test_each_side_is_what_it_would_be_alone(tmp_path, file, old, new):
+def test_each_side_is_what_it_would_be_alone(tmp_path, file, text, edited):
     before = lay_out(tmp_path / "old", FILES)
-    after = lay_out(tmp_path / "new", FILES | {file: FILES.get(file, "").replace(old, new)})
+    after = lay_out(tmp_path / "new", FILES | {file: FILES.get(file, "").replace(text, edited)})
     sides = load_sides(before, after, [], "prod")
     assert facts(sides.old.pipelines) == facts(alone(before)) != facts(alone(after))
     assert facts(sides.new.pipelines) == facts(alone(after))
     assert [each.path for each in sides.new.pipelines] == projects_in([after])
+    for old, new, apart in zip(sides.old.pipelines, sides.new.pipelines, alone(after), strict=True):
+        assert difference(old, new) == difference(old, apart)
 
 
 def test_an_unchanged_project_is_loaded_and_resolved_once(tmp_path):

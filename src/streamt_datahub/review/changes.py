@@ -101,6 +101,8 @@ class _Side(NamedTuple):
 
 
 def difference(old: Pipeline, new: Pipeline) -> Difference:
+    if old.jobs is new.jobs and old.origin == "project" and old == new:
+        return _no_difference(old, new)
     before, after = _entities(old), _entities(new)
     moves, moved_ids = find_moves(old, new)
     # An ID on both sides is one entity to DataHub, whatever the settings were.
@@ -145,6 +147,31 @@ def difference(old: Pipeline, new: Pipeline) -> Difference:
     )
     affected = _downstream(result)
     return result._replace(downstream=[each for key, each in after.items() if key in affected])
+
+
+def _no_difference(old: Pipeline, new: Pipeline) -> Difference:
+    """The Difference of a project that both sides share, whose columns have the same order too."""
+    keys: list[EntityId] = [new.id, *new.datasets, *new.jobs]
+    same = {key: key for key in keys}
+    return Difference(
+        old,
+        new,
+        kept=same,
+        new_ids=same,
+        moves=[],
+        moved=[],
+        added=[],
+        removed=[],
+        changed=[],
+        added_edges=[],
+        removed_edges=[],
+        renames=[],
+        downstream=[],
+        edits=[],
+        successors=same,
+        gained_edges=[],
+        lost_edges=[],
+    )
 
 
 def _changes_and_edits(

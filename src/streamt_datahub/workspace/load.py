@@ -1,6 +1,7 @@
 """Loads project folders, each with its settings, and gives every declaration its ID and labels.
 
 Whatever is wrong with a project on its own is found here, so resolving several rarely fails.
+Each kind of file that is read here must also be in the key of same_files.py.
 """
 
 import os
