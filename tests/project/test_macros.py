@@ -281,6 +281,6 @@ def test_the_manual_lists_exactly_what_a_template_may_use():
     listed = {title: set(re.findall("`(.+?)`", names)) for title, names in rows.items()}
     assert listed["Filters"] == sandbox.FILTERS
     assert listed["Tests"] == sandbox.TESTS
-    assert listed["On `loop`"] == sandbox.LOOP_ATTRIBUTES
+    assert listed["Attributes of `loop`"] == sandbox.LOOP_ATTRIBUTES
     titles = {str: "On text", list: "On a list", dict: "On a mapping"}
     assert {kind: listed[title] for kind, title in titles.items()} == sandbox.METHODS

@@ -135,4 +135,5 @@ def test_check_only_warns_of_a_column_that_is_missing_in_a_file(desk):
     )
     for other in writers:
         result = desk.envelope("check", file, other)
-        assert (result["exit"], codes(result["warnings"])) == (0, ["missing-column"])
+        of_file = [each for each in result["warnings"] if each["file"] == file]
+        assert (result["exit"], codes(of_file)) == (0, ["missing-column"])

@@ -3,13 +3,13 @@
 from tests.review.builds import model
 from tests.review.folders import diff, lay_out, source
 
-RAW = source("raw", "id INT, mail STRING")
+FEED = source("feed", "id INT, mail STRING")
 
 
-def projects(items, name="out"):
+def projects(items, name="report"):
     reader = model(name, "SELECT mail FROM <clean>", topic={"name": "out"})
     return {
-        "a": [RAW, model("clean", f"SELECT {items} FROM <raw>")],
+        "a": [FEED, model("clean", f"SELECT {items} FROM <feed>")],
         "b": [source("clean", "mail STRING"), reader],
     }
 
@@ -18,7 +18,7 @@ def annotations(text):
     return [line for line in text.splitlines() if line.lstrip().startswith("::")]
 
 
-def annotated(desk, fail_on="breaking", name="out"):
+def annotated(desk, fail_on="breaking", name="report"):
     old, new = projects("id, mail", name), projects("id", name)
     return diff(desk, old, new, "--format", "github", "--fail-on", fail_on)["data"]
 

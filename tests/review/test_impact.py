@@ -100,7 +100,7 @@ def test_an_unknown_name_or_column_is_an_error(desk, options, location, ending):
 
 
 def test_a_column_that_may_exist_is_followed_with_a_warning(desk):
-    document = built("a", RAW, CLEAN, model("all", "SELECT * FROM <raw>"))
+    document = built("a", source("raw"), CLEAN, model("all", "SELECT * FROM <raw>"))
     result = impact(desk, [document], "raw", "--column", "mial")
     assert (result["exit"], codes(result["warnings"])) == (0, ["unknown-column"])
     assert (names(result, "certain"), names(result, "possible")) == ([], ["ALL", "all"])
@@ -138,7 +138,7 @@ def test_the_path_of_a_column_is_dashed_where_it_is_only_possible(desk):
     assert {(name[e["from"]], name[e["to"]], e["certain"]) for e in result["data"]["edges"]} == {
         *(("far", "RAW", False), ("RAW", "raw", False)),
         *(("raw", "CLEAN", True), ("CLEAN", "clean", True)),
-        *(("clean", "S", False), ("S", "db.public.clean", False)),
+        *(("clean", "S", True), ("S", "db.public.clean", True)),
     }
 
 

@@ -60,7 +60,7 @@ def test_a_variable_in_the_settings(tmp_path, config, lines):
     [
         ("SELECT a AS `x,y`, b AS `x%2Cy`", "DataHub encodes two columns alike"),
         ("SELECT `x,y` + `x%2Cy` AS z", "DataHub encodes two columns alike"),
-        ("DELETE", "it is not a query"),
+        ("DELETE", "it has a syntax error"),
     ],
 )
 def test_a_job_without_column_lineage_gets_the_cause(tmp_path, sql, cause):

@@ -14,7 +14,6 @@ from streamt_datahub.classifications import (
     passed_on_fields,
     rank_of,
 )
-from streamt_datahub.documents.fields import intended_key
 from streamt_datahub.flink_types import with_fields
 from streamt_datahub.model import (
     PROTECTED,
@@ -101,6 +100,8 @@ def _unattached(
     lowered = {path.lower() for path in known}
     for path in unknown:
         is_absent = all(each.record.lacks(path) for each in topics)
+        from streamt_datahub.documents.fields import intended_key  # It imports YAML.
+
         is_slip = path.strip().lower() in lowered or intended_key(path, compared) is not None
         yield Unattached(
             holder, topics[0], path, holder.classifications[path], is_absent or is_slip
