@@ -282,5 +282,5 @@ def test_the_manual_lists_exactly_what_a_template_may_use():
     assert listed["Filters"] == sandbox.FILTERS
     assert listed["Tests"] == sandbox.TESTS
     assert listed["Attributes of `loop`"] == sandbox.LOOP_ATTRIBUTES
-    titles = {str: "On text", list: "On a list", dict: "On a mapping"}
+    titles = {str: "Methods of text", list: "Methods of a list", dict: "Methods of a mapping"}
     assert {kind: listed[title] for kind, title in titles.items()} == sandbox.METHODS

@@ -47,7 +47,7 @@ def expand(
     expansion = _Expansion(types, json_columns)
     expansion.value(types.top, "", 0)
     is_closed = all(each.kind == "record" and not each.is_open for each in tops)
-    columns = _fields_after_holders(expansion.columns)
+    columns = _fields_after_columns(expansion.columns)
     if len(tops) > 1:  # The topic has several kinds of record, so any column may be absent.
         columns = {p: e if e.parent else e._replace(nullable=True) for p, e in columns.items()}
     return Record(columns, is_closed), tuple(dict.fromkeys(expansion.marks))
@@ -154,14 +154,15 @@ class _Expansion:
             raise OverLimitError(f"{_MOST_PARTS:,} types and tags")
 
 
-def _fields_after_holders(columns: Mapping[str, Column]) -> dict[str, Column]:
-    """The columns in a Record's order. A later branch of a union may add to an earlier field."""
-    inside: dict[str | None, list[Column]] = {}
-    for column in columns.values():
-        inside.setdefault(column.parent, []).append(column)
-    ordered, pending = {}, inside.get(None, [])[::-1]
-    while pending:
-        column = pending.pop()
-        ordered[column.name] = column
-        pending += inside.get(column.name, [])[::-1]
-    return ordered
+def _fields_after_columns(columns: Mapping[str, Column]) -> dict[str, Column]:
+    """Each column, and then its fields in the order in which DataHub's SDK lists them.
+
+    A topic's later kind of record may add a field to a column of an earlier one.
+    """
+    groups: dict[str, list[Column]] = {}
+    group_of: dict[str, list[Column]] = {}
+    for path, column in columns.items():
+        group = group_of[column.parent] if column.parent else groups.setdefault(path, [])
+        group.append(column)
+        group_of[path] = group
+    return {column.name: column for group in groups.values() for column in group}
