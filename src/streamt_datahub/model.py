@@ -180,6 +180,8 @@ class SinkRow(NamedTuple):
     # The fields that it needs in that key, and that the writer's `primary_key` does not give.
     missing_key_fields: tuple[str, ...] = ()
     refusal: SinkRefusal | None = None
+    # Whether it only inserts, so that it fails on a key which its table has already.
+    only_inserts: bool = False
 
 
 class ColumnRef(NamedTuple):

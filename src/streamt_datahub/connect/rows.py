@@ -58,6 +58,8 @@ def _row(config: Config, connector: Connector | None, topic: Dataset) -> SinkRow
             row = row._replace(evolution_setting=f"{table.evolution_key}: {table.evolution_value}")
     with suppress(NotDerivedError):
         row = _with_key_needs(row, config, table, topic, input_value(record))
+    with suppress(NotDerivedError):
+        row = row._replace(only_inserts=config.text("insert.mode", "insert").lower() == "insert")
     return row
 
 

@@ -59,6 +59,15 @@ MISSING_KEY_FIELD = Rule(
         )
     },
 )
+REPEATED_KEY = Rule(
+    "repeated-key",
+    meaning="A JDBC sink only inserts, and takes its table's key from a topic in upsert mode. Such "
+    "a topic repeats a key with each update, and a table with that primary key refuses the row.",
+    fix="set insert.mode: upsert in the sink's configuration",
+    wording=Wording("{dataset} repeats a key with each update", "only inserts rows by that key"),
+    in_check="warning",
+    in_diff="may break",
+)
 REFUSED_SINK = Rule(
     "refused-sink",
     meaning="A sink cannot write with its configuration. It lists a transform or a predicate that "
@@ -119,6 +128,8 @@ def _unsuitable_key(lineage: Lineage, topic: Dataset, sink: Job, row: SinkRow) -
     elif written.primary_key and row.missing_key_fields:
         # Debezium's sink may go on with those of its fields that the key has.
         yield found._replace(is_certain=row.key_setting == "pk.mode")
+    elif settings.is_upsert and row.only_inserts:
+        yield Finding(REPEATED_KEY, topic, sink, is_certain=False)
 
 
 def changed_rows(versions: Versions) -> Iterator[Finding]:
