@@ -7,6 +7,7 @@ planned against the columns that Flink gave its inputs, and has:
     sql       with no placeholder
     inputs    {name in the SQL: topic}
     listed?   {name in the SQL: table}, for a source that declares its columns
+    selected? {name in the SQL: [column]}, for a ref() to a virtual topic with a SELECT list
     masks?    {column: method}
     is_virtual?
     claim?    what is to be judged
@@ -77,6 +78,10 @@ def judge(workspace: dict[str, Any], plan: Plan) -> dict[str, Any]:
             for name, topic in model["inputs"].items()
             if topic in topics
         }
+        for name in tables.keys() & model.get("selected", {}).keys():
+            types = tables[name]["columns"]
+            kept = {each: types[each] for each in model["selected"][name] if each in types}
+            tables[name] = {"columns": kept, "rowtime": None}
         sql = with_masks(model["sql"], model.get("masks", {}), tables, "is_virtual" in model)
         answer = {"objection": "an input has no topic"}
         if len(tables) == len(model["inputs"]):

@@ -81,6 +81,10 @@ def _compare(versions: Versions, project: Pipeline, views: list[Dataset]) -> Inp
         # An open record also lists what is declared or read, so only its schema shows a loss.
         listed, still_listed = _in_schemas(before, earlier), _in_schemas(after, key)
         gone |= listed - still_listed if still_listed else set()
+    elif after.datasets[key].kind == "virtual topic" and not new.is_closed:
+        # Its SELECT list keeps a lost column in an open record, but without its type.
+        untyped = (path for path, column in new.columns.items() if not column.type)
+        gone.update(path for path in untyped if type_in(old, path))
     retyped, nullable = {}, set()
     had_types = was_declared, before.record(earlier), before.stated_record(earlier)
     has_same_types = had_types == (declared, after.record(key), after.stated_record(key))

@@ -90,6 +90,12 @@ class Teams:
         is_virtual = known.is_virtual if isinstance(known, Link) else known.kind == "virtual"
         return f"{'gateway' if is_virtual else self.instances.get(project)}/{known.topic}"
 
+    def selected(self, project, name):
+        """A Flink job's ref() to a virtual topic has only the columns of its SELECT list."""
+        node = self.nodes.get(name)
+        is_ref = node and node.kind == "virtual" and node.project == project
+        return node.branches[0].items if is_ref and node.branches[0].items != ["*"] else None
+
     def is_open(self, name):
         """Whether a topic may hold more than is declared: a list closes only Flink's table."""
         node = self.nodes.get(name)
@@ -100,6 +106,7 @@ class Teams:
     def has_open_table(self, node, name):
         link = self.links.get((node.project, name))
         is_listed = link.listed if link else self.nodes[name].kind == "declared"
+        is_listed = is_listed or self.selected(node.project, name)
         return self.is_open(name) and not (is_listed and node.kind == "flink")
 
 
@@ -177,7 +184,10 @@ class _Writer:
 
     def table(self, name, is_record=False):
         link = self.teams.links.get((self.project, name))
-        return (link and not is_record and link.listed) or self.teams.nodes[name].columns
+        columns = self.teams.nodes[name].columns
+        if not is_record and (selected := self.teams.selected(self.project, name)):
+            return {each: columns[each] for each in selected}
+        return (link and not is_record and link.listed) or columns
 
     def some(self, columns, count):
         names = self.chance.sample(list(columns), min(count, len(columns)))
@@ -359,15 +369,17 @@ def for_flink(teams):
         inputs = {each: teams.topic(node.project, each) for each in node.inputs}
         links = {each: teams.links.get((node.project, each)) for each in inputs}
         listed = {n: table(link.listed) for n, link in links.items() if link and link.listed}
+        selected = {n: names for n in inputs if (names := teams.selected(node.project, n))}
         sql = node.sql
         if node.kind == "virtual":  # Its SELECT list does not run, and it reads the whole record.
             [select] = node.branches
-            sql, listed = str(Select(["*"], select.source, select.conditions)), {}
-        # A `*` over a declared list names each of its columns.
-        named = [f"{n}.{c}" for n in listed if n in node.stars for c in listed[n]["columns"]]
+            sql, listed, selected = str(Select(["*"], select.source, select.conditions)), {}, {}
+        # A `*` over a declared or selected list names each of its columns.
+        lists = {n: each["columns"] for n, each in listed.items()} | selected
+        named = [f"{n}.{c}" for n in lists if n in node.stars for c in lists[n]]
         if named:
-            starred = ", ".join(each for each in listed if each in node.stars)
+            starred = ", ".join(each for each in lists if each in node.stars)
             sql = f"WITH named AS (SELECT {', '.join(named)} FROM {starred}) {sql}"
-        sql = sql.replace("@", "")
-        models.append({"topic": topic, "sql": sql, "inputs": inputs, "listed": listed})
+        model = {"topic": topic, "sql": sql.replace("@", ""), "inputs": inputs}
+        models.append(model | {"listed": listed, "selected": selected})
     return {"topics": topics, "models": models, "wants_types": True}
