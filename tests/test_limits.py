@@ -108,7 +108,8 @@ def confine():
     import resource
 
     resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))
-    resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+    # Only to end a run that no limit stops. Reaching 3 million values takes up to 9 s.
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
 
 @pytest.mark.slow
