@@ -150,6 +150,14 @@ def test_an_exposure_without_columns_certainly_gets_classified_data(visit, tmp_p
     assert (heading(page), cards(page, ".dim")) == ("ann", set())
 
 
+def test_a_class_that_names_no_column_is_shown_beside_the_classified_data(visit, tmp_path):
+    sources = [{"name": "raw", "topic": "t", "columns": [{"name": "ssn", "type": "STRING"}]}]
+    security = {"classification": {"snn": "sensitive"}}
+    models = [model("copy", f"SELECT ssn FROM {RAW}", security=security)]
+    content = page_of(write_project(tmp_path / "p", "p", sources=sources, models=models))
+    assert "'snn'" in visit(content, "#classified=1").locator("#panel").text_content()
+
+
 def test_the_page_says_what_check_knows_of_masks_and_sinks(visit, tmp_path):
     columns = [{"name": "id", "type": "STRING"}]
     sources = [{"name": name, "topic": name, "columns": columns} for name in ("raw", "south")]

@@ -186,10 +186,14 @@ function stops({ steps, doubts, beyond }, end, start) {
   return [...found.values(), ...possible.map((card) => ({ card, path: ANY, words: why(card) }))];
 }
 
-function classifiedDetails({ holdings }) {
+function classifiedDetails(graph) {
+  const { holdings } = graph;
+  // The data that such a class was meant for is not followed, so the map may lack it.
+  const unattached = graph.findings.filter(({ rule }) => rule === "unattached-class");
   if (!holdings.length) {
-    const text = "No column here is declared confidential, sensitive or highly sensitive.";
-    return [heading("Classified data", "None is known"), prose(text)];
+    const text = "No column here is known to be confidential, sensitive or highly sensitive.";
+    const title = heading("Classified data", "None is known");
+    return [title, prose(text), findingSections(graph, unattached)];
   }
   const groups = { leaves: [], masked: [], inside: [] };
   for (const { card, path, isMasked, isPossible } of holdings) {
@@ -201,6 +205,7 @@ function classifiedDetails({ holdings }) {
   return [
     heading("Classified data", "Where it flows"),
     prose("Columns that are confidential or above, as declared or inherited."),
+    findingSections(graph, unattached),
     section("Unmasked in tables, sinks and exposures", groups.leaves, stopItem, "None."),
     section("Unmasked in topics", groups.inside, stopItem),
     section("Masked", groups.masked, stopItem),
