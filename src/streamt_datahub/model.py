@@ -236,6 +236,8 @@ class JobColumns(NamedTuple):
     # its whole expression. They are equal for equal SQL only within one process, and never shown.
     uses: Mapping[ColumnRef, frozenset[int]] = _EMPTY
     expressions: Mapping[ColumnRef, int] = _EMPTY
+    # The same as `expressions`, but equal too if only the names of input columns differ.
+    forms: Mapping[ColumnRef, int] = _EMPTY
     # These three are known only in a review of folders. `places` says where the SQL names each of
     # `named`.
     flaws: tuple[Flaw, ...] = ()

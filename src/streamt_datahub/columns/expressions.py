@@ -249,7 +249,7 @@ def _access(access: syntax.Access, context: Context) -> Field:
         value = find_field(value, step, findings) if step else values.subscripted(value)
     findings.read(value)
     traits = computed_from([whole.traits, subscripts.traits])
-    value = value._replace(counted=NO_ORIGINS, digest=subscripts.digest, traits=traits)
+    value = value._replace(counted=NO_ORIGINS, digest=subscripts.digest, form=0, traits=traits)
     if not subscripts.origins:
         return value
     return value._replace(origins=value.origins | subscripts.origins, parts=())

@@ -15,6 +15,7 @@ from streamt_datahub.columns.relation import (
     Origins,
     Relation,
     digest_of,
+    form_of,
 )
 from streamt_datahub.columns.resolve import resolve
 from streamt_datahub.columns.scope import Findings
@@ -134,10 +135,10 @@ def job_columns(
         field.name and not field.origins >= UNSURE for field in result.fields
     )
     edges: dict[ColumnRef, Origins] = {}
-    copied, masked, counted, expressions = [], [], {}, {}
+    copied, masked, counted, expressions, forms = [], [], {}, {}, {}
     for path, field in _outputs(result):
         output = ColumnRef(key, path)
-        expressions[output] = digest_of(field)
+        expressions[output], forms[output] = digest_of(field), form_of(field)
         if field.origins >= UNSURE:
             edges[output] = NO_ORIGINS
             continue
@@ -173,6 +174,7 @@ def job_columns(
         counted=counted,
         uses={column: frozenset(digests) for column, digests in findings.computed.items()},
         expressions=expressions,
+        forms=forms,
     )
 
 

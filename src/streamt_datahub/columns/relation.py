@@ -41,12 +41,19 @@ class Field(NamedTuple):
     counted: Origins = NO_ORIGINS
     # Of the expression that computes it, or 0 for an input's own column. See `digest_of`.
     digest: int = 0
+    # The same without the names of the input columns, for an operation or a cast. See `form_of`.
+    form: int = 0
     traits: Traits = PLAIN
 
 
 def digest_of(column: Field) -> int:
     """Equal, within one process, for equal expressions of input columns with equal paths."""
     return column.digest or hash(frozenset(each.path for each in column.origins) or column.type)
+
+
+def form_of(column: Field) -> int:
+    """Equal for two expressions only if they differ in no more than which columns they take."""
+    return column.form or column.digest
 
 
 def operation_digest(operation: object, parts: Iterable[Field]) -> int:

@@ -11,6 +11,7 @@ from streamt_datahub.columns.relation import (
     Relation,
     Rest,
     digest_of,
+    form_of,
     nested_names,
     operation_digest,
     row_fields,
@@ -44,6 +45,7 @@ def combined(
         frozenset(nested),
         counted=only_counted(parts),
         digest=digest,
+        form=hash((operation, *map(form_of, parts))),
         traits=computed_from([part.traits for part in parts]),
     )
 
@@ -75,6 +77,7 @@ def cast(value: Field, target: Type, findings: Findings) -> Field:
         parts=parts if len(before) == len(fields) else (),
         counted=value.counted,
         digest=hash((target, digest_of(value))),
+        form=hash((target, form_of(value))),
         traits=computed_from([value.traits]),
     )
 
@@ -107,6 +110,7 @@ def united(left: Field, right: Field, findings: Findings) -> Field:
         is_masked=False,
         counted=only_counted([left, right]),
         digest=hash((digest_of(left), digest_of(right))),
+        form=hash((form_of(left), form_of(right))),
         traits=streaming.united(left.traits, right.traits),
     )
     is_scalar = right.type.kind not in ("", "ROW") and not right.type.members

@@ -16,6 +16,8 @@ class Computation(NamedTuple):
     job: Job
     # The digest of its expression, which depends on the paths of the columns that it takes.
     expression: int
+    # The digest without those paths.
+    form: int
     paths: frozenset[str]
 
 
@@ -27,7 +29,9 @@ def computation_in(step: Arrival) -> Computation | None:
     if step.column in columns.copied or step.column not in columns.expressions:
         return None
     paths = frozenset(each.path for each in columns.edges.get(step.column, ()))
-    return Computation(step.job, columns.expressions[step.column], paths)
+    return Computation(
+        step.job, columns.expressions[step.column], columns.forms[step.column], paths
+    )
 
 
 def is_recomputed(versions: Versions, old: Arrival, new: Arrival) -> bool:
@@ -39,7 +43,7 @@ def is_recomputed(versions: Versions, old: Arrival, new: Arrival) -> bool:
         return True
     earlier = versions.earlier_job(now.job)
     is_renamed = was.paths != now.paths and earlier is not None and earlier.id == was.job.id
-    return was.expression != now.expression and not is_renamed
+    return was.form != now.form if is_renamed else was.expression != now.expression
 
 
 def _computations(arrival: Arrival) -> Iterator[Computation]:
