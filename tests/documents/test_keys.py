@@ -1,6 +1,6 @@
 from itertools import product
 
-from streamt_datahub.documents.fields import intended_key
+from streamt_datahub.base.text import intended_key
 from streamt_datahub.project import keys
 
 

@@ -96,6 +96,27 @@ def nearest_name(typed: str, names: Iterable[str]) -> str | None:
     return by_form[matches[0]] if matches else None
 
 
+_KNOWN_MISSPELLINGS = {"topic_name": "topic", "materialization": "materialized"}
+
+
+def intended_key(unknown: str, candidates: tuple[str, ...]) -> str | None:
+    """The key that was probably meant, if there is one."""
+    typed = unknown.strip().lower()
+    typed = _KNOWN_MISSPELLINGS.get(typed, typed)
+    for key in candidates:
+        if abs(len(key) - len(typed)) <= 1 and is_within_one_edit(typed, key.lower()):
+            return key
+    return None
+
+
+def is_within_one_edit(typed: str, key: str) -> bool:
+    """Say whether adding, dropping or changing a letter, or swapping two, gives the key."""
+    while typed and key and typed[0] == key[0]:
+        typed, key = typed[1:], key[1:]
+    is_swap = typed[:2] == key[:2][::-1] and typed[2:] == key[2:]
+    return is_swap or key in (typed[1:], key[:1] + typed, key[:1] + typed[1:])
+
+
 def _comparable(name: str) -> str:
     return shorten(name, _NAME_LENGTH).lower()
 

@@ -14,6 +14,7 @@ from streamt_datahub.base.text import (
     description_flaw,
     escape,
     has_invisible_character,
+    intended_key,
     name_flaw,
 )
 from streamt_datahub.documents.yaml_reader import (
@@ -23,8 +24,6 @@ from streamt_datahub.documents.yaml_reader import (
     TypedText,
     Unreadable,
 )
-
-_KNOWN_MISSPELLINGS = {"topic_name": "topic", "materialization": "materialized"}
 
 
 class Keys(NamedTuple):
@@ -36,24 +35,6 @@ class Keys(NamedTuple):
 
 def keys_of(read: str, unread: str = "") -> Keys:
     return Keys(tuple(read.split()), frozenset(f"{read} {unread}".split()))
-
-
-def intended_key(unknown: str, candidates: tuple[str, ...]) -> str | None:
-    """The key that was probably meant, if there is one."""
-    typed = unknown.strip().lower()
-    typed = _KNOWN_MISSPELLINGS.get(typed, typed)
-    for key in candidates:
-        if abs(len(key) - len(typed)) <= 1 and _at_most_one_edit(typed, key.lower()):
-            return key
-    return None
-
-
-def _at_most_one_edit(typed: str, key: str) -> bool:
-    """Say whether adding, dropping or changing a letter, or swapping two, gives the key."""
-    while typed and key and typed[0] == key[0]:
-        typed, key = typed[1:], key[1:]
-    is_swap = typed[:2] == key[:2][::-1] and typed[2:] == key[2:]
-    return is_swap or key in (typed[1:], key[:1] + typed, key[:1] + typed[1:])
 
 
 Choice = TypeVar("Choice", bound=str)

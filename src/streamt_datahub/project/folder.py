@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from streamt_datahub.base.errors import Diagnostic, ExportError, Place, error_at, general_warning
 from streamt_datahub.base.system import as_typed, os_cause
-from streamt_datahub.base.text import quote, some_names
-from streamt_datahub.documents.fields import intended_key
+from streamt_datahub.base.text import intended_key, quote, some_names
 from streamt_datahub.project.keys import SECTIONS
 
 PROJECT_FILES = ("stream_project.yml", "stream_project.yaml")

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from streamt_datahub.base.errors import Diagnostic, Place, general_warning
+from streamt_datahub.base.text import intended_key
 from streamt_datahub.catalog import CatalogDataset, Process
 from streamt_datahub.documents.fields import (
     LIST_ENTRY,
@@ -17,7 +18,6 @@ from streamt_datahub.documents.fields import (
     Keys,
     Nested,
     find_nested,
-    intended_key,
     value_at,
 )
 from streamt_datahub.documents.yaml_reader import Node, TypedText

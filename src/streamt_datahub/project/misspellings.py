@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
 
-from streamt_datahub.documents.fields import intended_key
+from streamt_datahub.base.text import intended_key
 from streamt_datahub.documents.yaml_reader import Node
 from streamt_datahub.project import keys
 

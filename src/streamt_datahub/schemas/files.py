@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from streamt_datahub.base.errors import ExportError, Place
-from streamt_datahub.base.text import description_flaw, quote
+from streamt_datahub.base.text import description_flaw, intended_key, quote
 from streamt_datahub.documents.content import Budget, read_utf8
-from streamt_datahub.documents.fields import intended_key
 from streamt_datahub.schema_types import ClassMark
 from streamt_datahub.schemas.errors import OverLimitError, UnreadableError
 from streamt_datahub.schemas.json_text import JsonObject, parse_json, tokens

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from streamt_datahub.base.errors import ExportError
 from streamt_datahub.base.system import ReviewError, real_path
+from streamt_datahub.base.text import intended_key
 from streamt_datahub.documents.content import Budget, read_utf8
-from streamt_datahub.documents.fields import intended_key, value_at
+from streamt_datahub.documents.fields import value_at
 from streamt_datahub.documents.yaml_reader import read_yaml
 from streamt_datahub.project.folder import PROJECT_FILES
 from streamt_datahub.project.keys import SECTIONS

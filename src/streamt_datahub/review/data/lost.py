@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from streamt_datahub.base.text import intended_key
 from streamt_datahub.classifications import (
     ANY,
     Arrival,
@@ -100,8 +101,6 @@ def _unattached(
     lowered = {path.lower() for path in known}
     for path in unknown:
         is_absent = all(each.record.lacks(path) for each in topics)
-        from streamt_datahub.documents.fields import intended_key  # It imports YAML.
-
         is_slip = path.strip().lower() in lowered or intended_key(path, compared) is not None
         yield Unattached(
             holder, topics[0], path, holder.classifications[path], is_absent or is_slip
