@@ -6,9 +6,9 @@ from streamt_conformance.corpus import Subcommand
 from tests.oracle.server.support import NEWER_FIELDS, unordered
 
 
-def test_the_goldens_of_every_command_are_judged(cases, golden_catalogs):
+def test_the_goldens_of_every_command_that_writes_proposals_are_judged(cases, golden_catalogs):
     stored = {cases[name].command for name, each in golden_catalogs.items() if each["aspects"]}
-    assert stored == set(Subcommand) - {Subcommand.OPENLINEAGE}
+    assert stored == {each for each in Subcommand if each.golden_file == "expected.json"}
 
 
 def test_the_aspects_of_format_2_are_judged(golden_catalogs):
