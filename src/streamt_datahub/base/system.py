@@ -25,6 +25,12 @@ def real_path(path: str | os.PathLike[str], location: str) -> Path:
         raise ExportError(location, problem) from None
 
 
+def repository_top(folder: Path) -> Path | None:
+    """The nearest folder at or above this one that has a .git, without asking Git."""
+    tops = (each for each in (folder, *folder.parents) if os.path.lexists(each / ".git"))
+    return next(tops, None)
+
+
 def os_cause(error: OSError) -> str:
     """The system's words for an error, without the path that str() would add."""
     return os.strerror(error.errno).lower() if error.errno else "the system refused"

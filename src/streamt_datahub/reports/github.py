@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from streamt_datahub.base.errors import Diagnostic
+from streamt_datahub.base.system import repository_top
 from streamt_datahub.base.text import escape
 from streamt_datahub.reports.layout import Json
 
@@ -53,7 +54,7 @@ def _line(
 def _in_repository(file: str) -> str:
     """GitHub finds a file from the top of the repository, whatever the step's folder is."""
     path = Path(os.path.abspath(file))
-    top = next((each for each in path.parents if os.path.lexists(each / ".git")), None)
+    top = repository_top(path.parent)
     return path.relative_to(top).as_posix() if top else file
 
 

@@ -128,9 +128,9 @@ class Finding(NamedTuple):
 
 
 def _id(finding: Finding, dataset: Dataset, columns: tuple[str, ...]) -> str:
-    project = decode(finding.project.id.catalog_id) if finding.project else ""
-    names = finding.rule.code, project, _reader_name(finding.reader), dataset.physical_name
-    text = "/".join(map(_escaped, names))
+    project = project_in_id(finding.project) if finding.project else ""
+    names = _reader_name(finding.reader), dataset.physical_name
+    text = "/".join([finding.rule.code, project, *map(_escaped, names)])
     if columns:
         text += "/" + ",".join(map(_escaped, columns))
     return f"{text}:{_escaped(finding.detail)}" if finding.detail else text

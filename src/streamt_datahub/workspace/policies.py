@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from streamt_datahub.base.errors import ExportError, without_position
-from streamt_datahub.base.system import ReviewError, as_typed, real_path
+from streamt_datahub.base.system import ReviewError, as_typed, real_path, repository_top
 from streamt_datahub.workspace.policy import FILE_NAME, Policy
 
 _FILE_NAMES = FILE_NAME, FILE_NAME.replace(".yml", ".yaml")
@@ -56,8 +56,7 @@ def _top_of(folder: Path, top: str | None) -> Path:
     """The top of the folder's repository. Outside one, it is the folder itself."""
     if top and folder.is_relative_to(known := real_path(top, "project_dir")):
         return known
-    tops = (each for each in (folder, *folder.parents) if os.path.lexists(each / ".git"))
-    return next(tops, folder)
+    return repository_top(folder) or folder
 
 
 def _files_above(folder: Path, top: str | None) -> Iterator[Path]:
