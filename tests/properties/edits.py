@@ -162,9 +162,8 @@ def add_key(random, root):
 
 @_yaml_edit
 def misspell_key(random, root):
-    # A connector ignores a setting that is misspelt, and another name is another column. Either
-    # may really mend a change.
-    free = {id(value) for _, key, value in _members(root) if key.value in ("config", "types")}
+    # Under `types`, another key is another column, which may really mend a change.
+    free = {id(value) for _, key, value in _members(root) if key.value == "types"}
     members = [
         (mapping, key, value)
         for mapping, key, value in _members(root)

@@ -109,6 +109,12 @@ def intended_key(unknown: str, candidates: tuple[str, ...]) -> str | None:
     return None
 
 
+def is_misspelling(typed: str, name: str) -> bool:
+    """Say whether two names differ in case or by one letter. Another number is no slip."""
+    has_other_number = re.findall(r"\d+", typed) != re.findall(r"\d+", name)
+    return not has_other_number and is_within_one_edit(typed.lower(), name.lower())
+
+
 def is_within_one_edit(typed: str, key: str) -> bool:
     """Say whether adding, dropping or changing a letter, or swapping two, gives the key."""
     while typed and key and typed[0] == key[0]:

@@ -9,7 +9,7 @@ from streamt_datahub.connect.patterns import matches
 from streamt_datahub.connect.transforms import KAFKA, TRANSFORMS, UNKNOWN, Transform
 
 # These bound the work. Each predicate that depends on the record doubles the record's forms.
-_MAX_TRANSFORMS = 100
+MAX_TRANSFORMS = 100
 _MAX_FORMS = 64
 
 
@@ -21,8 +21,8 @@ class Step(NamedTuple):
 
 def read_chain(config: Config) -> list[Step]:
     aliases, chain = config.items("transforms"), []
-    if len(aliases) > _MAX_TRANSFORMS:
-        raise config.error("transforms", f"lists over {_MAX_TRANSFORMS} transforms")
+    if len(aliases) > MAX_TRANSFORMS:
+        raise config.error("transforms", f"lists over {MAX_TRANSFORMS} transforms")
     for alias in aliases:
         own = _block(config, "transforms", "transforms", alias)
         chain.append(Step(TRANSFORMS.get(own.text("type"), UNKNOWN), own))

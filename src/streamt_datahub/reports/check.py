@@ -83,7 +83,8 @@ def _unknown_places(
     If it is not, its place may be in a project that was not given, or may not exist yet.
     """
     pipelines = [each.file.pipeline for each in results] if policy.forbidden else []
-    for (_, kind, name, place), meant in find_unknown_places(Lineage(pipelines, policy.forbidden)):
+    for entry, meant, _ in find_unknown_places(Lineage(pipelines, policy.forbidden)):
+        _, kind, name, place = entry
         hint = f"; did you mean {quote(meant)}?" if meant else ""
         message = f"forbid names the {kind} {quote(name)}, which these projects do not have{hint}"
         location = f"{place.file}:{place.line}"

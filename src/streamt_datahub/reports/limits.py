@@ -56,7 +56,7 @@ def _limits_of_projects(review: Review, mark: Mark) -> Iterator[str]:
     if names := sorted(after.jobs[key].name for key in sinks if not after.jobs[key].outputs):
         yield f"whether the destination of {few_names(names, mark)} changed under an exposure"
     yield from _new_warnings(review, mark)
-    yield from _misspelt_places(review, mark)
+    yield from _unknown_places(review, mark)
     if review.is_different:
         yield from _limits_of_neighbours(review, mark)
         if names := [each.id.catalog_id for each in after.pipelines if is_build(each)]:
@@ -83,12 +83,17 @@ def _new_warnings(review: Review, mark: Mark) -> Iterator[str]:
                 yield f"the effect of a new warning, at {at}: {as_text(message, mark)}"
 
 
-def _misspelt_places(review: Review, mark: Mark) -> Iterator[str]:
-    for entry, meant in find_unknown_places(review.after) if review.has_other_policy else ():
-        if meant:
+def _unknown_places(review: Review, mark: Mark) -> Iterator[str]:
+    """Each entry of `forbid` whose place is gone, or that is new and close to a place's name."""
+    before = {each.entry[:3] for each in find_unknown_places(review.before)}
+    entries_before = {each[:3] for each in review.before.forbidden}
+    for entry, nearest, meant in find_unknown_places(review.after):
+        if entry[:3] not in before and (nearest or entry[:3] in entries_before):
+            effect = "" if meant else ", so it forbids nothing"
+            hint = f"; did you mean {mark(nearest)}?" if nearest else ""
             yield (
                 f"what forbid means by the {entry.kind} {mark(entry.name)}, which these projects "
-                f"do not have, so it forbids nothing; did you mean {mark(meant)}?"
+                f"do not have{effect}{hint}"
             )
 
 

@@ -18,6 +18,7 @@ from streamt_datahub.base.contents import (
 )
 from streamt_datahub.base.errors import ExportError, Place
 from streamt_datahub.columns import sql_digest
+from streamt_datahub.connect.spelling import misspelt_settings
 from streamt_datahub.details import Query
 from streamt_datahub.documents.content import Budget, read_utf8
 from streamt_datahub.documents.fields import digest_of, value_at
@@ -55,7 +56,10 @@ def read_contents(
         if kind == "source" and name in schemas:
             part = _with_schema(part, schemas[name])
         mappings = [(file, e.value) for file, e in entries if type(e.value) is dict]
-        parts[kind, name] = part._replace(misspelt=_misspelt(kind, mappings))
+        misspelt = _misspelt(kind, mappings)
+        if kind == "model" and mappings:
+            misspelt += _misspelt_in_sink(*mappings[0], *documents[0])
+        parts[kind, name] = part._replace(misspelt=misspelt)
     top, misspelt = Place(documents[0][0]), _misspelt("project", documents[:1])
     parts["project", ""] = Part(_other_keys(others, redactor), top, misspelt=misspelt)
     if environment := project.environment:
@@ -135,6 +139,28 @@ def _misspelt(kind: str, mappings: list[tuple[str, _Members]]) -> tuple[tuple[st
         for file, members in mappings
         for meant, node in misspelt_keys(kind, members)
     )
+
+
+def _misspelt_in_sink(
+    file: str, model: _Members, top_file: str, top: _Members
+) -> tuple[tuple[str, Place], ...]:
+    """In the configuration of a model's connector, with what it takes from a connection."""
+    older = value_at(model, "connector") or value_at(model, "advanced", "connector")
+    block = older or value_at(model, "sink")
+    if not block:
+        return ()
+    name = value_at(block, "connection")
+    connection = value_at(top, "connections", name) if type(name) is str else None
+    configs = (top_file, value_at(connection, "config")), (file, value_at(block, "config"))
+    settings = {
+        key: (node.value, node.place(where))
+        for where, config in configs
+        if type(config) is dict
+        for key, node in config.items()
+    }
+    values = {key: value for key, (value, _) in settings.items()}
+    found = misspelt_settings(value_at(block, "type" if older else "connector"), values)
+    return tuple((meant, settings[key][1]) for key, meant in found)
 
 
 def _sql_text(query: Query) -> SqlShape:

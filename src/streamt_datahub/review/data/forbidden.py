@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from streamt_datahub.base.text import nearest_name
+from streamt_datahub.base.text import is_misspelling, nearest_name
 from streamt_datahub.classifications import Arrival, Held, follow, rank_of
 from streamt_datahub.connect.connectors import PLATFORMS
 from streamt_datahub.datahub.ids import decode
@@ -15,19 +15,37 @@ from streamt_datahub.workspace.policy import Forbidden
 
 
 class Violation(NamedTuple):
+    # With the name of the place, even if the file misspells it.
     entry: Forbidden
     # The job that brings the data there or reads it there, or else the topic where it starts.
     reader: Node
     place: Node
     arrival: Arrival
     is_certain: bool
+    # The name as the file has it, if that is misspelt.
+    misspelling: str | None = None
+
+
+class UnknownPlace(NamedTuple):
+    """An entry that names no place of the projects."""
+
+    entry: Forbidden
+    # The name that it may have been meant to have.
+    nearest: str | None
+    # The places whose names are one letter away. The entry counts for each of them.
+    meant: list[str]
 
 
 def find_violations(lineage: Lineage) -> list[Violation]:
     """One for each named place, reader and origin."""
     if not lineage.forbidden:
         return []
-    entries, lineage = lineage.forbidden, with_error_jobs(lineage)
+    misspellings = {
+        each.entry._replace(name=name): each.entry.name
+        for each in find_unknown_places(lineage)
+        for name in each.meant
+    }
+    entries, lineage = (*lineage.forbidden, *misspellings), with_error_jobs(lineage)
     lowest = min((each.level for each in entries), key=rank_of)
     held = follow(lineage.pipelines, lowest=lowest).held
     reached = list(reached_in(lineage, held))
@@ -36,15 +54,16 @@ def find_violations(lineage: Lineage) -> list[Violation]:
         for each in _at_place(entry, lineage, held, reached):
             if each.arrival.mask is None and rank_of(each.arrival.level) >= rank_of(entry.level):
                 key = entry.kind, entry.name, each.reader.id, each.arrival.source
-                found[key] = max(found.get(key, each), each, key=lambda e: e.is_certain)
+                violation = each._replace(misspelling=misspellings.get(entry))
+                found[key] = max(found.get(key, violation), violation, key=lambda e: e.is_certain)
     return list(found.values())
 
 
-def find_unknown_places(lineage: Lineage) -> Iterator[tuple[Forbidden, str | None]]:
-    """Each entry whose place is not known, with the name that it may have been meant to have."""
+def find_unknown_places(lineage: Lineage) -> Iterator[UnknownPlace]:
     for entry in lineage.forbidden:
         if entry.name not in (names := _names_of_kind(lineage, entry)):
-            yield entry, nearest_name(entry.name, names)
+            meant = sorted(each for each in names if is_misspelling(entry.name, each))
+            yield UnknownPlace(entry, nearest_name(entry.name, meant or names), meant)
 
 
 def _names_of_kind(lineage: Lineage, entry: Forbidden) -> set[str]:

@@ -14,6 +14,9 @@ from streamt_datahub.review.lineage import Lineage, Node, NodeId, name_of
 from streamt_datahub.review.versions import Versions
 
 _HOLDS = "{columns} of {dataset} {holds} {level}{with_data_of}{origins}"
+_FORBIDDEN = (
+    "{columns} of {dataset} is {level}, which is forbidden in the {kind} {name}{spelt}{misspelling}"
+)
 
 NEW_FLOW = Rule(
     "new-flow",
@@ -114,32 +117,27 @@ FORBIDDEN_FLOW = Rule(
     meaning="Unmasked data reaches, or may reach, a platform, project, dataset or exposure for "
     "which `forbid` in streamt-review.yml names its class or a lower one.",
     fix="leave the column out or mask it before it gets there",
-    wording=Wording(
-        "{columns} of {dataset} is {level}, which is forbidden in the {kind} {name}",
-        "{takes} it unmasked {to} {place}{as_column}{renamed}",
-    ),
+    wording=Wording(_FORBIDDEN, "{takes} it unmasked {to} {place}{as_column}{renamed}"),
     in_check="error",
     in_diff="sensitive",
     variants={
-        "exposure": Wording(
-            "{columns} of {dataset} is {level}, which is forbidden in the {kind} {name}",
-            "{takes} it unmasked",
-        ),
+        "exposure": Wording(_FORBIDDEN, "{takes} it unmasked"),
         "unknown-place": Wording(
-            "{columns} of {dataset} is {level}, which is forbidden in the {kind} {name}",
+            _FORBIDDEN,
             "{takes} it unmasked to a destination that is not known",
             "leave the column out or mask it or, if the sink writes elsewhere, give its "
             "destination under sinks in datahub.yml",
         ),
         "origin": Wording(
-            "{columns} of {dataset} is {level}, which is forbidden in the {kind} {name}"
+            _FORBIDDEN
         ),
     },
 )
 UNKNOWN_PLACE = Rule(
     "unknown-place",
     meaning="An entry of `forbid` names no place of these projects, and its name is close to that "
-    "of one. As it stands, it forbids nothing.",
+    "of one. If the two differ only in case or by one letter, the entry counts for that place. "
+    "Otherwise it forbids nothing.",
     fix="correct the name in streamt-review.yml",
     wording=Wording("{problem}"),
     in_check="warning",
@@ -176,7 +174,7 @@ def unknown_topics(lineage: Lineage) -> Iterator[Finding]:
 
 
 def forbidden_flows(lineage: Lineage) -> Iterator[Finding]:
-    for entry, reader, place, arrival, is_certain in find_violations(lineage):
+    for entry, reader, place, arrival, is_certain, misspelling in find_violations(lineage):
         key, path = arrival.source
         is_reader = isinstance(reader, Job) and (reader is place or entry.kind == "project")
         if not isinstance(reader, Job):
@@ -194,6 +192,8 @@ def forbidden_flows(lineage: Lineage) -> Iterator[Finding]:
             "level": OwnWords(arrival.level),
             "kind": OwnWords(entry.kind),
             "name": entry.name,
+            "spelt": OwnWords(" under the misspelt name " if misspelling else ""),
+            "misspelling": (misspelling,) if misspelling else (),
             "takes": OwnWords(f"{verb}s" if is_certain else f"may {verb}"),
             "to": OwnWords("in" if is_reader else "to"),
             "place": place,

@@ -16,7 +16,9 @@ from streamt_datahub.review.versions import Versions
 MISSPELT_KEY = Rule(
     "misspelt-key",
     meaning="A change adds a key that is a letter or two away from one that streamt knows. What "
-    "stands under it was not checked, and streamt refuses a project with an unknown key.",
+    "stands under it was not checked, and streamt refuses a project with an unknown key. In a "
+    "sink's `config`, it is a key one letter away from one that decides what is written and where. "
+    "Kafka Connect ignores such a key without an error.",
     fix="correct the key's spelling",
     wording=Wording("a key of {part} is probably meant to be {text}, and was not checked"),
     in_diff="not checked",

@@ -1,9 +1,8 @@
 """Writers: a topic, a model or a table that is gone while something still depends on it."""
 
-import re
 from collections.abc import Iterator
 
-from streamt_datahub.base.text import is_within_one_edit
+from streamt_datahub.base.text import is_misspelling
 from streamt_datahub.flink_types import fits
 from streamt_datahub.model import Dataset, Job
 from streamt_datahub.review.findings import Finding, OwnWords, Rule, Wording
@@ -151,14 +150,9 @@ def _lost_writer(versions: Versions, reader: Job, change: InputChange) -> Findin
     # The reader has left a topic that is still written, which may be what is meant.
     if is_same_topic:
         return _unlinked(reader, new, old)
-    if _is_misspelling(new.physical_name, old.physical_name):
+    if is_misspelling(new.physical_name, old.physical_name):
         return Finding(MISSPELT_TOPIC, new, reader, facts={"old": old})
     return Finding(NO_WRITER, new, reader, (), False, "left", {"old": old})
-
-
-def _is_misspelling(typed: str, topic: str) -> bool:
-    has_other_number = re.findall(r"\d+", typed) != re.findall(r"\d+", topic)
-    return not has_other_number and is_within_one_edit(typed.lower(), topic.lower())
 
 
 def _is_no_longer_written(versions: Versions, old: Dataset) -> bool:
