@@ -7,24 +7,20 @@ add the columns that they showed to exist, so the order within a round decides n
 from __future__ import annotations
 
 import heapq
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from streamt_datahub.base.errors import Diagnostic, TooLargeError, general_warning
 from streamt_datahub.base.memo import Memo, called_once, remembered
-from streamt_datahub.catalog import Process
 from streamt_datahub.columns import flaws, jobs, landing, records
+from streamt_datahub.columns.deployment import deployment_problems, unlisted_outputs
 from streamt_datahub.columns.order import in_dependency_order
 from streamt_datahub.columns.problems import Problem
-from streamt_datahub.columns.relation import ROWTIME, Field, Relation, Rest
-from streamt_datahub.columns.scope import Findings
+from streamt_datahub.columns.relation import ROWTIME, Relation, Rest
 from streamt_datahub.columns.statements import parse_all, stack_room
-from streamt_datahub.columns.vocabulary import ALWAYS_RESERVED, RESERVED
+from streamt_datahub.columns.topics import SharedTopic, Topic, TopicNode, nodes_of
 from streamt_datahub.columns.warnings import CROWDED, job_warnings
-from streamt_datahub.details import Declaration, Query, SqlText
 from streamt_datahub.model import ColumnRef, DatasetId, JobColumns, Record
 
 # The columns and fields that all topics may have together.
@@ -32,21 +28,6 @@ MAX_WORKSPACE_COLUMNS = 500_000
 # The columns that readers show of one open topic, times the topics that a `*` takes them to.
 # Past this product, a `*` no longer lists those columns in each topic.
 MAX_SHARED = 50_000
-
-
-class Topic(NamedTuple):
-    """A source, or a model that has a topic, as its project declares it."""
-
-    id: DatasetId
-    declared: Declaration
-    job: Process | None
-    query: Query | None
-    # What a source's Avro schema says.
-    schema: Record | None
-    # Where its SQL is written. Only a review gives it, and only then are a job's flaws listed.
-    written: SqlText | None = None
-    # The functions that its project declares, in capitals.
-    udfs: frozenset[str] = frozenset()
 
 
 class Traced(NamedTuple):
@@ -58,80 +39,14 @@ class Traced(NamedTuple):
     warnings: list[Diagnostic]
 
 
-@dataclass(eq=False, slots=True)
-class _Dataset:
-    """What all projects know of one topic."""
-
-    id: DatasetId
-    nodes: list[_Node] = field(default_factory=list)
-    writers: list[_Node] = field(default_factory=list)
-    # What the jobs of neighbours' files write to it.
-    written: list[Record] = field(default_factory=list)
-    # The positions of the models that see its record.
-    readers: list[int] = field(default_factory=list)
-    is_on_circle: bool = False
-    # Whether streamt names its columns otherwise than its writer's query does.
-    is_misnamed: bool = False
-    # The columns that its only writer gives, where that is understood.
-    result: Relation | None = None
-    # The columns that its readers imply, those of them that no `*` passes on, and the fields.
-    implied: set[str] = field(default_factory=set)
-    unshared: set[str] = field(default_factory=set)
-    holders: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def has_one_writer(self) -> bool:
-        return len(self.writers) + len(self.written) == 1 and not self.is_on_circle
-
-
-@dataclass(eq=False, slots=True)
-class _Node:
-    """One project's source or model."""
-
-    topic: Topic
-    dataset: _Dataset
-    declared: dict[str, Field]
-    is_virtual: bool
-    inputs: dict[str, _Node] = field(default_factory=dict)
-    # As it is written, and as it is deployed. None without SQL.
-    statement: jobs.Statement | None = None
-    deployed: jobs.Statement = ""
-    parser_problems: tuple[Problem, ...] = ()
-    # Of a virtual topic, the names in its SELECT list, unless that has a `*`.
-    selected: tuple[str, ...] | None = None
-    # The outputs that streamt does not know of, each with the input that lists no columns.
-    unlisted_by: dict[str, str] = field(default_factory=dict)
-    # The names in streamt's table, where they are not those of its query's outputs.
-    other_names: frozenset[str] | None = None
-    outcome: jobs.Resolution | None = None
-    # Its declared list, and its topic's record, as tables.
-    listed: Relation | None = None
-    table: Relation | None = None
-    writes: Record | None = None
-    record: Record | None = None
-
-    @property
-    def is_writer(self) -> bool:
-        return self.is_virtual or self.topic.query is not None
-
-    @property
-    def is_flink_job(self) -> bool:
-        return self.topic.job is not None and self.topic.job.kind == "flink"
-
-    @property
-    def has_no_columns(self) -> bool:
-        """Whether the table that streamt creates for it has only the column `_raw`."""
-        return not (self.listed if self.topic.declared.is_source else self.topic.query)
-
-
 def trace_workspace(
     projects: Sequence[Mapping[str, Topic]],
     written: Iterable[tuple[DatasetId, Record]],
     memo: Memo = None,
 ) -> list[Traced]:
     """Trace each project's columns. `written` has what each job of a neighbour's file writes."""
-    datasets: dict[DatasetId, _Dataset] = {}
-    nodes = [_nodes(topics, datasets) for topics in projects]
+    datasets: dict[DatasetId, SharedTopic] = {}
+    nodes = [nodes_of(topics, datasets) for topics in projects]
     for key, record in written:
         if key in datasets:
             datasets[key].written.append(record)
@@ -142,34 +57,10 @@ def trace_workspace(
         return [workspace.traced(each) for each in nodes]
 
 
-def _nodes(topics: Mapping[str, Topic], datasets: dict[DatasetId, _Dataset]) -> dict[str, _Node]:
-    nodes = {}
-    for name, topic in sorted(topics.items()):
-        dataset = datasets.get(topic.id) or datasets.setdefault(topic.id, _Dataset(topic.id))
-        declared = records.declared_fields(topic.id, topic.declared.columns)
-        is_virtual = topic.job is not None and topic.job.kind == "gateway"
-        node = nodes[name] = _Node(topic, dataset, declared, is_virtual)
-        dataset.nodes.append(node)
-        if node.is_writer:
-            dataset.writers.append(node)
-        elif topic.declared.listed:
-            node.listed = records.listed_table(topic.id, topic.declared)
-        if not topic.query:
-            dataset.implied.update(column for column, own in declared.items() if own.origins)
-    for node in nodes.values():
-        if node.is_virtual and node.topic.job:
-            node.inputs = {name: nodes[name] for name in node.topic.job.inputs}
-        elif node.topic.query:
-            node.inputs = {
-                call.dataset: nodes[call.dataset] for call in node.topic.query.placeholders
-            }
-    return nodes
-
-
 class _Workspace:
     """The topics of all projects, and the models that write them, in dependency order."""
 
-    def __init__(self, datasets: dict[DatasetId, _Dataset], memo: Memo) -> None:
+    def __init__(self, datasets: dict[DatasetId, SharedTopic], memo: Memo) -> None:
         self.datasets, self.memo = datasets, memo
         inputs = {
             dataset: [each.dataset for writer in dataset.writers for each in writer.inputs.values()]
@@ -179,7 +70,7 @@ class _Workspace:
         self.models = [writer for dataset in self.order for writer in dataset.writers]
         self.size = 0
         # The open topics whose implied columns are no longer passed on.
-        self.crowded: set[_Dataset] = set()
+        self.crowded: set[SharedTopic] = set()
         for dataset in self.order:
             dataset.is_on_circle = dataset in on_circles
             for record in dataset.written:
@@ -213,7 +104,7 @@ class _Workspace:
                         heapq.heappush(queue, position)
             pending = {position for each in self._add_implied(implied) for position in each.readers}
 
-    def _run(self, model: _Node, implied: set[ColumnRef]) -> bool:
+    def _run(self, model: TopicNode, implied: set[ColumnRef]) -> bool:
         """Resolve one model. Say whether that has changed its topic."""
         dataset, before = model.dataset, model.outcome
         outcome = self._resolution(model)
@@ -245,7 +136,7 @@ class _Workspace:
         _forget_tables(dataset)
         return True
 
-    def _resolution(self, model: _Node) -> jobs.Resolution:
+    def _resolution(self, model: TopicNode) -> jobs.Resolution:
         if model.is_virtual:
             ((name, source),) = model.inputs.items()
             tables = {name: self._table(source)}
@@ -262,7 +153,7 @@ class _Workspace:
         )
         return remembered(self.memo, key, run)
 
-    def _count(self, columns: int, node: _Node) -> None:
+    def _count(self, columns: int, node: TopicNode) -> None:
         self.size += columns
         if self.size > MAX_WORKSPACE_COLUMNS:
             raise TooLargeError(
@@ -271,7 +162,7 @@ class _Workspace:
                 "select fewer than * of the widest ones, or resolve fewer projects together",
             )
 
-    def _is_misnamed(self, model: _Node) -> bool:
+    def _is_misnamed(self, model: TopicNode) -> bool:
         """Whether its topic has other names than we know. Those of its inputs are decided."""
         result = model.outcome and model.outcome.result
         follows = any(
@@ -287,10 +178,10 @@ class _Workspace:
         sources = [name for name, each in model.inputs.items() if each.topic.declared.is_source]
         return landing.is_misnamed(model.deployed, result, tables, sources)
 
-    def _inputs(self, model: _Node) -> dict[str, Relation]:
+    def _inputs(self, model: TopicNode) -> dict[str, Relation]:
         return {name: self._input(model, each) for name, each in model.inputs.items()}
 
-    def _input(self, model: _Node, node: _Node) -> Relation:
+    def _input(self, model: TopicNode, node: TopicNode) -> Relation:
         """The table through which a model's query reads one of its inputs."""
         if node.selected is not None and model.is_flink_job:
             return records.selected_table(node.dataset.id, self._table(node), node.selected)
@@ -298,7 +189,7 @@ class _Workspace:
             self._table(node), node.topic.declared.event_time
         )
 
-    def _table(self, node: _Node) -> Relation:
+    def _table(self, node: TopicNode) -> Relation:
         """The record of a node's topic, as a table."""
         if node.table is None:
             dataset, schema = node.dataset, self._schema(node)
@@ -316,13 +207,13 @@ class _Workspace:
             )
         return node.table
 
-    def _schema(self, node: _Node) -> Record | None:
+    def _schema(self, node: TopicNode) -> Record | None:
         """The source's schema, unless the topic's writer says what it holds or it has several."""
         dataset = node.dataset
         is_open = (dataset.writers or dataset.written) and not dataset.has_one_writer
         return None if dataset.result or is_open else node.topic.schema
 
-    def _add_implied(self, columns: Iterable[ColumnRef]) -> set[_Dataset]:
+    def _add_implied(self, columns: Iterable[ColumnRef]) -> set[SharedTopic]:
         """Follow each column back through a chain of stars. Return the topics that have grown."""
         new = [each for each in columns if each.path not in self.datasets[each.dataset].implied]
         roots = self._find_crowded(new) if new else {}
@@ -341,25 +232,25 @@ class _Workspace:
             _forget_tables(dataset)
         return grown
 
-    def _find_crowded(self, new: Iterable[ColumnRef]) -> dict[_Dataset, _Dataset]:
+    def _find_crowded(self, new: Iterable[ColumnRef]) -> dict[SharedTopic, SharedTopic]:
         """Mark the topics whose implied columns `*` would copy too often, and return the roots.
 
         A topic's root is the first topic of the chain of `*` that it is in.
         """
-        roots: dict[_Dataset, _Dataset] = {}
-        copies: dict[_Dataset, list[_Dataset]] = {}
+        roots: dict[SharedTopic, SharedTopic] = {}
+        copies: dict[SharedTopic, list[SharedTopic]] = {}
         for dataset in self.order:
             rests = dataset.result.rests if dataset.result else []
             inputs = [self.datasets[rest.dataset] for rest in rests if rest.dataset]
             roots[dataset] = roots[inputs[0]] if len(inputs) == len(rests) == 1 else dataset
             for each in inputs:
                 copies.setdefault(each, []).append(dataset)
-        names: dict[_Dataset, set[str]] = {}
+        names: dict[SharedTopic, set[str]] = {}
         for key, name in new:
             names.setdefault(roots[self.datasets[key]], set()).add(name)
         for root in sorted(names, key=lambda each: each.id):
             most = MAX_SHARED // len(names[root] | root.implied)
-            reached, pending = set[_Dataset](), [root]
+            reached, pending = set[SharedTopic](), [root]
             while pending and len(reached) <= most:
                 found = set(copies.get(pending.pop(), ())) - reached
                 reached |= found
@@ -368,7 +259,7 @@ class _Workspace:
                 self.crowded.add(root)
         return roots
 
-    def traced(self, nodes: Mapping[str, _Node]) -> Traced:
+    def traced(self, nodes: Mapping[str, TopicNode]) -> Traced:
         traced = Traced({}, {}, [])
         for name, node in nodes.items():
             traced.records[name] = node.record or Record()
@@ -398,7 +289,7 @@ class _Workspace:
             for model in dataset.writers:
                 model.writes = _writes(model)
                 dataset.is_misnamed |= self._is_misnamed(model)
-                model.unlisted_by = _unlisted_outputs(model) if model.topic.written else {}
+                model.unlisted_by = unlisted_outputs(model) if model.topic.written else {}
             read = dataset.implied | dataset.unshared
             for node in dataset.nodes:
                 known = self._schema(node) or Record()
@@ -417,7 +308,7 @@ def _width(outcome: jobs.Resolution | None) -> int:
     return len(outcome.result.fields) if outcome and outcome.result else 0
 
 
-def _forget_tables(dataset: _Dataset) -> None:
+def _forget_tables(dataset: SharedTopic) -> None:
     for node in dataset.nodes:
         node.table = None
 
@@ -430,7 +321,7 @@ def _through_star(result: Relation, name: str) -> ColumnRef | None:
     return ColumnRef(dataset, name) if dataset and not result.may_be_generated(name) else None
 
 
-def _writes(model: _Node) -> Record:
+def _writes(model: TopicNode) -> Record:
     result = model.outcome and model.outcome.result
     # On a circle, the input's record may not be made yet.
     record = next(iter(model.inputs.values())).record if model.is_virtual else None
@@ -441,10 +332,10 @@ def _writes(model: _Node) -> Record:
     return written._replace(is_closed=False) if model.other_names else written
 
 
-def _job_columns(model: _Node, outcome: jobs.Resolution, memo: Memo) -> JobColumns:
+def _job_columns(model: TopicNode, outcome: jobs.Resolution, memo: Memo) -> JobColumns:
     topic, writes = model.topic, model.writes or Record()
     inputs = {each.dataset.id: each.record or Record() for each in model.inputs.values()}
-    problems = _problems(model, outcome) if topic.query and topic.written else []
+    problems = deployment_problems(model, outcome) if topic.query and topic.written else []
     # The lines of two files would take long to compare, so both must be from the same load.
     key = topic.id, id(topic.written), id(outcome), tuple(writes.columns)
     return called_once(memo, key, _summed_up, topic, outcome, inputs, writes, problems)
@@ -464,59 +355,3 @@ def _summed_up(
     if not (topic.query and topic.written):
         return columns
     return flaws.with_places(columns, outcome, problems, topic.query.sql, topic.written)
-
-
-def _problems(model: _Node, outcome: jobs.Resolution) -> list[Problem]:
-    declared = model.topic.declared
-    if not model.is_flink_job or (declared.settings and declared.settings.is_external):
-        # streamt gives Flink none of this SQL, so all that counts is whether it can be read.
-        is_declined = outcome.result is None
-        return [e for e in model.parser_problems if e.kind == "syntax-error" and is_declined]
-    problems = flaws.job_problems(model.parser_problems, outcome, declared, model.topic.udfs)
-    findings = outcome.findings
-    for name, node in model.inputs.items():
-        if name.upper() in RESERVED or not re.fullmatch(r"(?!\d)[\w$]+", name):
-            is_certain = name.upper() not in RESERVED - ALWAYS_RESERVED
-            problems.append(Problem("unquoted-table", "", None, is_certain, name))
-        if node.has_no_columns and node.topic.declared.event_time:
-            problems.append(Problem("no-columns", "", None, name=name))
-        problems += (
-            Problem("unselected-column", name, findings.named[each], name=each.path)
-            for each in sorted(_unselected(node, findings))
-        )
-    unlisted = set(filter(None, map(_unlisted_input(model), findings.named)))
-    return problems + [Problem("no-columns", "", None, name=name) for name in sorted(unlisted)]
-
-
-def _unselected(node: _Node, findings: Findings) -> set[ColumnRef]:
-    """The columns of a model that a job names, and that streamt's table of it does not have."""
-    if node.other_names:
-        named = (each for each in findings.named if each not in findings.holders)
-        missing = {each for each in named if each.path not in node.other_names}
-    else:
-        missing = findings.unselected if node.selected is not None else set()
-    return {each for each in missing if each.dataset == node.dataset.id}
-
-
-def _unlisted_input(model: _Node) -> Callable[[ColumnRef], str | None]:
-    """For a column of a model's input, the source or model that should have listed it."""
-    inputs = {node.dataset.id: (name, node) for name, node in model.inputs.items()}
-
-    def cause(column: ColumnRef) -> str | None:
-        name, node = inputs[column.dataset]
-        if node.has_no_columns and column.path != "_raw":
-            return name
-        return node.unlisted_by.get(column.path)
-
-    return cause
-
-
-def _unlisted_outputs(model: _Node) -> dict[str, str]:
-    """A `*` passes on no more than streamt knows of. It takes a SELECT list as it is written."""
-    result = model.outcome and model.outcome.result
-    has_cause = any(each.has_no_columns or each.unlisted_by for each in model.inputs.values())
-    if not (result and has_cause) or model.selected is not None:
-        return {}
-    cause = _unlisted_input(model)
-    causes = ((each.name, cause(each.named)) for each in result.fields if each.named)
-    return {name: found for name, found in causes if name and found}

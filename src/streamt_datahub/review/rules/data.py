@@ -128,9 +128,7 @@ FORBIDDEN_FLOW = Rule(
             "leave the column out or mask it or, if the sink writes elsewhere, give its "
             "destination under sinks in datahub.yml",
         ),
-        "origin": Wording(
-            _FORBIDDEN
-        ),
+        "origin": Wording(_FORBIDDEN),
     },
 )
 UNKNOWN_PLACE = Rule(
