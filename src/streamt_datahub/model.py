@@ -238,11 +238,13 @@ class JobColumns(NamedTuple):
     expressions: Mapping[ColumnRef, int] = _EMPTY
     # The same as `expressions`, but equal too if only the names of input columns differ.
     forms: Mapping[ColumnRef, int] = _EMPTY
-    # These three are known only in a review of folders. `places` says where the SQL names each of
+    # These four are known only in a review of folders. `places` says where the SQL names each of
     # `named`.
     flaws: tuple[Flaw, ...] = ()
     places: Mapping[ColumnRef, Place] = _EMPTY
     refusal_place: Place | None = None
+    # The column that is not under GROUP BY, as the SQL writes it.
+    refused_name: str = ""
 
     @property
     def syntax_error(self) -> Place | None:

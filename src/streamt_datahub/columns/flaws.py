@@ -81,6 +81,7 @@ def with_places(
         flaws=tuple(flaws),
         places={column: places[at] for column, at in findings.named.items()},
         refusal_place=places[findings.refused_at] if columns.refusal else None,
+        refused_name=findings.refused_name,
     )
 
 

@@ -58,6 +58,7 @@ class Findings:
     unselected: set[ColumnRef] = field(default_factory=set)
     refusal: Refusal | None = None
     refused_at: int = 0
+    refused_name: str = ""
     # All else that Flink's validator refuses. What its planner refuses is in the result's stream.
     problems: list[Problem] = field(default_factory=list)
     # Whether an output may have origins, and so a type, other than those that were found.
@@ -91,10 +92,11 @@ class Findings:
             self.named.setdefault(column.named, self.at)
         return column
 
-    def refuse(self, refusal: Refusal | None, at: int | None = None) -> None:
+    def refuse(self, refusal: Refusal | None, at: int | None = None, name: str = "") -> None:
         """Note why Flink refuses the statement. The first cause stays."""
         if refusal and not self.refusal:
             self.refusal, self.refused_at = refusal, self.at if at is None else at
+            self.refused_name = name
 
     def decline(self, cause: str, refusal: Refusal | None = None) -> Field:
         self.cause = self.cause or cause

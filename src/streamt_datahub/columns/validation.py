@@ -204,7 +204,7 @@ def grouping_problems(
     ungrouped += (grouping.outside(each, result.by_name) for each in later)
     ungrouped += (grouping.outside(each, ()) for each in _starred(select, scope))
     if name := next(filter(None, ungrouped), None):
-        findings.refuse("ungrouped-column", name.at)
+        findings.refuse("ungrouped-column", name.at, ".".join(name.path))
 
 
 def _arguments(call: Call, findings: Findings) -> list[object]:

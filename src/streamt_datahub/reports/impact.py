@@ -36,7 +36,7 @@ def named_nodes(lineage: Lineage, name: str, option: str) -> set[NodeId]:
     """What has this name, or an error that suggests another."""
     if found := find_nodes(lineage, name):
         return found
-    datasets = [each for pipeline in lineage.pipelines for each in pipeline.datasets.values()]
+    datasets = [each for pipeline in lineage.pipelines for each in pipeline.declarations()]
     names = {name_of(node) for node in (*datasets, *lineage.nodes())}
     hint = did_you_mean(name, names | {each.physical_name for each in datasets})
     noun = "project" if lineage.has_projects else "file"
@@ -106,7 +106,8 @@ def impact_outcome(
 
         def line(node: Node) -> str:
             if columns := trace.columns.get(node.id):
-                return f"{label(node)}: {the_columns(sorted(columns), mark)}"
+                others = ", and possibly others" if node.id in trace.with_other_columns else ""
+                return f"{label(node)}: {the_columns(sorted(columns), mark)}{others}"
             reason = trace.uncertain_jobs.get(node.id)
             return f"{label(node)}: {_REASONS[reason]}" if reason else label(node)
 
@@ -134,6 +135,7 @@ def impact_outcome(
         return {
             **node_data(node, lineage.project_of.get(node.id)),
             "columns": sorted(trace.columns.get(node.id, ())),
+            "other_columns": node.id in trace.with_other_columns,
             "doubt": trace.uncertain_jobs.get(node.id),
         }
 

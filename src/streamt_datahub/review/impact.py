@@ -47,6 +47,8 @@ class Trace(NamedTuple):
     uncertain_jobs: dict[NodeId, Uncertainty]
     # The edges between datasets and jobs that a column certainly takes.
     edges: frozenset[Edge] = frozenset()
+    # The datasets of `columns` that may have more of them, through a job with open columns.
+    with_other_columns: frozenset[NodeId] = frozenset()
 
 
 class Impact(NamedTuple):
@@ -118,8 +120,8 @@ def column_downstream(lineage: Lineage, starts: Collection[ColumnRef]) -> Trace:
             uncertain[job.id] = "open-columns"
         elif job.outputs and read.difference(*job_columns.edges.values()):
             uncertain[job.id] = "rows"
-    possible = reachable(lineage.edges(), uncertain) - certain
-    return Trace(certain, possible, columns, uncertain, frozenset(edges))
+    trace = Trace(certain, set(), columns, uncertain, frozenset(edges))
+    return _with_possible(trace, lineage.edges())
 
 
 def column_upstream(lineage: Lineage, starts: Collection[ColumnRef]) -> Trace:
@@ -138,8 +140,17 @@ def column_upstream(lineage: Lineage, starts: Collection[ColumnRef]) -> Trace:
             is_open = not is_complete(job) and not all(_is_within(each, traced) for each in asked)
             if is_open or columns_of(job).is_misnamed:
                 uncertain[job.id] = "open-columns"
-    possible = reachable(_directed(lineage.edges(), True), uncertain) - certain
-    return Trace(certain, possible, columns, uncertain, frozenset(edges))
+    trace = Trace(certain, set(), columns, uncertain, frozenset(edges))
+    return _with_possible(trace, list(_directed(lineage.edges(), True)))
+
+
+def _with_possible(trace: Trace, edges: list[Edge]) -> Trace:
+    """Add what lies past the jobs at which certainty ends."""
+    open_jobs = [key for key, cause in trace.uncertain_jobs.items() if cause == "open-columns"]
+    return trace._replace(
+        possible=reachable(edges, trace.uncertain_jobs) - trace.certain,
+        with_other_columns=frozenset(reachable(edges, open_jobs) & trace.columns.keys()),
+    )
 
 
 def find_nodes(lineage: Lineage, name: str) -> set[NodeId]:
@@ -149,7 +160,7 @@ def find_nodes(lineage: Lineage, name: str) -> set[NodeId]:
     """
     nodes: list[tuple[Pipeline, Node]] = []
     for each in lineage.pipelines:
-        nodes += ((each, dataset) for dataset in each.datasets.values())
+        nodes += ((each, dataset) for dataset in each.declarations())
         nodes += ((each, job) for job in each.jobs.values())
     topics = [
         (node.id, decode(topic))

@@ -72,15 +72,11 @@ def of_each_field(folder, fields):
     """The claims of `impact --of --column`, which speaks of no mask and no copy."""
     places = places_by_urn(folder)
     urns = {place: urn for urn, place in places.items()}
-    edges = answer(folder, "graph")["edges"]
     claims = []
     for topic, field in fields:
         data = answer(folder, "impact", f"--of={urns['topic', topic]}", f"--column={field}")
-        certain = {node["urn"]: node for node in data["certain"]}
-        # What lies past such a job is possible, but a node that is also certain is listed once.
-        past = _past(edges, {urn for urn, n in certain.items() if n["doubt"] == "open-columns"})
-        reached = [(urn, node["columns"] or [None]) for urn, node in certain.items()]
-        reached += [(urn, [None]) for urn in past & certain.keys()]
+        reached = [(node["urn"], node["columns"] or [None]) for node in data["certain"]]
+        reached += [(node["urn"], [None]) for node in data["certain"] if node["other_columns"]]
         reached += [(node["urn"], [None]) for node in data["possible"]]
         claims += [
             Claim(topic, field, places[urn], column)
@@ -89,13 +85,6 @@ def of_each_field(folder, fields):
             if urn in places
         ]
     return claims
-
-
-def _past(edges, starts):
-    reached = set()
-    while starts := {edge["to"] for edge in edges if edge["from"] in starts} - reached:
-        reached |= starts
-    return reached
 
 
 def problems(claims, marks, found):

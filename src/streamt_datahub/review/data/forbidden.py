@@ -76,6 +76,7 @@ def _names_of_kind(lineage: Lineage, entry: Forbidden) -> set[str]:
     datasets = [each for each in nodes if isinstance(each, Dataset)]
     if entry.kind == "platform":
         return {"kafka", *PLATFORMS, *(each.id.platform for each in datasets)}
+    datasets += (each for project in lineage.pipelines for each in project.views.values())
     names = {name for each in datasets for name in (name_of(each), each.physical_name)}
     return names | ({entry.name} if find_nodes(lineage, entry.name) else set())
 

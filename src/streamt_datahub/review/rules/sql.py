@@ -90,7 +90,7 @@ UNGROUPED_COLUMN = _refusal(
     "A query that groups its rows uses a column that is neither under GROUP BY nor in an "
     "aggregate.",
     "add the column to GROUP BY, or put it in an aggregate",
-    Wording("a column is not under GROUP BY", "uses it"),
+    Wording("column {word} is not under GROUP BY", "uses it"),
 )
 DECLINED_SQL = Rule(
     "declined-sql",
@@ -132,10 +132,11 @@ def refused_statements(lineage: Lineage) -> Iterator[Finding]:
         if columns.syntax_error:
             yield _syntax_error(lineage, job)
         if rule := _REFUSALS.get(columns.refusal or ""):
-            yield Finding(rule, topic, job, None, place=columns.refusal_place)
+            facts: dict[str, Fact] = {"word": columns.refused_name}
+            yield Finding(rule, topic, job, None, facts=facts, place=columns.refusal_place)
         for kind, reason, place, is_certain, name in columns.flaws:
             if rule := _FLAWS.get(kind):
-                facts: dict[str, Fact] = {"reason": OwnWords(reason), "word": name or ""}
+                facts = {"reason": OwnWords(reason), "word": name or ""}
                 variant = "" if is_certain else "possible"
                 yield Finding(rule, topic, job, None, is_certain, variant, facts, name or "", place)
 
