@@ -99,8 +99,11 @@ def _compare(versions: Versions, project: Pipeline, views: list[Dataset]) -> Inp
         if had.nullable is False and has.nullable is not False:
             nullable.add(path)
     dropped = {path for path in gone if gone.isdisjoint(holders(path))}
+    # Of several sources that name a topic, the reader's own is the one to show.
+    is_own = views[0].name in project.views and not after.has_known_record(key)
+    dataset = views[0] if is_own else after.datasets[key]
     return InputChange(
-        after.datasets[key], earlier, old, new, dropped, retyped, declared, was_declared, nullable
+        dataset, earlier, old, new, dropped, retyped, declared, was_declared, nullable
     )
 
 

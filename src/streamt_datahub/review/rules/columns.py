@@ -269,7 +269,8 @@ def _dropped(
     ):
         yield possible(elsewhere, True, False)  # It may have taken them from another input.
     if not reads_nothing_else(reader, key):
-        if others := change.dropped - reads:
+        withheld = paths_of(each for each in columns_of(reader).withheld if each.dataset == key)
+        if others := change.dropped - reads - withheld:
             yield possible(others, all(map(new.lacks, others)), False)
         elif is_hidden:
             yield possible(None, False, False)

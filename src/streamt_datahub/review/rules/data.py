@@ -67,6 +67,11 @@ WEAKER_MASK = Rule(
     fix="keep the stronger method, or have the column's owner agree and accept this finding",
     wording=Wording(_HOLDS, "now gets it masked by {mask} in place of {earlier_mask}"),
     in_diff="sensitive",
+    variants={
+        "errors": Wording(
+            _HOLDS, "now writes it to {target} masked by {mask} in place of {earlier_mask}"
+        )
+    },
 )
 LOWERED_CLASS = Rule(
     "lowered-class",
@@ -235,7 +240,7 @@ def _flow(lineage: Lineage, flow: Flow) -> Finding:
     }
     rule, variant = _rule_of(flow)
     # A mask may be weaker both in a sink's destination and in its dead letters.
-    detail = _detail(others) + ("-errors" if flow.mask and flow.way == "errors" else "")
+    detail = _detail(others) + ("-errors" if variant == "errors" else "")
     return Finding(
         rule,
         lineage.datasets[key],
@@ -272,7 +277,7 @@ def without_forbidden_twice(findings: list[Finding]) -> list[Finding]:
 
 def _rule_of(flow: Flow) -> tuple[Rule, str]:
     if flow.mask:
-        return WEAKER_MASK, ""
+        return WEAKER_MASK, "errors" if flow.way == "errors" else ""
     if flow.way == "errors":
         return FLOW_TO_ERROR_TOPIC, "test" if flow.reader.kind == "continuous_test" else ""
     if flow.way == "access":

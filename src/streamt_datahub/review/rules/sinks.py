@@ -109,7 +109,7 @@ def unsuitable_rows(lineage: Lineage) -> Iterator[Finding]:
         for key, row in sink.rows.items():
             topic = lineage.datasets[key]
             if row.nested:
-                yield Finding(NESTED_SINK_COLUMN, topic, sink, row.nested, is_certain=False)
+                yield Finding(NESTED_SINK_COLUMN, topic, sink, row.nested)
             if row.key_setting:
                 yield from _unsuitable_key(lineage, topic, sink, row)
 
@@ -129,7 +129,7 @@ def _unsuitable_key(lineage: Lineage, topic: Dataset, sink: Job, row: SinkRow) -
         # Debezium's sink may go on with those of its fields that the key has.
         yield found._replace(is_certain=row.key_setting == "pk.mode")
     elif settings.is_upsert and row.only_inserts:
-        yield Finding(REPEATED_KEY, topic, sink, is_certain=False)
+        yield Finding(REPEATED_KEY, topic, sink)
 
 
 def changed_rows(versions: Versions) -> Iterator[Finding]:
@@ -162,13 +162,13 @@ def _tables(lineage: Lineage, sink: Job, key: DatasetId) -> list[tuple[str, str]
 
 def _changed_row(topic: Dataset, sink: Job, old: SinkRow, new: SinkRow) -> Iterator[Finding]:
     if lost := _only_in(old.record, new.record):
-        yield Finding(SINK_LOSES_COLUMN, topic, sink, lost, is_certain=False)
+        yield Finding(SINK_LOSES_COLUMN, topic, sink, lost)
     if new.evolution_setting:
         columns, nested = new.record.columns, set(new.nested)
         gained = _only_in(new.record, old.record)
         if gained := tuple(e for e in gained if not columns[e].parent and e not in nested):
             facts = {"setting": OwnWords(new.evolution_setting)}
-            yield Finding(SINK_GAINS_COLUMN, topic, sink, gained, is_certain=False, facts=facts)
+            yield Finding(SINK_GAINS_COLUMN, topic, sink, gained, facts=facts)
 
 
 def _only_in(record: Record, other: Record) -> tuple[str, ...]:
