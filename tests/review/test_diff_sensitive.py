@@ -329,3 +329,20 @@ def test_a_model_without_sql_belongs_to_its_project(desk):
         }
 
     assert flows(desk, projects("id"), projects("id, ssn")) == [("other", "ssn", "sensitive", True)]
+
+
+@pytest.mark.parametrize("old_is_a_file", [True, False])
+@pytest.mark.parametrize(("table", "is_new"), [("clean", False), ("visits", False), ("new", True)])
+def test_a_build_shows_whether_a_sink_writes_another_table(desk, old_is_a_file, table, is_new):
+    """A file has no configuration, so a sink of the same name may keep any of its tables."""
+    declarations = [*declaring("id, ssn"), model("visits", "SELECT id FROM <raw>")]
+    old, new = sink("store", "clean", "visits"), sink("store", "clean")
+    new[1]["sink"]["config"]["table.name.format"] = table
+    sides = {"old": [*declarations, old], "new": [*declarations, new]}
+    file, folder = ("old", "new") if old_is_a_file else ("new", "old")
+    paths = {
+        file: desk.save(builds.built("a", *sides[file], schemas="all"), f"{file}.json"),
+        folder: lay_out(desk.folder / folder, {"a": sides[folder]}, a=builds.SETTINGS),
+    }
+    found = desk.envelope("diff", paths["old"], paths["new"])["data"]["sensitive"]
+    assert [each["cause"] for each in found] == ["new-flow"] * is_new
