@@ -159,9 +159,13 @@ def test_comments_layout_order_and_files_are_no_change(edit, size, tmp_path):
     edits.break_yaml,
 )
 def test_a_second_edit_that_mends_nothing_does_not_let_a_change_pass(edit, size, tmp_path):
+    subjects = failing_changes()
+    if edit is edits.misspell_key:  # With a second slip, a key is no longer close to a known one.
+        misspelt = {each.id for each in cases() if "misspelt-key" in each.rules}
+        subjects = [each for each in subjects if each.name not in misspelt]
     wrong = [
         what
-        for subject, what in edited(failing_changes(), edit, size, tmp_path / "new")
+        for subject, what in edited(subjects, edit, size, tmp_path / "new")
         if subject.diff(new=tmp_path / "new")[0] == 0
     ]
     assert not wrong, "\n".join(wrong)

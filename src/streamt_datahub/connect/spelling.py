@@ -13,7 +13,7 @@ from streamt_datahub.connect.transforms import KAFKA, TRANSFORMS
 # columns. None of them is taken for a misspelling of another.
 _OF_CONNECT = """
     connector.class errors.deadletterqueue.topic.name key.converter predicates topics.regex
-    transforms value.converter
+    reporter.error.topic.name transforms value.converter
 """
 _OF_KNOWN_CONNECTORS = """
     auto.evolve collection.name.format connection.uri connection.url delete.enabled
@@ -28,13 +28,13 @@ _OF_KNOWN_CONNECTORS = """
     sanitizeFieldNames sanitizeTopics topic2table.map topic2TableMap topics
 
     aws.s3.bucket.name file.name.prefix file.name.template format.output.fields gcs.bucket.name
-    partition.field.name partitioner.class s3.bucket.name store.kafka.keys topics.dir
+    partition.field.name partitioner.class s3.bucket.name store.kafka.keys store.url topics.dir
 
     iceberg.tables key.ignore topic.index.map topic.to.external.resource.mapping
 """
-# The three parts of a key such as `transforms.drop.exclude` are a kind, an alias and one of these.
-_KINDS = "transforms", "predicates"
-_OF_KNOWN_STEPS = (
+_PREDICATES = f"{KAFKA}predicates."
+# The last part of a key such as `transforms.drop.exclude`. The rest of it names a step.
+_OF_STEPS = (
     *("blacklist", "exclude", "field", "fields", "include", "negate", "pattern", "predicate"),
     *("regex", "renames", "replacement", "spec", "type", "whitelist"),
 )
@@ -43,12 +43,25 @@ _OF_KNOWN_STEPS = (
 def misspelt_settings(connector: object, config: Mapping[str, object]) -> Iterator[tuple[str, str]]:
     """Each key that is one letter away from a known key which is not set, with that key."""
     is_known = isinstance(connector, str) and SHORT_NAMES.get(connector, connector) in CONNECTORS
-    aliases = [key.split(".")[1] for key in config if key.count(".") == 2 and key.endswith(".type")]
-    aliases = list(filter(DOTTED_NAME.fullmatch, aliases[:MAX_TRANSFORMS]))
+    steps = [key.removesuffix(".type") for key, value in config.items() if _is_step(key, value)]
+    steps = steps[:MAX_TRANSFORMS]
+    without_dots = {
+        f"{step}{name}".replace(".", ""): f"{step}.{name}" for step in steps for name in _OF_STEPS
+    }
     for key in config:
-        meant = _meant_setting(key, is_known) or _meant_key_of_step(key, config, aliases)
+        meant = (
+            _meant_setting(key, is_known)
+            or without_dots.get(key.replace(".", ""))
+            or _meant_key_of_step(key, config, steps)
+        )
         if meant and meant not in config:
             yield key, meant
+
+
+def _is_step(key: str, value: object) -> bool:
+    """Whether it gives a transform or a predicate a type that we know. Another may have any key."""
+    is_known = type(value) is str and (value in TRANSFORMS or value.startswith(_PREDICATES))
+    return is_known and key.endswith(".type") and DOTTED_NAME.fullmatch(key) is not None
 
 
 @lru_cache(maxsize=1024)
@@ -57,18 +70,12 @@ def _meant_setting(key: str, is_known_connector: bool) -> str | None:
     return _nearest(key, known.split())
 
 
-def _meant_key_of_step(key: str, config: Mapping[str, object], aliases: list[str]) -> str | None:
-    """Only for a transform or a predicate that we know, since another may have any keys."""
-    if key.count(".") != 2:
+def _meant_key_of_step(key: str, config: Mapping[str, object], steps: list[str]) -> str | None:
+    typed, _, name = key.rpartition(".")
+    if typed not in steps and f"{typed}.type" in config:
         return None
-    kind, alias, name = key.split(".")
-    parts = _nearest(kind, _KINDS), _nearest(alias, aliases), _nearest(name, _OF_KNOWN_STEPS)
-    step = f"{parts[0]}.{parts[1]}"
-    class_name = config.get(f"{step}.type")
-    if not isinstance(class_name, str):
-        return None
-    is_known = class_name in TRANSFORMS or class_name.startswith(f"{KAFKA}predicates.")
-    return f"{step}.{parts[2]}" if is_known and parts[2] else None
+    step, meant = _nearest(typed, steps), _nearest(name, _OF_STEPS)
+    return f"{step}.{meant}" if step and meant else None
 
 
 def _nearest(typed: str, known: Sequence[str]) -> str | None:
