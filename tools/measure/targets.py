@@ -16,6 +16,10 @@ class Target(NamedTuple):
     keywords: str = ""
     floor: float = 0.95
 
+    def files(self) -> list[Path]:
+        found = (path for pattern in self.sources for path in (ROOT / PACKAGE).glob(pattern))
+        return sorted(path for path in found if path.suffix == ".py")
+
     def selection(self) -> list[str]:
         """Give pytest's arguments. Each survivor runs all that cover it, so none is slow."""
         paths = [path for pattern in self.tests for path in sorted(ROOT.glob(f"tests/{pattern}"))]
@@ -47,8 +51,8 @@ TARGETS = {
                 "diff",
             )
         ),
-        ("test_corpus.py", "review/test_diff*.py", "review/test_monorepo.py"),
-        "review",
+        ("test_corpus.py", "review/test_*.py"),
+        "review and not test_docs and not test_properties",
     ),
     "build": Target(
         ("datahub/build.py", "datahub/ids.py", "datahub/patches.py"), (_CASES,), "not valid/sizes"
