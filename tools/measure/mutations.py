@@ -5,9 +5,11 @@ import difflib
 import importlib
 import inspect
 import re
+import textwrap
 from collections.abc import Iterator
 from functools import reduce
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import libcst
@@ -88,13 +90,20 @@ def changes_only_wording(mutant: Mutant) -> bool:
     return False
 
 
+def _function(module: ModuleType, names: tuple[str, ...]) -> Any:
+    found: Any = reduce(inspect.getattr_static, names, module)
+    return inspect.unwrap(found)
+
+
 def install(mutant: Mutant) -> None:
     """Change the running function's code, so that every reference to it runs the mutant."""
     name = ".".join(mutant.file.relative_to(ROOT / "src").with_suffix("").parts)
     module = importlib.import_module(name.removesuffix(".__init__"))
-    running: Any = reduce(inspect.getattr_static, mutant.names, module)
-    defined: dict[str, Any] = {}
-    exec(mutant.changed, vars(module), defined)
-    running, new = inspect.unwrap(running), inspect.unwrap(defined[mutant.names[-1]])
+    code = mutant.changed
+    if len(mutant.names) > 1:  # A method that calls super() compiles rightly only in a class.
+        code = f"class {mutant.names[0]}:\n{textwrap.indent(code, '    ')}"
+    defined = ModuleType("mutant")
+    exec(code, vars(module), vars(defined))
+    running, new = (_function(each, mutant.names) for each in (module, defined))
     for attribute in "__code__", "__defaults__", "__kwdefaults__":
         setattr(running, attribute, getattr(new, attribute))
