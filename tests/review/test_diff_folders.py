@@ -67,7 +67,7 @@ def test_what_is_only_no_longer_known_is_not_said_to_be_lost(desk):
     assert changes("id, mail, km + 1").count("is no longer known to have column 'km'") == 2
     assert "its SQL changed; its columns are now not known\n" in changes("id, (")
     assert "'postgres': none of its columns is known any more" in changes("id, (")
-    assert "is now known to have 'id, km'" in changes("id, km", before="id, (")
+    assert "is now known to have columns 'id' and 'km'" in changes("id, km", before="id, (")
     assert "its columns are in another order" in changes("km, id, mail")
     assert "no type is known any more for column 'km'" in changes("id, mail, f(km) AS km")
 

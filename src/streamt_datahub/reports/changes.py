@@ -19,7 +19,15 @@ from streamt_datahub.reports.layout import (
     node_data,
     the_columns,
 )
-from streamt_datahub.review.changes import NO_TYPE, Change, Difference, Entity, JobEdge, part_of
+from streamt_datahub.review.changes import (
+    NO_TYPE,
+    Change,
+    Difference,
+    Entity,
+    JobEdge,
+    described_columns,
+    part_of,
+)
 from streamt_datahub.review.diff import Review
 from streamt_datahub.review.downstream import Downstream, find_downstream
 from streamt_datahub.review.edits import Edit
@@ -344,8 +352,9 @@ def _clauses(subject: Entity, changes: list[Change], mark: Mark) -> Iterator[str
             yield _went_from(change, mark)
         elif change.old and change.new:
             yield "its columns are in another order"
-        elif change.new:
-            yield f"is now known to have {mark(_excerpt(change.new, 0))}"
+        elif change.new and isinstance(change.entity, Dataset):
+            if known := [each for each in described_columns(change.entity) if each not in gained]:
+                yield f"is now known to have {the_columns(known, mark)}"
         elif not any(each.field == "columns" for each in changes):
             yield "none of its columns is known any more"
 

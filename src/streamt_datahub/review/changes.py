@@ -428,14 +428,14 @@ def _column_facts(
 
 
 def _schema_changes(before: Dataset, after: Dataset) -> Iterator[Change]:
-    old, new = _schema(before), _schema(after)
+    old, new = described_columns(before), described_columns(after)
     if (old.keys() == new.keys() and list(old) != list(new)) or bool(old) != bool(new):
         yield Change(after, "schema", ", ".join(old) or None, ", ".join(new) or None)
     if old and new:
         yield from _by_column(after, "schema", old, new)
 
 
-def _schema(dataset: Dataset) -> dict[str, str]:
+def described_columns(dataset: Dataset) -> dict[str, str]:
     """Each column in words. What a source takes from its writer is that one's change."""
     columns = dataset.record.columns
     if dataset.is_source and not dataset.has_schema:
