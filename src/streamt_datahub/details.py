@@ -4,18 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from streamt_datahub.base.errors import Place
+from streamt_datahub.base.placeholders import Placeholder
 from streamt_datahub.model import Column, ExposureKind, StrayTest, TopicSettings
-
-
-class Placeholder(NamedTuple):
-    """A dependency in a model's SQL.
-
-    `sql[start:end]` is a call of source() or ref(), which may stand in a comment or a string.
-    """
-
-    start: int
-    end: int
-    dataset: str
 
 
 class Query(NamedTuple):

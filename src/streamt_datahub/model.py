@@ -12,9 +12,6 @@ from streamt_datahub.base.contents import Contents
 from streamt_datahub.base.errors import Diagnostic, Place
 from streamt_datahub.schema_types import ClassMark, SchemaTypes
 
-# From the lowest class to the highest.
-CLASSIFICATIONS = ("public", "internal", "confidential", "sensitive", "highly_sensitive")
-PROTECTED = CLASSIFICATIONS[2:]
 # The jobs that copy records, or values of them, to a topic when something is wrong with them.
 ERROR_JOB_KINDS = ("dead_letters", "continuous_test")
 # Jobs in a circle could nest a field in itself without end, so a walk follows no longer path.

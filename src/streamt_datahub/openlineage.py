@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from urllib.parse import quote as percent_encode
 from urllib.parse import unquote
 
+from streamt_datahub.base.class_names import PROTECTED
 from streamt_datahub.base.errors import Diagnostic, ExportError
 from streamt_datahub.base.text import quote
 from streamt_datahub.model import (
-    PROTECTED,
     ColumnRef,
     Dataset,
     DatasetId,

@@ -144,6 +144,8 @@ def test_an_export_loads_nothing_that_it_does_not_need(folder):
     loaded = subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout.split()
     assert b"yaml" in loaded
     assert not {b"jinja2", b"rich", b"deepdiff", b"datahub", b"streamt_datahub.review"} & {*loaded}
+    # Only a build or a review needs these, and they would make a small export 5% slower.
+    assert not {b"streamt_datahub.model", b"streamt_datahub.base.contents"} & {*loaded}
 
 
 def test_an_export_opens_no_socket_and_starts_no_process(tmp_path):

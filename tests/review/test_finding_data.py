@@ -7,7 +7,7 @@ import pytest
 
 from streamt_conformance.corpus import Subcommand, load_cases
 from streamt_conformance.replay import JSON, observe
-from streamt_datahub.model import PROTECTED
+from streamt_datahub.base.class_names import PROTECTED
 from tools.corpus.in_process import run_in_process
 
 SECTIONS = "breaks", "may_break", "unchecked", "sensitive"

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from streamt_datahub.model import CLASSIFICATIONS, PROTECTED, ColumnRef, DatasetId, Job
+from streamt_datahub.base.class_names import CLASSIFICATIONS, PROTECTED
+from streamt_datahub.model import ColumnRef, DatasetId, Job
 
 # As a path, stands for any column, past a job whose columns are not fully known.
 ANY = ""

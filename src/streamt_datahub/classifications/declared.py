@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
+from streamt_datahub.base.class_names import PROTECTED
 from streamt_datahub.classifications.arrivals import ANY, Arrival
-from streamt_datahub.model import PROTECTED, ColumnRef, Dataset, DatasetId, Job, Pipeline, holders
+from streamt_datahub.model import ColumnRef, Dataset, DatasetId, Job, Pipeline, holders
 
 _OTHER_ROW = {"before": "after", "after": "before"}
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from streamt_datahub.base.class_names import CLASSIFICATIONS, PROTECTED
 from streamt_datahub.base.system import ReviewError
 from streamt_datahub.classifications.arrivals import ANY, Arrival, Held, exposure_of, rank_of
 from streamt_datahub.classifications.declared import declared_classes, in_other_row
@@ -17,8 +18,6 @@ from streamt_datahub.classifications.steps import (
     through_edge,
 )
 from streamt_datahub.model import (
-    CLASSIFICATIONS,
-    PROTECTED,
     Classified,
     ColumnRef,
     DatasetId,

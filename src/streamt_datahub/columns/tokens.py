@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from typing import NoReturn
 
+from streamt_datahub.base.placeholders import Placeholder
 from streamt_datahub.base.text import name_flaw
 from streamt_datahub.columns.problems import Problem
 from streamt_datahub.columns.syntax import (
@@ -18,7 +19,7 @@ from streamt_datahub.columns.syntax import (
     SqlSyntaxError,
 )
 from streamt_datahub.columns.vocabulary import ALWAYS_RESERVED, RESERVED
-from streamt_datahub.details import Placeholder, Query
+from streamt_datahub.details import Query
 
 # A token's key is its word in capitals, its symbol, or else one of these.
 NAME, QUOTED, PLACEHOLDER = "a name", "a quoted name", "a placeholder"

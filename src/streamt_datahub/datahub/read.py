@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple, cast, get_args
 
+from streamt_datahub.base.class_names import CLASSIFICATIONS
 from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.base.links import public_link
 from streamt_datahub.base.system import ReviewError
@@ -32,7 +33,6 @@ from streamt_datahub.datahub.jsonfile import MalformedJsonError, parse_json, par
 from streamt_datahub.datahub.patches import CONTRACT_PATH, CONTRACT_STATUS, DESCRIPTION_PATH
 from streamt_datahub.datahub.validate import validate, validate_build, validate_retirement
 from streamt_datahub.model import (
-    CLASSIFICATIONS,
     Assertion,
     Column,
     ColumnRef,

@@ -1,13 +1,11 @@
 """Typed access to YAML mappings. Every fault becomes an error that says where and why."""
 
-import hashlib
 from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from streamt_datahub.base.contents import fingerprint
 from streamt_datahub.base.errors import Diagnostic, ExportError, Place, error_at, general_warning
 from streamt_datahub.base.text import (
     FLAW_WORDING,
@@ -260,28 +258,6 @@ def value_at(value: Any, *path: str) -> Any:
     for key in path:
         value = value[key].value if type(value) is dict and key in value else None
     return value
-
-
-def digest_of(value: object) -> bytes:
-    """Equal for two values with the same data, so that they can be compared and not kept.
-
-    It does not recurse, since aliases can nest a value to any depth.
-    """
-    digest = hashlib.sha256()
-    pending: list[Any] = [value]
-    while pending:
-        each = pending.pop()
-        if isinstance(each, Node):
-            pending.append(each.value)
-        elif type(each) is dict:
-            digest.update(b"mapping of %d;" % len(each))
-            pending += (part for key in sorted(each) for part in (key, each[key]))
-        elif isinstance(each, (list, tuple)):
-            digest.update(b"%s of %d;" % (type(each).__name__.encode(), len(each)))
-            pending += each
-        else:
-            digest.update(b"null;" if each is None else b"text " + fingerprint(each))
-    return digest.digest()
 
 
 def find_nested(members: dict[str, Node], blocks: Set[str], wanted: Set[str]) -> list[Nested]:

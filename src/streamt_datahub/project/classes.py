@@ -4,11 +4,11 @@ import re
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
+from streamt_datahub.base.class_names import CLASSIFICATIONS, PROTECTED
 from streamt_datahub.base.errors import ExportError, Place, error_at, general_warning
 from streamt_datahub.base.text import did_you_mean, intended_key, listing, quote
 from streamt_datahub.documents.fields import LIST_ENTRY, Fields, find_nested
 from streamt_datahub.documents.yaml_reader import Node
-from streamt_datahub.model import CLASSIFICATIONS, PROTECTED
 
 _SECURITY_KEYS = ("classification", "policies")
 _ABOUT_CLASSES = re.compile(r"(?i)^clas|classif|sensitiv|confidential|^secur|^pii\b")

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from streamt_datahub.base.errors import ExportError, deployment_warning, general_warning
 from streamt_datahub.base.text import FLAW_WORDING, description_flaw, escape, name_flaw, quote
 from streamt_datahub.details import Mask, Schema
-from streamt_datahub.documents.fields import Fields, digest_of, value_at
+from streamt_datahub.documents.digests import digest_of
+from streamt_datahub.documents.fields import Fields, value_at
 from streamt_datahub.model import Column
 from streamt_datahub.project.classes import Classes, read_classes, refuse_slips_on_column
 

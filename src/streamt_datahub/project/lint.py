@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from streamt_datahub.base.class_names import CLASSIFICATIONS
 from streamt_datahub.base.errors import Diagnostic, Place, general_warning
 from streamt_datahub.base.text import intended_key
 from streamt_datahub.catalog import CatalogDataset, Process
@@ -21,7 +22,6 @@ from streamt_datahub.documents.fields import (
     value_at,
 )
 from streamt_datahub.documents.yaml_reader import Node, TypedText
-from streamt_datahub.model import CLASSIFICATIONS
 from streamt_datahub.project import keys
 from streamt_datahub.project.sql import (
     has_placeholder,

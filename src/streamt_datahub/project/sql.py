@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Literal
 from unicodedata import ucd_3_2_0
 
-from streamt_datahub.details import Placeholder
+from streamt_datahub.base.placeholders import Placeholder
 
 SqlKind = Literal["stateful", "passthrough", "other"]
 

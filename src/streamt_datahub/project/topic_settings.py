@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from streamt_datahub.base.errors import Place
-from streamt_datahub.documents.fields import Fields, digest_of, value_at
+from streamt_datahub.documents.digests import digest_of
+from streamt_datahub.documents.fields import Fields, value_at
 from streamt_datahub.documents.yaml_reader import Node
 from streamt_datahub.model import TopicSettings
 

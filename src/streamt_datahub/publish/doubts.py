@@ -8,9 +8,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from streamt_datahub.base.class_names import CLASSIFICATIONS, PROTECTED
 from streamt_datahub.base.text import quote
 from streamt_datahub.datahub import ids
-from streamt_datahub.model import CLASSIFICATIONS, PROTECTED, DatasetId, Job, Pipeline
+from streamt_datahub.model import DatasetId, Job, Pipeline
 from streamt_datahub.publish.record import ANY_WRITER, Neighbour, PublishRecord
 
 

@@ -7,13 +7,14 @@ destinations that are in doubt.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from streamt_datahub.base.class_names import CLASSIFICATIONS
 from streamt_datahub.base.errors import Diagnostic
 from streamt_datahub.base.text import count, listing, quote
 from streamt_datahub.datahub import ids, patches
 from streamt_datahub.datahub.entities import member, texts
 from streamt_datahub.datahub.patches import DESCRIPTION_PATH
 from streamt_datahub.datahub.plain import Json, edges
-from streamt_datahub.model import CLASSIFICATIONS, DatasetId, Job
+from streamt_datahub.model import DatasetId, Job
 from streamt_datahub.publish.aspects import Situation, label_urns, our_labels, property_values
 from streamt_datahub.publish.doubts import Doubt, job_doubt
 from streamt_datahub.publish.flows import PublishedFlow

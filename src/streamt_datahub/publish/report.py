@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from streamt_datahub.base.class_names import CLASSIFICATIONS
 from streamt_datahub.base.text import count
 from streamt_datahub.datahub import ids
 from streamt_datahub.datahub.plain import Json
 from streamt_datahub.datahub.retire import DEFINED_BY
-from streamt_datahub.model import CLASSIFICATIONS
 from streamt_datahub.publish.differences import AspectDifference, dataset_name, differences
 from streamt_datahub.publish.drift import ERASED
 from streamt_datahub.publish.plan import PlannedChange

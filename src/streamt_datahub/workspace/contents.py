@@ -21,7 +21,8 @@ from streamt_datahub.columns import sql_digest
 from streamt_datahub.connect.spelling import misspelt_settings
 from streamt_datahub.details import Query
 from streamt_datahub.documents.content import Budget, read_utf8
-from streamt_datahub.documents.fields import digest_of, value_at
+from streamt_datahub.documents.digests import digest_of
+from streamt_datahub.documents.fields import value_at
 from streamt_datahub.documents.yaml_reader import Node, read_yaml
 from streamt_datahub.model import TopicSchema
 from streamt_datahub.project.folder import find_test_files

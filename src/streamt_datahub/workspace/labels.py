@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from streamt_datahub.base.class_names import CLASSIFICATIONS
 from streamt_datahub.base.errors import (
     Diagnostic,
     ExportError,
@@ -11,7 +12,7 @@ from streamt_datahub.base.errors import (
 )
 from streamt_datahub.datahub import ids, urns
 from streamt_datahub.details import Details
-from streamt_datahub.model import CLASSIFICATIONS, Label
+from streamt_datahub.model import Label
 from streamt_datahub.workspace.problems import Problems
 from streamt_datahub.workspace.settings_keys import LabelRules, Settings
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+from streamt_datahub.base.class_names import CLASSIFICATIONS
 from streamt_datahub.base.errors import error_at
 from streamt_datahub.base.text import did_you_mean, intended_key
 from streamt_datahub.connect.connectors import PLATFORMS
 from streamt_datahub.documents.content import Budget, read_utf8
 from streamt_datahub.documents.fields import Fields, root_fields, shape_problem
 from streamt_datahub.documents.yaml_reader import Node, read_yaml
-from streamt_datahub.model import CLASSIFICATIONS
 from streamt_datahub.workspace.policy import Accepted, Forbidden, PlaceKind, Policy
 
 _KEYS = "accept", "ignore", "forbid"

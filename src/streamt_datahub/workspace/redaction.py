@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from streamt_datahub.base.class_names import CLASSIFICATIONS
 from streamt_datahub.base.contents import Data, NamedList, Text, fingerprint
 from streamt_datahub.columns import sql_digest
-from streamt_datahub.documents.fields import digest_of
+from streamt_datahub.documents.digests import digest_of
 from streamt_datahub.documents.yaml_reader import Node, Unreadable
-from streamt_datahub.model import CLASSIFICATIONS
 from streamt_datahub.project.keys import EXECUTORS, MATERIALIZATIONS
 
 # No value beneath these keys is shown, whatever it is.

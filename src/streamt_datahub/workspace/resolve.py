@@ -7,6 +7,7 @@ has all that a review can use.
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from streamt_datahub.base.class_names import CLASSIFICATIONS, PROTECTED
 from streamt_datahub.base.errors import Diagnostic, general_warning
 from streamt_datahub.base.memo import Memo, called_once
 from streamt_datahub.base.text import quote
@@ -15,8 +16,6 @@ from streamt_datahub.columns import Topic, Traced, sql_digest, trace_workspace
 from streamt_datahub.datahub.build import unknown_columns
 from streamt_datahub.details import Declaration, Exposure
 from streamt_datahub.model import (
-    CLASSIFICATIONS,
-    PROTECTED,
     AppliedMask,
     Assertion,
     Classified,

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
+from streamt_datahub.base.class_names import CLASSIFICATIONS, PROTECTED
 from streamt_datahub.base.errors import Diagnostic, Place, error_at, general_warning, merge_repeats
 from streamt_datahub.base.text import intended_key, quote
 from streamt_datahub.classifications import rank_of
 from streamt_datahub.details import Declaration, Details
-from streamt_datahub.model import CLASSIFICATIONS, PROTECTED, TopicSchema
+from streamt_datahub.model import TopicSchema
 from streamt_datahub.schema_types import ClassMark
 
 _TAG_KEYS = ("tags", "confluent:tags")

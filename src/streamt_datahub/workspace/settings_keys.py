@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from streamt_datahub.base.class_names import CLASSIFICATIONS
 from streamt_datahub.base.errors import ExportError, Place, error_at
 from streamt_datahub.base.text import did_you_mean, name_flaw
 from streamt_datahub.connect.connectors import PLATFORMS
@@ -20,7 +21,7 @@ from streamt_datahub.datahub.validate.grammar import (
     parse_tag,
 )
 from streamt_datahub.documents.fields import Fields, shape_problem
-from streamt_datahub.model import CLASSIFICATIONS, LabelKind
+from streamt_datahub.model import LabelKind
 from streamt_datahub.openlineage import OpenLineage
 
 _COVERAGES: tuple[Coverage, ...] = ("none", "models", "all")

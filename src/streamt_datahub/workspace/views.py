@@ -6,7 +6,8 @@ own list of columns and its own event time.
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from streamt_datahub.model import CLASSIFICATIONS, Column, Dataset, DatasetId, Record
+from streamt_datahub.base.class_names import CLASSIFICATIONS
+from streamt_datahub.model import Column, Dataset, DatasetId, Record
 
 
 def shared_views(declared: Mapping[str, Dataset]) -> dict[str, Dataset]:

@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 
+from streamt_datahub.base.class_names import PROTECTED
 from streamt_datahub.base.errors import Place
 from streamt_datahub.datahub.ids import urn_of
 from streamt_datahub.model import (
-    PROTECTED,
     Assertion,
     Classified,
     Column,

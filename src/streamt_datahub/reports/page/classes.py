@@ -3,8 +3,9 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from streamt_datahub.base.class_names import PROTECTED
 from streamt_datahub.classifications import classify, rank_of
-from streamt_datahub.model import PROTECTED, Classified
+from streamt_datahub.model import Classified
 from streamt_datahub.reports.page.deck import Deck
 from streamt_datahub.review.data.places import map_data
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from streamt_datahub.base.class_names import PROTECTED
 from streamt_datahub.classifications import (
     Arrival,
     Held,
@@ -15,7 +16,6 @@ from streamt_datahub.classifications import (
 )
 from streamt_datahub.model import (
     ERROR_JOB_KINDS,
-    PROTECTED,
     ColumnRef,
     DatasetId,
     Job,

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from streamt_datahub.base.class_names import PROTECTED
 from streamt_datahub.base.text import intended_key
 from streamt_datahub.classifications import (
     ANY,
@@ -17,7 +18,6 @@ from streamt_datahub.classifications import (
 )
 from streamt_datahub.flink_types import with_fields
 from streamt_datahub.model import (
-    PROTECTED,
     Classified,
     Column,
     ColumnRef,

@@ -7,15 +7,9 @@ job computes from others. So the roots of NEW's classified columns are followed 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from streamt_datahub.base.class_names import PROTECTED
 from streamt_datahub.classifications import ANY, Arrival, Held, follow
-from streamt_datahub.model import (
-    MOST_PATH_LENGTH,
-    PROTECTED,
-    ColumnRef,
-    DatasetId,
-    Job,
-    holders,
-)
+from streamt_datahub.model import MOST_PATH_LENGTH, ColumnRef, DatasetId, Job, holders
 from streamt_datahub.review.data.places import with_error_jobs
 from streamt_datahub.review.lineage import Lineage, columns_of
 from streamt_datahub.review.versions import Versions

@@ -4,7 +4,8 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from streamt_datahub.model import ERROR_JOB_KINDS, PROTECTED, ColumnRef, Dataset, Job, JobId
+from streamt_datahub.base.class_names import PROTECTED
+from streamt_datahub.model import ERROR_JOB_KINDS, ColumnRef, Dataset, Job, JobId
 from streamt_datahub.review.data.flows import Flow, find_new_flows
 from streamt_datahub.review.data.forbidden import find_violations
 from streamt_datahub.review.data.lost import Lowered, find_lowered, find_unattached
