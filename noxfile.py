@@ -1,4 +1,6 @@
-"""The project's checks and tools. A bare `nox` runs lint, tests and oracle on this Python.
+"""The project's checks and tools. A bare `nox` runs lint, oracle and tests on this Python.
+
+With `--parallel auto`, lint and oracle run side by side, since each mostly uses one core.
 
 A session with the tag "ci" is run by .ci/run and by `release`, and one with "release" by that.
 They start in the order of this file, one on each core, so a long one belongs near the top.
@@ -15,8 +17,8 @@ import nox
 sys.path.insert(0, str(Path(__file__).parent))
 from tools.environments import develop, fresh, install, pinned
 
-nox.needs_version = ">=2025.2.9"
-nox.options.sessions = ["lint", "tests", "oracle"]
+nox.needs_version = ">=2026.8.10"
+nox.options.sessions = ["lint", "oracle", "tests"]
 nox.options.default_venv_backend = "none"  # Sessions share those of tools/environments.py.
 
 # Without cached bytecode, each start of the SDK takes several times as long.
@@ -53,7 +55,7 @@ def tool(session: nox.Session, name: str, *arguments: str | Path) -> None:
     session.run(develop(session), "-m", f"tools.{name}", *arguments)
 
 
-@nox.session
+@nox.session(allow_parallel=True)
 def lint(session: nox.Session) -> None:
     """Check style, types, layers, the corpus and its generated pages."""
     scripts = Path(develop(session)).parent
@@ -75,7 +77,7 @@ def tests(session: nox.Session) -> None:
     pytest(session, "-n", "auto", "-m", "not slow", *session.posargs)
 
 
-@nox.session
+@nox.session(allow_parallel=True)
 def oracle(session: nox.Session) -> None:
     """Have DataHub's SDK judge our URNs and every valid case; show that it can fail."""
     sdk, inputs = pinned(session, SDK), scratch(session)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from streamt_conformance.corpus import Subcommand, load_cases
+from streamt_conformance.corpus import Subcommand, case_ids, load_case, load_rules, matching
 from streamt_datahub import ExportError, build, export
 from tools.corpus.in_process import run_in_process
 
@@ -63,12 +63,20 @@ def api_options(case):
     return required | named
 
 
+@cache  # Listing the corpus takes longer than loading a topic's cases.
+def _rules_and_case_ids():
+    return load_rules(CORPUS), case_ids(CORPUS)
+
+
 @cache  # Mutation testing forks after the first run, and so reads each case only once.
 def api_cases(topic):
     """A topic's cases that export() or build() can show. Neither writes a file."""
+    rules, ids = _rules_and_case_ids()
+    cases = [load_case(CORPUS, case_id, rules) for case_id in matching(ids, topic)]
+    assert cases, f"{topic} has no cases"
     return [
         case
-        for case in load_cases(CORPUS, [topic])
+        for case in cases
         if case.command in (Subcommand.EXPORT, Subcommand.BUILD)
         and "output-file" not in case.options
     ]
