@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from streamt_conformance.corpus import Subcommand, case_ids, load_case, load_rules, matching
+from streamt_conformance.corpus import Subcommand, load_cases
 from streamt_datahub import ExportError, build, export
 from tools.corpus.in_process import run_in_process
 
@@ -63,16 +63,14 @@ def api_options(case):
     return required | named
 
 
-@cache  # Listing the corpus takes longer than loading a topic's cases.
-def _rules_and_case_ids():
-    return load_rules(CORPUS), case_ids(CORPUS)
+@cache  # Each load lists the whole corpus, so one serves every topic.
+def _valid_and_invalid_cases():
+    return load_cases(CORPUS, ["valid", "invalid"])
 
 
-@cache  # Mutation testing forks after the first run, and so reads each case only once.
 def api_cases(topic):
     """A topic's cases that export() or build() can show. Neither writes a file."""
-    rules, ids = _rules_and_case_ids()
-    cases = [load_case(CORPUS, case_id, rules) for case_id in matching(ids, topic)]
+    cases = [case for case in _valid_and_invalid_cases() if case.id.startswith(f"{topic}/")]
     assert cases, f"{topic} has no cases"
     return [
         case
